@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(modex VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(MODEX_TESTS "Build the tests" ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder core text parallel data models checkpoint infer report train cli)
+  add_subdirectory(src/${folder})
+endforeach()
+
+if(MODEX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Sourced by the launch scripts: finds or creates the pinned environments, and builds in them.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${MODEX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/modex}
+micromamba_url=${MODEX_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64}
+
+say() { printf 'modex: %s\n' "$*" >&2; }
+
+# An environment is named after its file's content, so an edited file gives a new environment.
+prefix_of() { printf '%s/envs/%s-%s' "$cache" "$1" "$(sha256sum <"$root/$1.yml" | cut -c1-12)"; }
+
+prefix=$(prefix_of environment)
+build=${MODEX_BUILD:-$root/build}
+
+# Prints the package manager to use, fetching micromamba if there is none.
+package_manager() {
+  local name fetched=$cache/bin/micromamba
+  for name in micromamba mamba conda; do
+    command -v "$name" && return
+  done
+  if [[ ! -x $fetched ]]; then
+    say "fetching micromamba from $micromamba_url"
+    mkdir -p "$cache/bin"
+    if ! { curl -fsSL -o "$fetched.$$" "$micromamba_url" || wget -qO "$fetched.$$" "$micromamba_url"; } ||
+      ! chmod +x "$fetched.$$" || ! "$fetched.$$" --version >/dev/null; then
+      rm -f "$fetched.$$"
+      say "cannot fetch micromamba; put micromamba, mamba or conda on PATH"
+      return 1
+    fi
+    mv "$fetched.$$" "$fetched"
+  fi
+  echo "$fetched"
+}
+
+# ensure_environment NAME: creates the environment of NAME.yml unless it is complete.
+ensure_environment() (
+  target=$(prefix_of "$1")
+  [[ -e $target/.complete ]] && exit
+  if [[ $(uname -sm) != "Linux x86_64" ]]; then
+    say "the pinned environment is for Linux on x86-64; see docs/install.md for other machines"
+    exit 1
+  fi
+  mkdir -p "$cache/envs"
+  exec 9>"$target.lock"
+  flock 9
+  [[ -e $target/.complete ]] && exit
+  manager=$(package_manager) || exit
+  say "installing $1.yml into $target (once)"
+  rm -rf "$target"
+  if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
+    "$manager" env create --quiet --prefix "$target" --file "$root/$1.yml" </dev/null >"$target.log" 2>&1; then
+    cat "$target.log" >&2
+    say "installing $1.yml failed"
+    exit 1
+  fi
+  touch "$target/.complete"
+)
+
+# A compiler that has libtorch's headers open takes up to 1.5 GB.
+build_jobs() {
+  local cores by_memory
+  cores=$(env -u OMP_NUM_THREADS nproc)
+  by_memory=$(awk '/MemAvailable/ { print int($2 / 1500000) + 1 }' /proc/meminfo)
+  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < by_memory ? cores : by_memory))}"
+}
+
+# ensure_built TARGET...: silent when there is nothing to do. Leaves standard input and output alone.
+ensure_built() (
+  exec </dev/null >&2
+  ensure_environment environment || exit
+  export PATH=$prefix/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+  mkdir -p "$build"
+  exec 9>"$build/.lock"
+  flock 9
+  if [[ $(cat "$build/.configured" 2>/dev/null) != "$root $prefix" ]]; then
+    say "configuring in $build"
+    if ! cmake --fresh -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+      -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$prefix/bin/gcc" \
+      -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      -DMODEX_PYTHON="$(prefix_of environment-dev)/bin/python" >"$build/configure.log" 2>&1; then
+      cat "$build/configure.log"
+      exit 1
+    fi
+    echo "$root $prefix" >"$build/.configured"
+  fi
+  [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@"
+)
+
+# Keeps Open MPI to this machine: shared memory between ranks, loopback for its control traffic.
+use_local_mpi() {
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc,hcoll OMPI_MCA_osc=^ucx
+  export PRTE_MCA_prte_if_include=lo PRTE_MCA_oob_tcp_if_include=lo
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+}

@@ -1,0 +1,4 @@
+modex_library(core
+  SOURCES error.cpp files.cpp hash.cpp json.cpp log.cpp safetensors.cpp
+  PUBLIC torch nlohmann_json::nlohmann_json
+  PRIVATE OpenSSL::Crypto)

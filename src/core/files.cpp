@@ -1,0 +1,107 @@
+#include "core/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <sstream>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/log.h"
+
+namespace modex {
+
+std::ifstream open_input(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    throw InputError("cannot read {}: it is a folder", path.string());
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError("cannot read {}: {}", path.string(), system_error_text());
+  return file;
+}
+
+std::string read_file(const fs::path& path) {
+  std::ostringstream bytes;
+  bytes << open_input(path).rdbuf();
+  return std::move(bytes).str();
+}
+
+StagedFile::StagedFile(fs::path target)
+    : target_(std::move(target)),
+      staged_(target_.parent_path() /
+              std::format(".modex-{:08x}.partial", std::random_device()())) {
+  std::error_code reported_by_open;
+  fs::create_directories(target_.parent_path(), reported_by_open);
+  descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0)
+    throw InputError("cannot write {}: {}", target_.string(), system_error_text());
+}
+
+StagedFile::~StagedFile() {
+  ::close(descriptor_);
+  ::unlink(staged_.c_str());
+}
+
+void StagedFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) throw Error("cannot write {}: {}", target_.string(), system_error_text());
+    bytes.remove_prefix(written);
+  }
+}
+
+void StagedFile::commit() {
+  if (::fsync(descriptor_) != 0 || std::rename(staged_.c_str(), target_.c_str()) != 0) {
+    throw Error("cannot write {}: {}", target_.string(), system_error_text());
+  }
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  StagedFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void replace_folder(const fs::path& staged, const fs::path& target) {
+  if (::renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
+    fs::remove_all(staged);
+    return;
+  }
+  // NFS and Lustre cannot exchange. There the old folder is kept until the new one is in place.
+  const fs::path previous = target.string() + ".previous";
+  if (fs::exists(target)) {
+    fs::remove_all(previous);
+    fs::rename(target, previous);
+  }
+  fs::rename(staged, target);
+  fs::remove_all(previous);
+}
+
+std::string escape_file_name(std::string_view name) {
+  constexpr size_t kLongest = 120;
+  std::string escaped;
+  for (const char c : name) {
+    const bool plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
+    escaped += plain ? std::string(1, c) : std::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  if (escaped.size() <= kLongest) return escaped;
+  return escaped.substr(0, kLongest) + "~" + sha256(name).substr(0, 32);
+}
+
+fs::path user_cache_folder() {
+  if (const auto folder = environment("XDG_CACHE_HOME")) return *folder;
+  if (const auto home = environment("HOME")) return fs::path(*home) / ".cache";
+  throw InputError("there is no cache folder: set HOME or XDG_CACHE_HOME");
+}
+
+fs::path cache_folder() {
+  if (const auto folder = environment("MODEX_CACHE")) return *folder;
+  return user_cache_folder() / "modex";
+}
+
+}  // namespace modex

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "parallel/backends/mpi_waiter.h"
+#include "parallel/channel.h"
+
+namespace modex {
+
+class MpiChannel final : public Channel {
+ public:
+  /// Takes ownership of `comm`.
+  MpiChannel(MPI_Comm comm, MpiWaiter& waiter);
+  MpiChannel(const MpiChannel&) = delete;
+  MpiChannel& operator=(const MpiChannel&) = delete;
+  ~MpiChannel() override;
+
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  void send(int to, Topic topic, std::string bytes) override;
+  std::string receive(int from, Topic topic, std::string_view what) override;
+  void sum(std::span<int64_t> values, std::string_view what) override;
+
+  MPI_Comm comm() const { return comm_; }
+  void start_send(Transfer& transfer, std::span<const char> bytes, int to, int tag) const;
+  void start_receive(Transfer& transfer, std::span<char> bytes, int from, int tag) const;
+  void start_sum(Transfer& transfer, std::span<char> bytes, MPI_Datatype type) const;
+
+ private:
+  MPI_Comm comm_;
+  MpiWaiter* waiter_;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+}  // namespace modex

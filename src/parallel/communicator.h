@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "parallel/channel.h"
+
+namespace at {
+class Tensor;
+}  // namespace at
+
+namespace modex {
+
+/// A collective in flight.
+class Work {
+ public:
+  virtual ~Work() = default;
+  virtual void wait() = 0;
+};
+
+/// Tensor collectives within a group of ranks, on any device. Only the main thread may call it,
+/// and all ranks issue operations in one order, across groups too.
+class Communicator {
+ public:
+  virtual ~Communicator() = default;
+
+  /// Host messages within the same group.
+  virtual Channel& channel() = 0;
+  virtual std::string_view name() const = 0;
+  int rank() { return channel().rank(); }
+  int size() { return channel().size(); }
+
+  /// Starts summing a contiguous fp32 or fp64 tensor in place. Every rank gets the same bits.
+  virtual std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) = 0;
+
+  /// Sends the next `send_rows[r]` rows of `input` to each rank r in turn, and returns the
+  /// `receive_rows[r]` rows from each rank r, in rank order.
+  virtual at::Tensor all_to_all(const at::Tensor& input, std::span<const int64_t> send_rows,
+                                std::span<const int64_t> receive_rows, std::string_view what) = 0;
+
+  /// The group of the ranks that pass the same `color`, in their present order.
+  virtual std::unique_ptr<Communicator> split(int color) = 0;
+};
+
+/// A group of one, which needs no MPI.
+std::unique_ptr<Communicator> make_local_communicator();
+
+}  // namespace modex

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace modex {
+
+struct ParallelConfig {
+  /// How many groups of ranks each hold every expert once.
+  int replicas = 1;
+  /// Compute threads per rank; 0 takes the rank's share of the cores.
+  int threads = 0;
+  /// The longest that a rank waits for another once training has begun.
+  double timeout_seconds = 1800;
+};
+
+}  // namespace modex

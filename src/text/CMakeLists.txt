@@ -1,0 +1,4 @@
+modex_library(text
+  SOURCES encoding.cpp sentencepiece.cpp tags.cpp tokenizer.cpp unicode.cpp wordpiece.cpp words.cpp
+  PUBLIC modex_core
+  PRIVATE PkgConfig::sentencepiece PkgConfig::utf8proc)

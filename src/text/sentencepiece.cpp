@@ -1,0 +1,78 @@
+#include "text/sentencepiece.h"
+
+#include <sentencepiece_processor.h>
+#include <sentencepiece_trainer.h>
+
+#include <unordered_set>
+
+#include "core/error.h"
+#include "text/unicode.h"
+
+namespace modex {
+namespace {
+
+// fairseq puts <s>, <pad>, </s> and <unk> first, which moves every other piece up by one.
+constexpr Tokenizer::SpecialIds kFairseqIds = {.first = 0, .last = 2, .unknown = 3};
+
+class SentencePiece final : public Tokenizer {
+ public:
+  explicit SentencePiece(const TokenizerSpec& spec) {
+    sentencepiece::SetMinLogLevel(3);
+    if (!processor_.LoadFromSerializedProto(spec.vocabulary).ok()) {
+      throw InputError("{} is not a SentencePiece model", spec.vocabulary_file());
+    }
+  }
+
+  std::vector<Piece> split(std::string_view text) const override {
+    if (!is_valid_utf8(text)) throw InputError("the text is not UTF-8");
+    std::vector<int32_t> code_point_at(text.size() + 1, 0);
+    for (size_t i = 0; i < text.size(); ++i) {
+      const bool starts_one = (static_cast<unsigned char>(text[i]) & 0xC0U) != 0x80U;
+      code_point_at[i + 1] = code_point_at[i] + (starts_one ? 1 : 0);
+    }
+    const auto encoded = processor_.EncodeAsImmutableProto(text);
+    std::vector<Piece> pieces;
+    for (const auto& piece : encoded.pieces()) {
+      const auto id = static_cast<int32_t>(piece.id());
+      pieces.push_back({processor_.IsUnknown(id) ? kFairseqIds.unknown : id + 1,
+                        {code_point_at[piece.begin()], code_point_at[piece.end()]}});
+    }
+    return pieces;
+  }
+
+  SpecialIds special_ids() const override { return kFairseqIds; }
+  int32_t size() const override { return processor_.GetPieceSize() + 1; }
+
+ private:
+  sentencepiece::SentencePieceProcessor processor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tokenizer> make_sentencepiece(const TokenizerSpec& spec) {
+  return std::make_unique<SentencePiece>(spec);
+}
+
+TokenizerSpec learn_vocabulary(const std::vector<std::string>& texts, int size) {
+  constexpr int kSpareIds = 64;
+  std::unordered_set<char32_t> alphabet;
+  for (const std::string& text : texts) {
+    for (const char32_t c : decode_utf8(text)) alphabet.insert(c);
+  }
+  size = std::max(size, static_cast<int>(alphabet.size()) + kSpareIds);
+
+  TokenizerSpec spec;
+  sentencepiece::SetMinLogLevel(3);
+  const auto status =
+      sentencepiece::SentencePieceTrainer::Train({{"model_type", "bpe"},
+                                                  {"vocab_size", std::to_string(size)},
+                                                  {"hard_vocab_limit", "false"},
+                                                  {"character_coverage", "1.0"},
+                                                  {"normalization_rule_name", "nmt_nfkc_cf"},
+                                                  {"num_threads", "1"}},
+                                                 texts, &spec.vocabulary);
+  if (!status.ok()) throw InputError("cannot learn a vocabulary: {}", status.ToString());
+  return spec;
+}
+
+}  // namespace modex

@@ -1,0 +1,62 @@
+#include "text/unicode.h"
+
+#include <utf8proc.h>
+
+#include <array>
+
+#include "core/error.h"
+
+namespace modex {
+namespace {
+
+bool try_decode(std::string_view text, std::u32string& decoded) {
+  decoded.reserve(text.size());
+  while (!text.empty()) {
+    utf8proc_int32_t c = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         std::ssize(text), &c);
+    if (length < 0) return false;
+    decoded += static_cast<char32_t>(c);
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool is_valid_utf8(std::string_view text) {
+  std::u32string decoded;
+  return try_decode(text, decoded);
+}
+
+std::u32string decode_utf8(std::string_view text) {
+  std::u32string decoded;
+  if (!try_decode(text, decoded)) throw InputError("the text is not UTF-8");
+  return decoded;
+}
+
+std::string encode_utf8(std::u32string_view text) {
+  std::string encoded;
+  for (const char32_t c : text) {
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(c), bytes.data());
+    encoded.append(bytes.begin(), bytes.begin() + length);
+  }
+  return encoded;
+}
+
+std::string slice(std::string_view text, Range range) {
+  return encode_utf8(decode_utf8(text).substr(range.begin, range.end - range.begin));
+}
+
+bool is_space(char32_t c) {
+  if ((c >= U'\t' && c <= U'\r') || c == 0x85) return true;
+  const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(c));
+  return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP;
+}
+
+char32_t to_lower(char32_t c) {
+  return static_cast<char32_t>(utf8proc_tolower(static_cast<utf8proc_int32_t>(c)));
+}
+
+}  // namespace modex

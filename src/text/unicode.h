@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "text/utterance.h"
+
+namespace modex {
+
+bool is_valid_utf8(std::string_view text);
+/// Throws an InputError if `text` is not UTF-8.
+std::u32string decode_utf8(std::string_view text);
+std::string encode_utf8(std::u32string_view text);
+/// The part of `text` in a range of code points.
+std::string slice(std::string_view text, Range range);
+
+/// Unicode's White_Space property.
+bool is_space(char32_t c);
+char32_t to_lower(char32_t c);
+
+}  // namespace modex
