@@ -1,0 +1,8 @@
+modex_library(cli
+  SOURCES config.cpp config_keys.cpp data.cpp eval.cpp predict.cpp run_folder.cpp runtime.cpp train.cpp
+  PUBLIC modex_train modex_mpi
+  PRIVATE yaml-cpp::yaml-cpp)
+
+add_executable(modex main.cpp)
+target_link_libraries(modex PRIVATE modex_cli CLI11::CLI11)
+target_compile_definitions(modex PRIVATE MODEX_VERSION="${PROJECT_VERSION}")

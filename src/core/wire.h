@@ -54,6 +54,14 @@ std::string encode(const T& value) {
 }
 
 template <typename T>
+std::vector<std::string> encode_each(const std::vector<T>& values) {
+  std::vector<std::string> messages;
+  messages.reserve(values.size());
+  for (const T& value : values) messages.push_back(encode(value));
+  return messages;
+}
+
+template <typename T>
 T decode(std::string_view bytes) {
   T value{};
   take(bytes, value);

@@ -47,6 +47,21 @@ const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> 
   return parameters.back();
 }
 
+void Unit::initialize(uint64_t seed) const {
+  if (!held()) return;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.start == Parameter::Start::kNormal) {
+      // Drawn on the CPU, so that the device does not change them either.
+      const auto generator =
+          at::detail::createCPUGenerator(Random(seed).fork(parameter.name).next());
+      parameter.value.copy_(
+          at::empty(parameter.shape, at::kFloat).normal_(0, kInitialDeviation, generator));
+    } else {
+      parameter.value.fill_(parameter.start == Parameter::Start::kOnes ? 1 : 0);
+    }
+  }
+}
+
 int64_t Unit::parameter_count() const {
   int64_t count = 0;
   for (const Parameter& parameter : parameters) count += c10::multiply_integers(parameter.shape);
@@ -81,23 +96,6 @@ void UnitRegistry::allocate(const Layout& layout, at::Device device, bool traini
       if (!expert) offset += size;
     }
     make_views(unit);
-  }
-}
-
-void UnitRegistry::initialize(uint64_t seed) const {
-  for (const Unit& unit : units_) {
-    if (!unit.held()) continue;
-    for (const Parameter& parameter : unit.parameters) {
-      if (parameter.start == Parameter::Start::kNormal) {
-        // Drawn on the CPU, so that the device does not change them either.
-        const auto generator =
-            at::detail::createCPUGenerator(Random(seed).fork(parameter.name).next());
-        parameter.value.copy_(
-            at::empty(parameter.shape, at::kFloat).normal_(0, kInitialDeviation, generator));
-      } else {
-        parameter.value.fill_(parameter.start == Parameter::Start::kOnes ? 1 : 0);
-      }
-    }
   }
 }
 

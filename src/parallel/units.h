@@ -49,6 +49,9 @@ struct Unit {
 
   const Parameter& declare(std::string parameter_name, std::vector<int64_t> shape,
                            Parameter::Start start);
+  /// Draws the first weights from the seed and each tensor's name, so that experts, whose tensors
+  /// are named alike, start as copies of each other on any layout.
+  void initialize(uint64_t seed) const;
   /// The expert that this unit is, if it is one.
   std::optional<int> expert() const { return role == Role::kExpert ? branch : std::nullopt; }
   bool held() const { return values.defined(); }
@@ -67,9 +70,6 @@ class UnitRegistry {
 
   /// Gives zeroed memory to the units that this rank holds, and gradients too if `training`.
   void allocate(const Layout& layout, at::Device device, bool training);
-  /// Draws the first weights from the seed and each tensor's name, so that experts, whose tensors
-  /// are named alike, start as copies of each other on any layout.
-  void initialize(uint64_t seed) const;
 
   const std::deque<Unit>& units() const { return units_; }
   /// The gradients of all trainable replicated units, end to end in registry order.

@@ -1,0 +1,3 @@
+modex_library(report
+  SOURCES metrics_log.cpp progress_table.cpp scores_format.cpp
+  PUBLIC modex_core)

@@ -7,6 +7,8 @@
 
 namespace modex {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 bool is_valid_utf8(std::string_view text);
 /// Throws an InputError if `text` is not UTF-8.
 std::u32string decode_utf8(std::string_view text);
@@ -17,5 +19,6 @@ std::string slice(std::string_view text, Range range);
 /// Unicode's White_Space property.
 bool is_space(char32_t c);
 char32_t to_lower(char32_t c);
+std::u32string_view trim(std::u32string_view text);
 
 }  // namespace modex

@@ -34,4 +34,21 @@ struct Utterance {
   }
 };
 
+/// The bytes that fingerprints hash. Stores and models record them, so they must never change.
+inline std::string canonical_form(const Utterance& utterance) {
+  std::string form;
+  const auto add = [&](const std::string& part) {
+    form += std::to_string(part.size()) + ":" + part;
+  };
+  add(utterance.text);
+  add(utterance.domain);
+  add(utterance.intent);
+  for (const auto& [name, range] : utterance.slots) {
+    add(name);
+    add(std::to_string(range.begin));
+    add(std::to_string(range.end));
+  }
+  return form + "\n";
+}
+
 }  // namespace modex

@@ -13,15 +13,6 @@ namespace {
 // How long a failed rank waits for the others to notice, before it has the launcher kill them.
 constexpr double kGraceSeconds = 10;
 
-// Started without MPI's help, N tasks would each train alone and overwrite each other's files.
-void check_launcher(int world_size) {
-  const std::string tasks = environment("SLURM_STEP_NUM_TASKS").value_or("1");
-  if (world_size == 1 && tasks != "1" && !environment("OMPI_COMM_WORLD_SIZE")) {
-    throw InputError("Slurm started {} tasks, but MPI sees one rank; use srun --mpi=pmix or mpirun",
-                     tasks);
-  }
-}
-
 }  // namespace
 
 MpiSession::MpiSession() {
@@ -36,7 +27,6 @@ MpiSession::MpiSession() {
   check_mpi(MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node), "starting");
   world_ = make_mpi_communicator(world, *waiter_);
   node_ = make_mpi_communicator(node, *waiter_);
-  check_launcher(world_->size());
 }
 
 MpiSession::~MpiSession() = default;

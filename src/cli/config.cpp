@@ -1,0 +1,151 @@
+#include "cli/config.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "cli/config_keys.h"
+#include "core/error.h"
+#include "core/files.h"
+
+namespace modex {
+namespace {
+
+size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replaced = std::exchange(diagonal, row[j + 1]) + (c == b[j] ? 0 : 1);
+      row[j + 1] = std::min({replaced, row[j] + 1, row[j + 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+class ConfigReader {
+ public:
+  explicit ConfigReader(RunConfig& config) : keys_(config_keys(config)) {}
+
+  const ConfigKey& key(const std::string& name) const {
+    const auto distance = [&](const ConfigKey& known) { return edit_distance(name, known.name); };
+    const ConfigKey& nearest = *std::ranges::min_element(keys_, {}, distance);
+    if (nearest.name == name) return nearest;
+    if (is_section(name)) throw InputError("'{}' is a section of keys, and takes no value", name);
+    const auto last_part = [](const std::string& dotted) {
+      return dotted.substr(dotted.rfind('.') + 1);
+    };
+    const auto elsewhere = std::ranges::find(
+        keys_, last_part(name), [&](const ConfigKey& known) { return last_part(known.name); });
+    if (elsewhere == keys_.end() && distance(nearest) > 3) {
+      throw InputError("unknown config key '{}'; docs/configuration.md lists the keys", name);
+    }
+    throw InputError("unknown config key '{}'; did you mean '{}'?", name,
+                     (elsewhere == keys_.end() ? nearest : *elsewhere).name);
+  }
+
+  void read_file(const fs::path& file) {
+    try {
+      const YAML::Node root = YAML::Load(modex::read_file(file));
+      if (!root.IsMap() && !root.IsNull())
+        throw InputError("{} is not a YAML map of config keys", file.string());
+      read_section(root, "", file);
+    } catch (const YAML::Exception& error) {
+      throw InputError("{}:{}: {}", file.string(), error.mark.line + 1, error.msg);
+    }
+  }
+
+ private:
+  bool is_section(const std::string& name) const {
+    return std::ranges::any_of(
+        keys_, [&](const ConfigKey& known) { return known.name.starts_with(name + "."); });
+  }
+
+  // Only known sections are entered, which bounds the depth whatever the file's aliases do.
+  void read_section(const YAML::Node& section, const std::string& prefix, const fs::path& file) {
+    for (const auto& entry : section) {
+      const std::string name = prefix + entry.first.Scalar();
+      if (is_section(name) && (entry.second.IsMap() || entry.second.IsNull())) {
+        read_section(entry.second, name + ".", file);
+        continue;
+      }
+      try {
+        const ConfigKey& found = key(name);
+        if (!entry.second.IsScalar()) throw InputError("{} needs a single value", name);
+        if (!seen_.insert(name).second) throw InputError("{} is set twice", name);
+        found.set(entry.second.Scalar());
+      } catch (const InputError& error) {
+        throw InputError("{}:{}: {}", file.string(), entry.first.Mark().line + 1, error.what());
+      }
+    }
+  }
+
+  std::vector<ConfigKey> keys_;
+  std::set<std::string> seen_;
+};
+
+/// Makes the paths that exist under `base` absolute.
+void resolve_paths(RunConfig& config, const fs::path& base) {
+  std::error_code absent;
+  std::string& data = config.data.path;
+  if (!data.empty() && fs::exists(base / data, absent))
+    data = fs::weakly_canonical(base / data, absent);
+  std::string& encoder = config.model.encoder;
+  if (encoder != "scratch" && !encoder.empty() && fs::is_directory(base / encoder, absent)) {
+    encoder = fs::canonical(base / encoder);
+  }
+}
+
+}  // namespace
+
+RunConfig load_config(const fs::path& file, const std::vector<std::string>& overrides) {
+  RunConfig config;
+  ConfigReader reader(config);
+  reader.read_file(file);
+  resolve_paths(config, fs::absolute(file).parent_path());
+  for (const std::string& assignment : overrides) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos)
+      throw InputError("'{}' is not of the form key=value", assignment);
+    reader.key(assignment.substr(0, equals)).set(assignment.substr(equals + 1));
+  }
+  resolve_paths(config, fs::current_path());
+
+  const ModelConfig::Scratch& scratch = config.model.scratch;
+  if (scratch.width % scratch.heads != 0) {
+    throw InputError("model.scratch.width is {}, but must be a multiple of model.scratch.heads, {}",
+                     scratch.width, scratch.heads);
+  }
+  return config;
+}
+
+std::string config_to_yaml(RunConfig config) {
+  YAML::Node root;
+  for (const ConfigKey& key : config_keys(config)) {
+    YAML::Node node = root;
+    std::istringstream parts(key.name);
+    for (std::string part; std::getline(parts, part, '.');) node.reset(node[part]);
+    node = key.get();
+  }
+  return YAML::Dump(root) + "\n";
+}
+
+std::vector<std::string> config_differences(RunConfig before, RunConfig after) {
+  const std::vector<ConfigKey> old_keys = config_keys(before);
+  const std::vector<ConfigKey> new_keys = config_keys(after);
+  std::vector<std::string> differences;
+  for (size_t i = 0; i < old_keys.size(); ++i) {
+    if (old_keys[i].shapes_result && old_keys[i].get() != new_keys[i].get()) {
+      differences.push_back(std::format("{} was {} and is now {}", old_keys[i].name,
+                                        old_keys[i].get(), new_keys[i].get()));
+    }
+  }
+  return differences;
+}
+
+}  // namespace modex

@@ -1,0 +1,88 @@
+#include "cli/config_keys.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include "core/error.h"
+
+namespace modex {
+namespace {
+
+template <typename T>
+ConfigKey number(const std::string& name, T& member, std::type_identity_t<T> lowest,
+                 std::type_identity_t<T> highest) {
+  const auto set = [=, &member](const std::string& text) {
+    T value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, problem] = std::from_chars(text.data(), end, value);
+    if (problem != std::errc() || stop != end || !(value >= lowest && value <= highest)) {
+      throw InputError("{} is '{}', but must be a {}number from {} to {}", name, text,
+                       std::is_integral_v<T> ? "whole " : "", lowest, highest);
+    }
+    member = value;
+  };
+  return {name, set, [&member] { return std::format("{}", member); }};
+}
+
+/// Any text if there are no `choices`.
+ConfigKey text(const std::string& name, std::string& member,
+               const std::vector<std::string>& choices = {}) {
+  const auto set = [=, &member](const std::string& value) {
+    if (!choices.empty() && std::ranges::find(choices, value) == choices.end()) {
+      throw InputError("{} is '{}', but must be one of: {}", name, value, listing(choices));
+    }
+    member = value;
+  };
+  return {name, set, [&member] { return member; }};
+}
+
+ConfigKey incidental(ConfigKey key) {
+  key.shapes_result = false;
+  return key;
+}
+
+}  // namespace
+
+std::vector<ConfigKey> config_keys(RunConfig& config) {
+  constexpr int kMany = 1'000'000'000;
+  ModelConfig& model = config.model;
+  TrainConfig& train = config.train;
+  return {
+      number("seed", config.seed, 0, std::numeric_limits<uint64_t>::max()),
+      incidental(text("device", config.device, {"auto", "cpu", "cuda"})),
+      text("precision", config.precision, {"fp32"}),
+      // A run knows its data by fingerprint, so the file may move.
+      incidental(text("data.path", config.data.path)),
+      incidental(text("data.fetch", config.data.fetch)),
+      incidental(number("data.readers", config.data.readers, 1, kMany)),
+      text("model.architecture", model.architecture, {"dense", "hybrid"}),
+      text("model.encoder", model.encoder),
+      text("model.router", model.router, {"head"}),
+      number("model.dropout", model.dropout, 0, 0.99),
+      number("model.ood_ratio", model.ood_ratio, 0, 100),
+      number("model.scratch.vocabulary", model.scratch.vocabulary, 1, 1'000'000),
+      number("model.scratch.layers", model.scratch.layers, 1, 1000),
+      number("model.scratch.width", model.scratch.width, 1, 100'000),
+      number("model.scratch.heads", model.scratch.heads, 1, 1000),
+      number("model.scratch.inner_width", model.scratch.inner_width, 1, 1'000'000),
+      number("train.epochs", train.epochs, 1, kMany),
+      number("train.batch_size", train.batch_size, 1, kMany),
+      incidental(number("train.accumulation_steps", train.accumulation_steps, 1, 10'000)),
+      number("train.learning_rate", train.learning_rate, 0, kMany),
+      number("train.expert_lr_scale", train.expert_lr_scale, 0, 1000),
+      number("train.head_lr_scale", train.head_lr_scale, 0, 1000),
+      number("train.warmup", train.warmup, 0, 1),
+      number("train.weight_decay", train.weight_decay, 0, 100),
+      number("train.clip_norm", train.clip_norm, 0, kMany),
+      number("train.slot_loss_weight", train.slot_loss_weight, 0, 1000),
+      number("train.piece_masking", train.piece_masking, 0, 1),
+      number("train.patience", train.patience, 0, kMany),
+      incidental(number("train.stop_after_steps", train.stop_after_steps, 0, kMany)),
+      incidental(number("parallel.replicas", config.parallel.replicas, 1, kMany)),
+      incidental(number("parallel.threads", config.parallel.threads, 0, 4096)),
+      incidental(number("parallel.timeout_seconds", config.parallel.timeout_seconds, 1, kMany)),
+  };
+}
+
+}  // namespace modex

@@ -1,0 +1,34 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/runtime.h"
+#include "core/json.h"
+#include "data/import.h"
+#include "parallel/config.h"
+#include "report/scores_format.h"
+#include "train/evaluate.h"
+
+namespace modex {
+
+void run_eval(MpiSession& session, const EvalArguments& arguments) {
+  const std::optional<Split> split = parse_split(arguments.split);
+  if (!split) throw InputError("--split is '{}', but must be train, dev or test", arguments.split);
+  Channel& channel = session.world().channel();
+  const Runtime runtime = start_runtime(session, arguments.device);
+  const auto model = ShardedModel::load(arguments.model, {&session.world(), runtime.device});
+
+  DatasetService service(channel, 1, channel.from_root("the data", [&] {
+    return store_for(arguments.data).string();
+  }));
+  const int64_t rows = service.summary().rows[*split];
+  if (rows == 0)
+    throw InputError("{} has no {} rows; choose another --split", arguments.data,
+                     split_name(*split));
+  session.set_timeout(ParallelConfig{}.timeout_seconds);
+  const Scores scores = evaluate(*model, service, *split, rows);
+  if (!channel.is_root()) return;
+  std::cout << (arguments.json ? scores_to_json(scores).dump() + "\n"
+                               : scores_to_text(split_name(*split), scores));
+}
+
+}  // namespace modex

@@ -1,0 +1,153 @@
+#include <c10/util/Exception.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "parallel/backends/mpi_session.h"
+
+namespace modex {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+
+/// The command line. Parsing it runs the chosen command.
+class CommandLine {
+ public:
+  explicit CommandLine(MpiSession& session)
+      : session_(&session), is_root_(session.world().rank() == 0) {
+    app_.set_version_flag("--version", "modex " MODEX_VERSION);
+    app_.require_subcommand(1);
+    add_train();
+    add_eval();
+    add_predict();
+    add_data();
+  }
+
+  void run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      if (is_root_) app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      const std::vector<std::string> unknown = app_.remaining(true);
+      throw InputError("{}; see --help",
+                       unknown.empty() ? error.what() : "unknown argument '" + unknown[0] + "'");
+    }
+  }
+
+ private:
+  static CLI::App* add_command(CLI::App& parent, const std::string& name,
+                               const std::string& purpose, const std::string& example) {
+    return parent.add_subcommand(name, purpose)->footer("Example: modex " + example);
+  }
+
+  static void add_device(CLI::App& command, std::string& device) {
+    command.add_option("--device", device, "Where to compute")
+        ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
+        ->capture_default_str();
+  }
+
+  void add_train() {
+    CLI::App* train = add_command(app_, "train", "Train a model",
+                                  "train configs/slurp-tiny.yaml --out runs/tiny train.epochs=5");
+    train->add_option("config", train_.config, "A YAML config")->required();
+    train->add_option("overrides", train_.overrides, "Config keys, as key=value");
+    train->add_option("--out", train_.out, "The run folder")->required();
+    train->callback([this] { run_train(*session_, train_); });
+  }
+
+  void add_eval() {
+    CLI::App* eval = add_command(app_, "eval", "Score a model",
+                                 "eval runs/tiny/model --data slurp.h5 --split dev");
+    eval->add_option("model", eval_.model, "A model folder")->required();
+    eval->add_option("--data", eval_.data, "A store or a source")->required();
+    eval->add_option("--split", eval_.split, "train, dev or test")->capture_default_str();
+    eval->add_flag("--json", eval_.json, "Print JSON");
+    add_device(*eval, eval_.device);
+    eval->callback([this] { run_eval(*session_, eval_); });
+  }
+
+  void add_predict() {
+    CLI::App* predict =
+        add_command(app_, "predict", "Answer each line of standard input with a line of JSON",
+                    "predict runs/tiny/model < texts.txt");
+    predict->add_option("model", predict_.model, "A model folder")->required();
+    add_device(*predict, predict_.device);
+    predict->callback([this] { run_predict(*session_, predict_); });
+  }
+
+  void add_data() {
+    CLI::App* data =
+        app_.add_subcommand("data", "Import, inspect or download data")->require_subcommand(1);
+
+    CLI::App* import = add_command(*data, "import", "Write sources into an HDF5 store",
+                                   "data import en-US.jsonl --out slurp.h5");
+    import->add_option("sources", sources_, "Files or folders")->required();
+    import->add_option("--out", path_, "The store")->required();
+    on_root(*import, [this] { run_data_import(sources_, path_); });
+
+    CLI::App* inspect =
+        add_command(*data, "inspect", "Count rows and labels", "data inspect slurp.h5");
+    inspect->add_option("path", path_, "A store or a source")->required();
+    inspect->add_flag("--json", json_, "Print JSON");
+    on_root(*inspect, [this] { run_data_inspect(path_, json_); });
+
+    CLI::App* fetch =
+        add_command(*data, "fetch", "Download a data set and print its path", "data fetch slurp");
+    fetch->add_option("name", data_set_, "slurp")->required();
+    on_root(*fetch, [this] { run_data_fetch(data_set_); });
+  }
+
+  void on_root(CLI::App& command, const std::function<void()>& action) const {
+    if (is_root_) command.callback(action);
+  }
+
+  MpiSession* session_;
+  bool is_root_;
+  CLI::App app_{"Trains language-understanding models made of domain experts.", "modex"};
+  TrainArguments train_;
+  EvalArguments eval_;
+  PredictArguments predict_;
+  std::vector<std::string> sources_;
+  std::string path_;
+  std::string data_set_;
+  bool json_ = false;
+};
+
+void run(MpiSession& session, int argc, char** argv) {
+  const auto fail = [&](int status, const std::string& message) {
+    session.fail(status, "modex: error: " + message);
+  };
+  try {
+    CommandLine(session).run(argc, argv);
+    if (!std::cout.flush()) throw Error("cannot write to standard output");
+    session.finish();
+  } catch (const PeerFailure&) {
+    session.fail(kFailed, "");
+  } catch (const InputError& error) {
+    fail(kBadInput, error.what());
+  } catch (const c10::Error& error) {
+    fail(kFailed, error.what_without_backtrace());
+  } catch (const std::exception& error) {
+    fail(kFailed, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace modex
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);  // Lets `predict` see whether more input is waiting.
+  try {
+    modex::MpiSession session;
+    modex::run(session, argc, argv);
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "modex: error: " << error.what() << '\n';
+    return modex::kFailed;
+  }
+}

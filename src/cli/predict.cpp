@@ -1,0 +1,49 @@
+#include "infer/predict.h"
+
+#include <iostream>
+#include <limits>
+
+#include "cli/commands.h"
+#include "cli/runtime.h"
+#include "text/unicode.h"
+
+namespace modex {
+namespace {
+
+constexpr size_t kMostLines = 256;
+
+void answer(const ShardedModel& model, std::vector<std::string>& lines) {
+  if (lines.empty()) return;
+  for (const Prediction& prediction : predict(model, lines))
+    std::cout << to_json_line(prediction) << '\n';
+  if (!std::cout.flush()) throw Error("cannot write to standard output");
+  lines.clear();
+}
+
+}  // namespace
+
+void run_predict(MpiSession& session, const PredictArguments& arguments) {
+  const Runtime runtime = start_runtime(session, arguments.device);
+  // Only rank 0 has standard input. It answers alone, for as long as lines come.
+  session.set_timeout(std::numeric_limits<double>::infinity());
+  if (!session.world().channel().is_root()) return;
+  const auto alone = make_local_communicator();
+  const auto model = ShardedModel::load(arguments.model, {alone.get(), runtime.device});
+
+  std::vector<std::string> lines;
+  int64_t number = 1;
+  for (std::string line; std::getline(std::cin, line); ++number) {
+    if (number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    if (line.ends_with('\r')) line.pop_back();
+    if (!is_valid_utf8(line)) {
+      answer(*model, lines);
+      throw InputError("line {} of standard input is not UTF-8", number);
+    }
+    lines.push_back(line);
+    // Lines that are waiting are batched; a lone line is answered at once.
+    if (lines.size() == kMostLines || std::cin.rdbuf()->in_avail() <= 0) answer(*model, lines);
+  }
+  answer(*model, lines);
+}
+
+}  // namespace modex

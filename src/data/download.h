@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/files.h"
+
+namespace modex {
+
+struct Download {
+  long status = 0;
+  /// By lower-case name, from every redirect too; the first value wins.
+  std::map<std::string, std::string> headers;
+  std::string sha256;
+
+  bool succeeded() const { return status == 200; }
+};
+
+/// Writes the body at an HTTP or HTTPS address to `file`, showing progress. The token is not passed
+/// on to other hosts. A failed connection or a body cut short throws an InputError.
+Download download(const std::string& url, StagedFile& file, const std::string& bearer_token = "");
+
+}  // namespace modex

@@ -1,0 +1,102 @@
+#include "data/hub.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "data/download.h"
+
+namespace modex {
+namespace {
+
+fs::path hub_home() { return environment("HF_HOME").value_or(user_cache_folder() / "huggingface"); }
+
+fs::path model_cache(std::string name) {
+  if (const size_t slash = name.find('/'); slash != std::string::npos) name.replace(slash, 1, "--");
+  const auto folder = environment("HF_HUB_CACHE");
+  return (folder ? fs::path(*folder) : hub_home() / "hub") / ("models--" + name);
+}
+
+std::string first_word_of(const fs::path& file) {
+  std::string word;
+  std::ifstream(file) >> word;
+  return word;
+}
+
+bool is_hex(const std::string& text, size_t length) {
+  return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+bool is_offline() {
+  std::string value = environment("HF_HUB_OFFLINE").value_or("");
+  std::ranges::transform(value, value.begin(), [](unsigned char c) { return std::tolower(c); });
+  return value == "1" || value == "true" || value == "yes" || value == "on";
+}
+
+std::string endpoint() {
+  const std::string url = environment("HF_ENDPOINT").value_or("https://huggingface.co");
+  return url.substr(0, url.find_last_not_of('/') + 1);
+}
+
+}  // namespace
+
+bool HubModel::is_valid_name(const std::string& name) {
+  const auto is_part = [](std::string_view part) {
+    return !part.empty() && part.front() != '.' && std::ranges::all_of(part, [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+    });
+  };
+  const size_t slash = name.find('/');
+  return is_part(name.substr(0, slash)) &&
+         (slash == std::string::npos || is_part(name.substr(slash + 1)));
+}
+
+HubModel::HubModel(std::string name)
+    : name_(std::move(name)),
+      cache_(model_cache(name_)),
+      commit_(first_word_of(cache_ / "refs/main")) {
+  if (!is_hex(commit_, 40)) commit_.clear();
+}
+
+fs::path HubModel::absence_marker(const std::string& file) const {
+  return cache_ / ".no_exist" / commit_ / file;
+}
+
+bool HubModel::fetch(const std::string& file) {
+  if (!commit_.empty() && fs::exists(folder() / file)) return true;
+  if (!commit_.empty() && fs::exists(absence_marker(file))) return false;
+  if (is_offline())
+    throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}", file, cache_.string());
+
+  const std::string url = std::format("{}/{}/resolve/{}/{}", endpoint(), name_,
+                                      commit_.empty() ? "main" : commit_, file);
+  // Staged beside the models, so that a name that does not exist leaves nothing behind.
+  StagedFile staged(cache_.parent_path() / file);
+  Download response =
+      download(url, staged, environment("HF_TOKEN").value_or(first_word_of(hub_home() / "token")));
+  if (response.status == 404) {
+    if (!commit_.empty()) write_file(absence_marker(file), "");
+    return false;
+  }
+  if (!response.succeeded()) {
+    const bool refused = response.status == 401 || response.status == 403;
+    throw InputError("cannot download {}: HTTP status {}{}", url, response.status,
+                     refused ? "; check the name, and set HF_TOKEN for a private model" : "");
+  }
+  if (const std::string& expected = response.headers["x-linked-etag"];
+      is_hex(expected, 64) && expected != response.sha256) {
+    throw InputError("{} arrived damaged: its SHA-256 is not the one that the hub lists", url);
+  }
+  if (commit_.empty()) {
+    const std::string& commit = response.headers["x-repo-commit"];
+    if (!is_hex(commit, 40)) throw InputError("{} did not answer as a model hub does", url);
+    commit_ = commit;
+    write_file(cache_ / "refs/main", commit_);
+  }
+  fs::create_directories(folder());
+  staged.commit_as(folder() / file);
+  note(std::format("downloaded {} of {}", file, name_));
+  return true;
+}
+
+}  // namespace modex

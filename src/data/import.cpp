@@ -1,0 +1,69 @@
+#include "data/import.h"
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "data/fetch.h"
+#include "data/store.h"
+#include "data/store_writer.h"
+
+namespace modex {
+namespace {
+
+// Change it when the readers would turn the same file into other rows.
+constexpr std::string_view kReaderRevision = "1";
+
+void read_source(const fs::path& source, const RowSink& sink) {
+  if (!is_hdf5(source)) {
+    for (const fs::path& file : source_files(source)) read_source_file(file, sink);
+    return;
+  }
+  const Store store(source);
+  for (const Split split : kSplits) {
+    store.for_each(split, [&](const Utterance& utterance) { sink(split, utterance); });
+  }
+}
+
+bool is_store(const fs::path& path) {
+  try {
+    return is_hdf5(path) && !Store(path).summary().fingerprint.empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void import_sources(std::span<const fs::path> sources, const fs::path& out) {
+  if (fs::exists(out) && !is_store(out)) {
+    throw InputError("{} exists and is not a readable store; remove it or choose another name",
+                     out.string());
+  }
+  write_store(out, [&](const RowSink& sink) {
+    for (const fs::path& source : sources) read_source(source, sink);
+  });
+}
+
+fs::path store_for(const fs::path& path) {
+  if (is_hdf5(path)) return path;
+  std::error_code reported_on_opening;
+  if (fs::is_other(path, reported_on_opening)) {
+    throw InputError("{} can be read only once; run `modex data import` on it first",
+                     path.string());
+  }
+  std::string identity(kReaderRevision);
+  // A file's name can decide its split.
+  for (const fs::path& file : source_files(path))
+    identity += file.filename().string() + sha256_of_file(file);
+  const fs::path cached = cache_folder() / "stores" / (sha256(identity).substr(0, 32) + ".h5");
+  if (!is_store(cached)) write_store(cached, [&](const RowSink& sink) { read_source(path, sink); });
+  return cached;
+}
+
+fs::path store_for(const DataConfig& config) {
+  if (!config.path.empty()) return store_for(fs::path(config.path));
+  if (config.fetch.empty()) throw InputError("there is no data: set data.path");
+  return store_for(fetch_data(config.fetch));
+}
+
+}  // namespace modex

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "data/store.h"
+#include "parallel/channel.h"
+
+namespace modex {
+
+/// Gives the first `readers` ranks a thread that owns the store. The other ranks never open it.
+class DatasetService {
+ public:
+  DatasetService(Channel& channel, int readers, std::filesystem::path store);
+
+  Channel& channel() const { return *channel_; }
+  int readers() const { return readers_; }
+  bool reads_here() const { return channel_->rank() < readers_; }
+
+  /// Queues `job(store)` on this rank's reader thread. Its errors come out of the future.
+  template <typename Job>
+  auto submit(Job job) {
+    using Result = std::invoke_result_t<Job, const Store&>;
+    const auto task = std::make_shared<std::packaged_task<Result(const StoreOpener&)>>(
+        [job = std::move(job)](const StoreOpener& open) { return job(open()); });
+    std::future<Result> result = task->get_future();
+    enqueue([task](const StoreOpener& open) { (*task)(open); });
+    return result;
+  }
+
+  /// What `job` finds on rank 0, on every rank.
+  template <typename Job>
+  auto share(std::string_view what, Job job) {
+    return channel_->from_root(what, [&] { return submit(job).get(); });
+  }
+
+  StoreSummary summary() {
+    return share("the store's summary", [](const Store& store) { return store.summary(); });
+  }
+
+ private:
+  using StoreOpener = std::function<const Store&()>;
+  using Task = std::function<void(const StoreOpener&)>;
+
+  void enqueue(Task task);
+  void serve(const std::stop_token& stop);
+
+  Channel* channel_;
+  int readers_;
+  std::filesystem::path store_;
+  std::mutex mutex_;
+  std::condition_variable_any queued_;
+  std::deque<Task> tasks_;
+  std::jthread thread_;
+};
+
+/// Numbered batches, which the readers take turns to prepare and send steps ahead of their use.
+class BatchStream {
+ public:
+  /// Makes a batch as one message per rank. It runs on the reader threads.
+  using Producer = std::function<std::vector<std::string>(const Store&, int64_t batch)>;
+
+  BatchStream(DatasetService& service, Channel::Topic topic, int64_t batches, Producer producer);
+  BatchStream(const BatchStream&) = delete;
+  BatchStream& operator=(const BatchStream&) = delete;
+  ~BatchStream();
+
+  /// This rank's part of the next batch. All ranks take the same number of batches.
+  std::string next();
+  /// Discards the batches that are already on their way, when all ranks stop early.
+  void close();
+
+ private:
+  int reader_of(int64_t batch) const { return static_cast<int>(batch % service_->readers()); }
+  std::string receive();
+
+  DatasetService* service_;
+  Channel::Topic topic_;
+  int64_t batches_;
+  Producer producer_;
+  std::deque<std::future<std::vector<std::string>>> prepared_;
+  // Every rank keeps these counts alike, so each knows what is in flight without asking.
+  int64_t requested_ = 0;
+  int64_t sent_ = 0;
+  int64_t received_ = 0;
+};
+
+}  // namespace modex

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <highfive/highfive.hpp>
+
+// What the store's reader and writer agree on. docs/formats.md describes it.
+namespace modex::store_format {
+
+constexpr const char* kName = "modex-store";
+constexpr int kVersion = 1;
+
+// The columns of /splits/<split>/rows. Text and slots are ranges that end where the next begin.
+enum RowColumn : uint8_t { kTextEnd, kSlotsEnd, kDomain, kIntent, kRowColumns };
+// The columns of /splits/<split>/slots.
+enum SlotColumn : uint8_t { kSlot, kBegin, kEnd, kSlotColumns };
+
+/// Opens without locks, which NFS and Lustre may refuse. That is safe, because a store is complete
+/// before it gets its name and never changes afterwards.
+inline HighFive::File open(const std::string& path, HighFive::File::AccessMode mode) {
+  struct NoLocks {
+    static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
+  };
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // Errors arrive as exceptions; print no traces.
+  HighFive::FileAccessProps properties;
+  properties.add(NoLocks{});
+  return HighFive::File(path, mode, properties);
+}
+
+}  // namespace modex::store_format

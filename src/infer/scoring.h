@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "core/scores.h"
+#include "text/utterance.h"
+
+namespace modex {
+
+class Channel;
+
+/// Counts what predictions got right. Slots are compared as whole words: same name, start and end.
+class Scorer {
+ public:
+  void add(const Utterance& gold, const Utterance& predicted);
+  /// Makes the counts those of all ranks together.
+  void sum_over(Channel& channel);
+  Scores scores() const;
+
+ private:
+  enum Count : uint8_t {
+    kRows,
+    kExact,
+    kIntents,
+    kDomains,
+    kGoldSlots,
+    kPredictedSlots,
+    kRightSlots,
+    kCounts
+  };
+  std::array<int64_t, kCounts> counts_{};
+};
+
+}  // namespace modex

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+
+#include "models/nlu/model.h"
+#include "text/tokenizer.h"
+
+namespace modex {
+
+/// Where a model runs.
+struct Site {
+  Communicator* world = nullptr;
+  at::Device device = at::kCPU;
+  int replicas = 1;
+};
+
+/// One rank's part of a model, with its tokenizer. All ranks build it together. Its weights are
+/// zero until they are initialized or loaded.
+class ShardedModel {
+ public:
+  ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site, bool training);
+  ShardedModel(const ShardedModel&) = delete;
+  ShardedModel& operator=(const ShardedModel&) = delete;
+  ~ShardedModel() = default;
+
+  static std::unique_ptr<ShardedModel> load(const std::filesystem::path& folder, const Site& site);
+  /// Writes the tokenizer into a model folder, and returns the rest for its manifest.
+  nlohmann::ordered_json describe(const std::filesystem::path& folder) const;
+
+  const ModelSpec& spec() const { return spec_; }
+  const Tokenizer& tokenizer() const { return *tokenizer_; }
+  const UnitRegistry& registry() const { return registry_; }
+  const NluModel& network() const { return network_; }
+  const Layout& layout() const { return layout_; }
+  at::Device device() const { return device_; }
+
+  Encoding encode(std::string_view text) const {
+    return modex::encode(*tokenizer_, text, spec_.encoder.longest_sequence());
+  }
+
+ private:
+  ModelSpec spec_;
+  TokenizerSpec tokenizer_spec_;
+  std::unique_ptr<Tokenizer> tokenizer_;
+  UnitRegistry registry_;
+  NluModel network_;
+  Layout layout_;
+  at::Device device_;
+};
+
+}  // namespace modex

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "models/encoder/shape.h"
+#include "models/ops/linear.h"
+#include "models/ops/norm.h"
+#include "models/ops/packing.h"
+
+namespace modex {
+
+/// A layer's two-map network. Its tensors have the same names in whichever unit they live.
+struct FeedForward {
+  FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape);
+  at::Tensor operator()(const Pass& pass, const at::Tensor& x) const;
+
+  Linear up;
+  Linear down;
+};
+
+/// A transformer layer without its feed-forward network, which may be shared or a domain's expert.
+class Layer {
+ public:
+  using Block = std::function<at::Tensor(const Pass&, const at::Tensor&)>;
+
+  Layer(Unit& unit, int64_t layer, const EncoderShape& shape);
+
+  /// [tokens, width] to [tokens, width].
+  at::Tensor operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
+                        const Block& feed_forward) const;
+
+ private:
+  std::string name_;
+  int64_t heads_;
+  Linear qkv_;
+  Linear attention_output_;
+  LayerNorm attention_norm_;
+  LayerNorm output_norm_;
+};
+
+}  // namespace modex

@@ -1,0 +1,125 @@
+#include "models/nlu/model.h"
+
+#include "core/error.h"
+#include "core/files.h"
+#include "models/ops/dropout.h"
+#include "models/ops/rows.h"
+#include "text/tags.h"
+
+namespace modex {
+namespace {
+
+void report_gradients(const Pass& pass, const Unit* unit,
+                      const NluModel::OnGradients& on_gradients) {
+  if (!on_gradients) return;
+  pass.record([unit, on_gradients](const at::Tensor& grad) {
+    on_gradients(*unit);
+    return grad;
+  });
+}
+
+at::Tensor run_experts(const Pass& pass, const at::Tensor& x,
+                       const std::vector<FeedForward>& experts, const ExchangePlan& exchange) {
+  std::vector<LinearGroup> up;
+  std::vector<LinearGroup> down;
+  for (const auto& [expert, rows] : exchange.segments()) {
+    up.push_back({experts[expert].up, rows});
+    down.push_back({experts[expert].down, rows});
+  }
+  pass.record([&exchange](const at::Tensor& grad) { return exchange.combine(grad); });
+  const at::Tensor inner =
+      gelu(pass, grouped_linear(pass, exchange.dispatch(x), up, experts[0].up.outputs()));
+  const at::Tensor output = grouped_linear(pass, inner, down, x.size(1));
+  pass.record([&exchange](const at::Tensor& grad) { return exchange.dispatch(grad); });
+  return exchange.combine(output);
+}
+
+at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Linear>& heads,
+                     const std::vector<int64_t>& rows) {
+  std::vector<LinearGroup> groups;
+  int64_t width = 0;
+  for (size_t branch = 0; branch < heads.size(); ++branch) {
+    width = std::max(width, heads[branch].outputs());
+    if (rows[branch] > 0) groups.push_back({heads[branch], rows[branch]});
+  }
+  return grouped_linear(pass, x, groups, width);
+}
+
+}  // namespace
+
+NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
+    : shared_layers_(spec.shared_layers),
+      branches_(spec.branches()),
+      embeddings_(registry.add({.name = "embeddings", .trainable = !spec.frozen_embeddings}),
+                  spec.encoder) {
+  const EncoderShape& shape = spec.encoder;
+  for (int64_t layer = 0; layer < shape.layers; ++layer) {
+    Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
+    levels_.push_back({&unit, Layer(unit, layer, shape), {}});
+    if (layer < shared_layers_) levels_.back().networks.emplace_back(unit, layer, shape);
+  }
+  if (spec.heads_per_domain) {
+    router_.emplace(registry.add({.name = "router", .role = Unit::Role::kHead}), "router",
+                    shape.width, std::ssize(branches_));
+  }
+  for (int index = 0; index < std::ssize(branches_); ++index) {
+    const Branch& labels = branches_[index];
+    const std::string name = escape_file_name(labels.name);
+    Unit& heads =
+        registry.add({.name = "heads." + name, .role = Unit::Role::kHead, .branch = index});
+    intent_heads_.emplace_back(heads, "intent", shape.width,
+                               labels.intents.size() + (spec.out_of_domain_label ? 1 : 0));
+    slot_heads_.emplace_back(heads, "slots", shape.width, tag_count(labels.slots.size()));
+    if (!spec.has_experts()) continue;
+    Unit& expert = registry.add(
+        {.name = "expert." + name + ".0", .role = Unit::Role::kExpert, .branch = index});
+    for (int64_t layer = shared_layers_; layer < shape.layers; ++layer)
+      levels_[layer].networks.emplace_back(expert, layer, shape);
+  }
+}
+
+at::Tensor NluModel::trunk(const Pass& pass, const TokenBatch& batch,
+                           const OnGradients& on_gradients) const {
+  at::Tensor states = embeddings_(pass, batch);
+  for (int64_t layer = 0; layer < shared_layers_; ++layer) {
+    const Level& level = levels_[layer];
+    report_gradients(pass, level.unit, on_gradients);
+    states = level.layer(pass, states, batch.packing, level.networks[0]);
+  }
+  return states;
+}
+
+at::Tensor NluModel::router_logits(const Pass& pass, const at::Tensor& states,
+                                   const PackingPtr& packing) const {
+  if (!router_) throw Error("this model has no router");
+  return (*router_)(pass, mean_pool(pass, dropout(pass, states, packing, "router"), packing));
+}
+
+at::Tensor NluModel::branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
+                            const ExchangePlan& exchange, const OnGradients& on_gradients) const {
+  at::Tensor rows = select_rows(pass, states, routed.source_rows);
+  for (size_t layer = shared_layers_; layer < levels_.size(); ++layer) {
+    const Level& level = levels_[layer];
+    report_gradients(pass, level.unit, on_gradients);
+    rows = level.layer(pass, rows, routed.packing, [&](const Pass& inner, const at::Tensor& x) {
+      return run_experts(inner, x, level.networks, exchange);
+    });
+  }
+  return dropout(pass, rows, routed.packing, "heads");
+}
+
+at::Tensor NluModel::intent_logits(const Pass& pass, const at::Tensor& states,
+                                   const RoutedBatch& routed) const {
+  return run_heads(pass, mean_pool(pass, states, routed.packing), intent_heads_,
+                   routed.route_counts);
+}
+
+at::Tensor NluModel::slot_logits(const Pass& pass, const at::Tensor& states,
+                                 const RoutedBatch& routed) const {
+  at::Tensor words = select_rows(pass, states, routed.word_rows);
+  // Words that share a piece each see its state rotated differently, so their tags can differ.
+  if (routed.word_shifts.defined()) words = rotate_rows(pass, words, routed.word_shifts);
+  return run_heads(pass, words, slot_heads_, routed.word_counts);
+}
+
+}  // namespace modex

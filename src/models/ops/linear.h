@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/ops/pass.h"
+#include "parallel/units.h"
+
+namespace modex {
+
+struct Linear {
+  Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs);
+
+  /// [rows, inputs] to [rows, outputs].
+  at::Tensor operator()(const Pass& pass, const at::Tensor& x) const;
+  int64_t outputs() const { return weight->shape[0]; }
+
+  const Parameter* weight;  // [outputs, inputs]
+  const Parameter* bias;    // [outputs]
+};
+
+/// The next `rows` rows go through `linear`.
+struct LinearGroup {
+  Linear linear;
+  int64_t rows = 0;
+};
+
+/// Runs consecutive rows of x through different maps. The groups must cover every row, and there
+/// may be none. Where a map has fewer than `width` outputs, the rest are minus infinity.
+at::Tensor grouped_linear(const Pass& pass, const at::Tensor& x,
+                          const std::vector<LinearGroup>& groups, int64_t width);
+
+}  // namespace modex

@@ -1,0 +1,30 @@
+#include "models/ops/norm.h"
+
+#include <ATen/ops/native_layer_norm.h>
+#include <ATen/ops/native_layer_norm_backward.h>
+
+namespace modex {
+
+LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double epsilon)
+    : weight_(&unit.declare(name + ".weight", {width}, Parameter::Start::kOnes)),
+      bias_(&unit.declare(name + ".bias", {width}, Parameter::Start::kZeros)),
+      epsilon_(epsilon) {}
+
+at::Tensor LayerNorm::operator()(const Pass& pass, const at::Tensor& x) const {
+  auto [y, mean, inverse_deviation] =
+      at::native_layer_norm(x, weight_->shape, weight_->value, bias_->value, epsilon_);
+  pass.record([this, x, mean, inverse_deviation](const at::Tensor& grad) {
+    const bool learns = weight_->grad.defined();
+    auto [grad_x, grad_weight, grad_bias] =
+        at::native_layer_norm_backward(grad, x, weight_->shape, mean, inverse_deviation,
+                                       weight_->value, bias_->value, {true, learns, learns});
+    if (learns) {
+      weight_->grad.add_(grad_weight);
+      bias_->grad.add_(grad_bias);
+    }
+    return grad_x;
+  });
+  return y;
+}
+
+}  // namespace modex

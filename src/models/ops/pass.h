@@ -1,0 +1,47 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace modex {
+
+/// One stretch of a forward pass. In training, each operation records how to turn the gradient of
+/// its output into that of its input, and `backward` replays them in reverse on the calling thread.
+///
+/// Every rank records the same steps, even with no rows, so the collectives among them cannot
+/// differ in order. A step adds to its parameters' gradients in place, and leaves its argument be.
+class Pass {
+ public:
+  using Step = std::function<at::Tensor(const at::Tensor& grad)>;
+
+  static Pass inference() { return {}; }
+  static Pass training(double dropout) {
+    Pass pass;
+    pass.steps_ = std::make_shared<std::vector<Step>>();
+    pass.dropout_ = dropout;
+    return pass;
+  }
+
+  /// A pass with the same settings and a record of its own, for one arm of a fork.
+  Pass fork() const { return steps_ ? training(dropout_) : inference(); }
+  double dropout() const { return dropout_; }
+
+  void record(Step step) const {
+    if (steps_) steps_->push_back(std::move(step));
+  }
+
+  /// Each step is dropped once it has run, which frees the activations that it kept.
+  at::Tensor backward(at::Tensor grad) const {
+    for (; !steps_->empty(); steps_->pop_back()) grad = steps_->back()(grad);
+    return grad;
+  }
+
+ private:
+  std::shared_ptr<std::vector<Step>> steps_;
+  double dropout_ = 0;
+};
+
+}  // namespace modex

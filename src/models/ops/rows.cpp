@@ -1,0 +1,38 @@
+#include "models/ops/rows.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/gelu_backward.h>
+
+namespace modex {
+
+at::Tensor gelu(const Pass& pass, const at::Tensor& x) {
+  pass.record([x](const at::Tensor& grad) { return at::gelu_backward(grad, x); });
+  return at::gelu(x);
+}
+
+at::Tensor select_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& indices) {
+  pass.record([indices, shape = x.sizes().vec()](const at::Tensor& grad) -> at::Tensor {
+    return grad.new_zeros(shape).index_add_(0, indices, grad);
+  });
+  return x.index_select(0, indices);
+}
+
+at::Tensor rotate_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& places) {
+  const int64_t width = x.size(1);
+  const at::Tensor columns =
+      places.unsqueeze(1).add(at::arange(width, places.options())).remainder_(width);
+  pass.record([columns](const at::Tensor& grad) { return grad.scatter(1, columns, grad); });
+  return x.gather(1, columns);
+}
+
+at::Tensor mean_pool(const Pass& pass, const at::Tensor& x, const PackingPtr& packing) {
+  pass.record([packing](const at::Tensor& grad) {
+    return grad.mul(packing->share).index_select(0, packing->sequence);
+  });
+  return x.new_zeros({packing->sequences(), x.size(1)})
+      .index_add_(0, packing->sequence, x)
+      .mul_(packing->share);
+}
+
+}  // namespace modex

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "models/ops/packing.h"
+#include "models/ops/pass.h"
+
+// Operations on the rows of a [tokens, width] matrix that have no parameters.
+namespace modex {
+
+at::Tensor gelu(const Pass& pass, const at::Tensor& x);
+
+/// The rows at `indices`, which may repeat.
+at::Tensor select_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& indices);
+
+/// Rotates each row left by its own number of places.
+at::Tensor rotate_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& places);
+
+/// Each sequence's mean row: [sequences, width].
+at::Tensor mean_pool(const Pass& pass, const at::Tensor& x, const PackingPtr& packing);
+
+}  // namespace modex

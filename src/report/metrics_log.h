@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "report/records.h"
+
+namespace modex {
+
+/// Writes metrics.jsonl: a line per step and per evaluation, readable while the run goes on.
+class MetricsLog final : public Reporter {
+ public:
+  explicit MetricsLog(std::filesystem::path path);
+  void on_step(const StepRecord& record) override;
+  void on_epoch(const EpochRecord& record) override;
+
+ private:
+  void append(const std::string& line);
+
+  std::filesystem::path path_;
+  std::ofstream file_;
+};
+
+}  // namespace modex

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "core/stopwatch.h"
+#include "report/records.h"
+
+namespace modex {
+
+/// A row per epoch on standard error, and a progress line in between.
+class ProgressTable final : public Reporter {
+ public:
+  explicit ProgressTable(int64_t total_steps) : total_steps_(total_steps) {}
+  void on_step(const StepRecord& record) override;
+  void on_epoch(const EpochRecord& record) override;
+
+ private:
+  struct Totals {
+    double steps = 0;
+    double loss = 0;
+    double utterances = 0;
+    double seconds = 0;
+  };
+
+  std::string time_left(int64_t step) const;
+
+  int64_t total_steps_;
+  Stopwatch elapsed_;
+  Totals epoch_;
+  bool header_shown_ = false;
+};
+
+}  // namespace modex

@@ -1,0 +1,121 @@
+#include "train/batches.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "parallel/placement.h"
+#include "text/tags.h"
+#include "text/unicode.h"
+
+namespace modex {
+
+void draw_out_of_domain(std::span<Example> examples, double ratio, Random random) {
+  const auto same_as_first = [&](const Example& other) {
+    return other.branch == examples[0].branch;
+  };
+  if (std::ranges::all_of(examples, same_as_first)) return;
+  for (const Example& example : examples) {
+    for (auto draws = static_cast<int>(ratio + random.uniform()); draws > 0;) {
+      Example& other = examples[random.below(examples.size())];
+      if (other.branch == example.branch) continue;
+      other.foreign_branches.push_back(example.branch);
+      --draws;
+    }
+  }
+}
+
+std::vector<StepShare> share_out(std::vector<Example> examples, size_t branches, int ranks,
+                                 int micro_batches) {
+  StepShare common{.micro_batches = std::vector<MicroBatch>(
+                       micro_batches, {.demand = std::vector<int64_t>(ranks * branches, 0)}),
+                   .utterances = std::ssize(examples),
+                   .used_branches = std::vector<uint8_t>(branches, 0)};
+  // An example passes the trunk once, and the layers above once per route.
+  std::vector<int64_t> costs(examples.size());
+  std::ranges::transform(examples, costs.begin(), [](const Example& example) {
+    return std::ssize(example.ids) * (2 + std::ssize(example.foreign_branches));
+  });
+  const std::vector<int> bins = balance(costs, ranks * micro_batches);
+
+  for (size_t i = 0; i < examples.size(); ++i) {
+    const auto add_route = [&](int32_t branch) {
+      common.used_branches[branch] = 1;
+      common.micro_batches[bins[i] / ranks].demand[(bins[i] % ranks * branches) + branch] +=
+          std::ssize(examples[i].ids);
+    };
+    add_route(examples[i].branch);
+    std::ranges::for_each(examples[i].foreign_branches, add_route);
+    common.words += std::ssize(examples[i].words);
+  }
+  std::vector<StepShare> shares(ranks, common);
+  for (size_t i = 0; i < examples.size(); ++i) {
+    shares[bins[i] % ranks].micro_batches[bins[i] / ranks].examples.push_back(
+        std::move(examples[i]));
+  }
+  return shares;
+}
+
+BatchMaker::BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tokenizer& tokenizer,
+                       int64_t rows)
+    : train_(config.train),
+      ood_ratio_(spec.out_of_domain_label ? config.model.ood_ratio : 0),
+      random_(config.seed),
+      branches_(spec.branches()),
+      longest_sequence_(spec.encoder.longest_sequence()),
+      tokenizer_(&tokenizer),
+      rows_(rows) {}
+
+std::vector<Example> BatchMaker::make(const Store& store, int64_t step) {
+  const Random of_step = random_.fork("examples").fork(step);
+  std::vector<Example> examples;
+  for (const Utterance& utterance : store.read(Split::kTrain, rows_of(step))) {
+    examples.push_back(example_of(utterance, of_step.fork(examples.size())));
+  }
+  draw_out_of_domain(examples, ood_ratio_, random_.fork("out of domain").fork(step));
+  return examples;
+}
+
+std::span<const int64_t> BatchMaker::rows_of(int64_t step) {
+  const int64_t epoch = step / steps_per_epoch();
+  if (epoch != shuffled_epoch_) {
+    order_.resize(rows_);
+    std::iota(order_.begin(), order_.end(), 0);
+    random_.fork("order").fork(epoch).shuffle(order_);
+    shuffled_epoch_ = epoch;
+  }
+  const int64_t begin = step % steps_per_epoch() * train_.batch_size;
+  return std::span(order_).subspan(begin, std::min<int64_t>(train_.batch_size, rows_ - begin));
+}
+
+Example BatchMaker::example_of(const Utterance& utterance, Random random) {
+  // Branches are in name order, and a lone one takes every domain.
+  const auto branch = std::ranges::lower_bound(branches_.begin(), branches_.end() - 1,
+                                               utterance.domain, {}, &Branch::name);
+  const IntentLabel label{utterance.domain, utterance.intent};
+  const auto intent = std::ranges::lower_bound(branch->intents, label);
+  if (intent == branch->intents.end() || *intent != label) {
+    throw Error("the model has no intent '{}' in domain '{}'", label.name, label.domain);
+  }
+  Encoding encoding = encode(*tokenizer_, utterance.text, longest_sequence_);
+  if (encoding.truncated && !std::exchange(truncation_noted_, true)) {
+    note(std::format("warning: utterances are cut to {} pieces, such as \"{}...\"",
+                     longest_sequence_, slice(utterance.text, {0, 40})));
+  }
+  std::vector<int32_t> tags = tags_of(slots_in_words(utterance.slots, encoding.words),
+                                      encoding.words.size(), branch->slots);
+  tags.resize(encoding.anchors.size());
+  for (size_t i = 1; i + 1 < encoding.ids.size(); ++i) {
+    if (random.uniform() < train_.piece_masking)
+      encoding.ids[i] = tokenizer_->special_ids().unknown;
+  }
+  return {.ids = std::move(encoding.ids),
+          .words = std::move(encoding.anchors),
+          .tags = std::move(tags),
+          .branch = static_cast<int32_t>(branch - branches_.begin()),
+          .intent = static_cast<int32_t>(intent - branch->intents.begin()),
+          .dropout_seed = random.next()};
+}
+
+}  // namespace modex

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/random.h"
+#include "data/store.h"
+#include "models/nlu/spec.h"
+#include "text/encoding.h"
+#include "train/config.h"
+
+namespace modex {
+
+/// An utterance, ready to train on.
+struct Example {
+  std::vector<int32_t> ids;
+  std::vector<Anchor> words;
+  std::vector<int32_t> tags;
+  int32_t branch = 0;
+  int32_t intent = 0;
+  /// The other branches that see it too, labelled "out of domain".
+  std::vector<int32_t> foreign_branches;
+  uint64_t dropout_seed = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.ids, self.words, self.tags, self.branch, self.intent,
+                    self.foreign_branches, self.dropout_seed);
+  }
+};
+
+struct MicroBatch {
+  std::vector<Example> examples;
+  /// Every rank's tokens for every branch, as ExchangePlan takes them.
+  std::vector<int64_t> demand;
+
+  static auto fields(auto& self) { return std::tie(self.examples, self.demand); }
+};
+
+/// One rank's part of a step, with all that it needs to know about the others' parts.
+struct StepShare {
+  std::vector<MicroBatch> micro_batches;
+  // Of the global batch.
+  int64_t utterances = 0;
+  int64_t words = 0;
+  std::vector<uint8_t> used_branches;
+
+  static auto fields(auto& self) {
+    return std::tie(self.micro_batches, self.utterances, self.words, self.used_branches);
+  }
+};
+
+/// For each example, gives its branch `ratio` examples of other domains from the same batch, so
+/// that the shared layers run once for both uses.
+void draw_out_of_domain(std::span<Example> examples, double ratio, Random random);
+
+/// Deals a global batch out to ranks and micro-batches, evening out their tokens.
+std::vector<StepShare> share_out(std::vector<Example> examples, size_t branches, int ranks,
+                                 int micro_batches);
+
+/// Makes each step's global batch from the seed and the step alone.
+class BatchMaker {
+ public:
+  BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tokenizer& tokenizer,
+             int64_t rows);
+
+  int64_t steps_per_epoch() const { return (rows_ + train_.batch_size - 1) / train_.batch_size; }
+  /// `step` counts from 0.
+  std::vector<Example> make(const Store& store, int64_t step);
+
+ private:
+  std::span<const int64_t> rows_of(int64_t step);
+  Example example_of(const Utterance& utterance, Random random);
+
+  TrainConfig train_;
+  double ood_ratio_;
+  Random random_;
+  std::vector<Branch> branches_;
+  int64_t longest_sequence_;
+  const Tokenizer* tokenizer_;
+  int64_t rows_;
+  int64_t shuffled_epoch_ = -1;
+  std::vector<int64_t> order_;
+  bool truncation_noted_ = false;
+};
+
+}  // namespace modex

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "data/config.h"
+#include "models/nlu/config.h"
+#include "parallel/config.h"
+
+namespace modex {
+
+struct TrainConfig {
+  int epochs = 20;
+  /// Real utterances per step, over all ranks and micro-batches.
+  int batch_size = 64;
+  /// Micro-batches per step. It changes the memory needed, not the result.
+  int accumulation_steps = 1;
+  double learning_rate = 1e-4;
+  double expert_lr_scale = 1;
+  double head_lr_scale = 1;
+  /// The share of all steps over which the rate rises. It then falls in a straight line.
+  double warmup = 0.1;
+  double weight_decay = 0.01;
+  /// 0 turns clipping off.
+  double clip_norm = 1;
+  double slot_loss_weight = 1;
+  /// The share of pieces that training replaces by the unknown piece.
+  double piece_masking = 0;
+  /// Epochs without a gain on dev before training ends; 0 never ends it early.
+  int patience = 10;
+  /// 0 for no such stop.
+  int stop_after_steps = 0;
+};
+
+struct RunConfig {
+  uint64_t seed = 1;
+  std::string device = "auto";
+  std::string precision = "fp32";
+  DataConfig data;
+  ModelConfig model;
+  TrainConfig train;
+  ParallelConfig parallel;
+};
+
+}  // namespace modex

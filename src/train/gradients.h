@@ -1,0 +1,19 @@
+#pragma once
+
+#include "infer/sharded_model.h"
+#include "train/batches.h"
+#include "train/task.h"
+
+namespace modex {
+
+struct LossSettings {
+  double dropout = 0;
+  double slot_weight = 1;
+};
+
+/// Runs a rank's share of a step forward and backward. The loss is the router's and the intents'
+/// cross-entropy per real utterance, plus the slots' per word, all counted over the global batch.
+Contribution accumulate_gradients(const ShardedModel& model, const StepShare& share,
+                                  const LossSettings& settings, GradientReducer& reducer);
+
+}  // namespace modex

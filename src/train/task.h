@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+#include <vector>
+
+#include "core/scores.h"
+#include "parallel/reduction.h"
+
+namespace modex {
+
+/// What one rank added to a step.
+struct Contribution {
+  /// An fp64 scalar on the device. Summed over ranks, it is the step's loss.
+  at::Tensor loss;
+  // Of the global batch.
+  int64_t utterances = 0;
+  std::vector<uint8_t> used_branches;
+};
+
+/// What the training loop trains. All ranks make each call together.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual const UnitRegistry& registry() const = 0;
+  virtual const Layout& layout() const = 0;
+  virtual int64_t steps_per_epoch() const = 0;
+
+  /// Adds the next batch's gradients to the units, telling `reducer` as they are completed.
+  virtual Contribution accumulate(GradientReducer& reducer) = 0;
+  /// The same on all ranks. Nothing if there is no dev split.
+  virtual std::optional<Scores> evaluate_dev() = 0;
+  virtual void save_model() = 0;
+  /// No more batches will be taken.
+  virtual void end_training() = 0;
+};
+
+}  // namespace modex
