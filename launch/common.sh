@@ -87,9 +87,8 @@ ensure_built() (
   [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@"
 )
 
-# Keeps Open MPI to this machine: shared memory between ranks, loopback for its control traffic.
+# Ranks talk through shared memory only; Open MPI would otherwise probe every network interface.
 use_local_mpi() {
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc,hcoll OMPI_MCA_osc=^ucx
-  export PRTE_MCA_prte_if_include=lo PRTE_MCA_oob_tcp_if_include=lo
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 }

@@ -55,9 +55,9 @@ void StagedFile::write(std::string_view bytes) {
   }
 }
 
-void StagedFile::commit_as(const fs::path& target) {
-  if (::fsync(descriptor_) != 0 || std::rename(staged_.c_str(), target.c_str()) != 0) {
-    throw Error("cannot write {}: {}", target.string(), system_error_text());
+void StagedFile::commit() {
+  if (::fsync(descriptor_) != 0 || std::rename(staged_.c_str(), target_.c_str()) != 0) {
+    throw Error("cannot write {}: {}", target_.string(), system_error_text());
   }
 }
 

@@ -25,9 +25,7 @@ class StagedFile {
   /// The temporary name, for libraries that write by path.
   const fs::path& path() const { return staged_; }
   void write(std::string_view bytes);
-  void commit() { commit_as(target_); }
-  /// For a name that was not known at the start, on the same file system.
-  void commit_as(const fs::path& target);
+  void commit();
 
  private:
   fs::path target_;

@@ -78,16 +78,15 @@ void trust_system_certificates(CURL* curl) {
   }
 }
 
-}  // namespace
-
-Download download(const std::string& url, StagedFile& file, const std::string& bearer_token) {
+Download request(const std::string& url, StagedFile* file, const std::string& bearer_token) {
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   CURL* curl = handle.get();
   if (curl == nullptr) throw Error("cannot start libcurl");
-  Receiver receiver{.curl = curl, .file = &file, .name = url.substr(url.rfind('/') + 1)};
+  Receiver receiver{.curl = curl, .file = file, .name = url.substr(url.rfind('/') + 1)};
   std::array<char, CURL_ERROR_SIZE> problem{};
 
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOBODY, file == nullptr ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "modex");
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -115,6 +114,16 @@ Download download(const std::string& url, StagedFile& file, const std::string& b
   Download result{.headers = std::move(receiver.headers), .sha256 = receiver.hash.finish()};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &result.status);
   return result;
+}
+
+}  // namespace
+
+Download download(const std::string& url, StagedFile& file, const std::string& bearer_token) {
+  return request(url, &file, bearer_token);
+}
+
+Download download_headers(const std::string& url, const std::string& bearer_token) {
+  return request(url, nullptr, bearer_token);
 }
 
 }  // namespace modex

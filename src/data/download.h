@@ -20,4 +20,7 @@ struct Download {
 /// on to other hosts. A failed connection or a body cut short throws an InputError.
 Download download(const std::string& url, StagedFile& file, const std::string& bearer_token = "");
 
+/// The same with no body: a HEAD request.
+Download download_headers(const std::string& url, const std::string& bearer_token);
+
 }  // namespace modex

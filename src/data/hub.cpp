@@ -33,9 +33,22 @@ bool is_offline() {
   return value == "1" || value == "true" || value == "yes" || value == "on";
 }
 
-std::string endpoint() {
-  const std::string url = environment("HF_ENDPOINT").value_or("https://huggingface.co");
-  return url.substr(0, url.find_last_not_of('/') + 1);
+std::string address(const std::string& model, const std::string& revision,
+                    const std::string& file) {
+  std::string endpoint = environment("HF_ENDPOINT").value_or("https://huggingface.co");
+  if (endpoint.ends_with('/')) endpoint.pop_back();
+  return std::format("{}/{}/resolve/{}/{}", endpoint, model, revision, file);
+}
+
+std::string token() {
+  return environment("HF_TOKEN").value_or(first_word_of(hub_home() / "token"));
+}
+
+bool found(const Download& response, const std::string& url) {
+  if (response.succeeded() || response.status == 404) return response.succeeded();
+  const bool refused = response.status == 401 || response.status == 403;
+  throw InputError("cannot download {}: HTTP status {}{}", url, response.status,
+                   refused ? "; check the name, and set HF_TOKEN for a private model" : "");
 }
 
 }  // namespace
@@ -68,34 +81,32 @@ bool HubModel::fetch(const std::string& file) {
   if (is_offline())
     throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}", file, cache_.string());
 
-  const std::string url = std::format("{}/{}/resolve/{}/{}", endpoint(), name_,
-                                      commit_.empty() ? "main" : commit_, file);
-  // Staged beside the models, so that a name that does not exist leaves nothing behind.
-  StagedFile staged(cache_.parent_path() / file);
-  Download response =
-      download(url, staged, environment("HF_TOKEN").value_or(first_word_of(hub_home() / "token")));
-  if (response.status == 404) {
-    if (!commit_.empty()) write_file(absence_marker(file), "");
+  if (commit_.empty() && !pin_commit(file)) return false;
+
+  const std::string url = address(name_, commit_, file);
+  StagedFile staged(folder() / file);
+  Download response = download(url, staged, token());
+  if (!found(response, url)) {
+    write_file(absence_marker(file), "");
     return false;
-  }
-  if (!response.succeeded()) {
-    const bool refused = response.status == 401 || response.status == 403;
-    throw InputError("cannot download {}: HTTP status {}{}", url, response.status,
-                     refused ? "; check the name, and set HF_TOKEN for a private model" : "");
   }
   if (const std::string& expected = response.headers["x-linked-etag"];
       is_hex(expected, 64) && expected != response.sha256) {
     throw InputError("{} arrived damaged: its SHA-256 is not the one that the hub lists", url);
   }
-  if (commit_.empty()) {
-    const std::string& commit = response.headers["x-repo-commit"];
-    if (!is_hex(commit, 40)) throw InputError("{} did not answer as a model hub does", url);
-    commit_ = commit;
-    write_file(cache_ / "refs/main", commit_);
-  }
-  fs::create_directories(folder());
-  staged.commit_as(folder() / file);
+  staged.commit();
   note(std::format("downloaded {} of {}", file, name_));
+  return true;
+}
+
+bool HubModel::pin_commit(const std::string& file) {
+  const std::string url = address(name_, "main", file);
+  Download response = download_headers(url, token());
+  if (!found(response, url)) return false;
+  const std::string& commit = response.headers["x-repo-commit"];
+  if (!is_hex(commit, 40)) throw InputError("{} did not answer as a model hub does", url);
+  commit_ = commit;
+  write_file(cache_ / "refs/main", commit_);
   return true;
 }
 

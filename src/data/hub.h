@@ -19,6 +19,8 @@ class HubModel {
   std::filesystem::path folder() const { return cache_ / "snapshots" / commit_; }
 
  private:
+  /// Asks which commit is the newest. Returns false if the hub has no such model or file.
+  bool pin_commit(const std::string& file);
   std::filesystem::path absence_marker(const std::string& file) const;
 
   std::string name_;

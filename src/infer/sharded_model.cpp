@@ -17,7 +17,8 @@ std::vector<int64_t> loads_of(const std::vector<Branch>& branches) {
 
 }  // namespace
 
-ShardedModel::ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site, bool training)
+ShardedModel::ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site,
+                           const TrainableSet& trainable)
     : spec_(std::move(spec)),
       tokenizer_spec_(std::move(tokenizer)),
       tokenizer_(make_tokenizer(tokenizer_spec_)),
@@ -29,7 +30,7 @@ ShardedModel::ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& 
         "the tokenizer of {} has {} pieces, but its encoder has embeddings for only {}",
         spec_.encoder_name, tokenizer_->size(), spec_.encoder.vocabulary);
   }
-  registry_.allocate(layout_, device_, training);
+  registry_.allocate(layout_, device_, trainable);
 }
 
 std::unique_ptr<ShardedModel> ShardedModel::load(const fs::path& folder, const Site& site) {
@@ -40,7 +41,7 @@ std::unique_ptr<ShardedModel> ShardedModel::load(const fs::path& folder, const S
   ModelSpec spec = read_json(Manifest::path_in(folder),
                              [](const Json& json) { return spec_from_json(json.at("model")); });
   auto model = std::make_unique<ShardedModel>(
-      std::move(spec), read_tokenizer(folder / kTokenizerFolder), site, false);
+      std::move(spec), read_tokenizer(folder / kTokenizerFolder), site, no_units);
   load_units(model->registry(), folder);
   return model;
 }

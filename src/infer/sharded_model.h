@@ -20,7 +20,8 @@ struct Site {
 /// zero until they are initialized or loaded.
 class ShardedModel {
  public:
-  ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site, bool training);
+  ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site,
+               const TrainableSet& trainable);
   ShardedModel(const ShardedModel&) = delete;
   ShardedModel& operator=(const ShardedModel&) = delete;
   ~ShardedModel() = default;

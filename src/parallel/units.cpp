@@ -73,13 +73,15 @@ Unit& UnitRegistry::add(Unit unit) {
   return units_.emplace_back(std::move(unit));
 }
 
-void UnitRegistry::allocate(const Layout& layout, at::Device device, bool training) {
+void UnitRegistry::allocate(const Layout& layout, at::Device device,
+                            const TrainableSet& trainable) {
   const auto zeros = [&](int64_t size) {
     return at::zeros({size}, at::device(device).dtype(at::kFloat));
   };
   int64_t replicated = 0;
-  for (const Unit& unit : units_) {
-    if (training && unit.trainable && !unit.expert()) replicated += padded_size(unit);
+  for (Unit& unit : units_) {
+    unit.trainable = unit.trainable && trainable(unit);
+    if (unit.trainable && !unit.expert()) replicated += padded_size(unit);
   }
   replicated_grads_ = zeros(replicated);
 
@@ -91,7 +93,7 @@ void UnitRegistry::allocate(const Layout& layout, at::Device device, bool traini
     if (expert && !layout.holds(*expert)) continue;
     const int64_t size = padded_size(unit);
     unit.values = zeros(size);
-    if (training && unit.trainable) {
+    if (unit.trainable) {
       unit.grads = expert ? zeros(size) : replicated_grads_.narrow(0, offset, size);
       if (!expert) offset += size;
     }

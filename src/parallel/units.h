@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,13 +64,18 @@ struct Unit {
   int64_t parameter_count() const;
 };
 
+/// Chooses which units learn, among those that the model lets learn.
+using TrainableSet = std::function<bool(const Unit&)>;
+inline bool all_units(const Unit& /*unit*/) { return true; }
+inline bool no_units(const Unit& /*unit*/) { return false; }
+
 /// Every unit of a model, on every rank, in the order that the forward pass reaches them.
 class UnitRegistry {
  public:
   Unit& add(Unit unit);
 
-  /// Gives zeroed memory to the units that this rank holds, and gradients too if `training`.
-  void allocate(const Layout& layout, at::Device device, bool training);
+  /// Gives zeroed memory to the units that this rank holds, and gradients to those that learn.
+  void allocate(const Layout& layout, at::Device device, const TrainableSet& trainable);
 
   const std::deque<Unit>& units() const { return units_; }
   /// The gradients of all trainable replicated units, end to end in registry order.

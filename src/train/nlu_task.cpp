@@ -42,8 +42,9 @@ std::unique_ptr<ShardedModel> NluTask::make_model(const Site& site) {
     return survey_.domains;
   });
   const EncoderSource encoder = find_encoder(config_.model, service_);
-  auto model = std::make_unique<ShardedModel>(
-      make_spec(config_.model, encoder.shape, std::move(domains)), encoder.tokenizer, site, true);
+  auto model =
+      std::make_unique<ShardedModel>(make_spec(config_.model, encoder.shape, std::move(domains)),
+                                     encoder.tokenizer, site, all_units);
   const bool pretrained = !encoder.folder.empty();
   for (const Unit& unit : model->registry().units()) {
     if (!pretrained || unit.role == Unit::Role::kHead) unit.initialize(config_.seed);

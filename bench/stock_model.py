@@ -1,0 +1,114 @@
+"""Dense and Hybrid as one would write them in stock PyTorch: transformers layers, padded batches.
+
+It is both the benchmark's peer and the tests' reference, so the peer is known to be the same model.
+"""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@dataclass
+class Example:
+    ids: list[int]
+    words: list[tuple[int, int]]  # Each word's first piece, and the earlier words in that piece.
+    tags: list[int]
+    branch: int
+    intent: int
+    foreign_branches: list[int] = field(default_factory=list)
+
+
+def mean_pool(states: Tensor, real: Tensor) -> Tensor:
+    return (states * real.unsqueeze(2)).sum(1) / real.sum(1, keepdim=True)
+
+
+def summed_loss(logits: Tensor, labels: list[int]) -> Tensor:
+    return functional.cross_entropy(logits, torch.tensor(labels, dtype=torch.long), reduction="sum")
+
+
+class Branch(nn.Module):
+    """A domain's feed-forward network for each expert layer, and its two heads."""
+
+    def __init__(self, layers: list[Any], width: int, intents: int, tags: int) -> None:
+        super().__init__()
+        self.up = nn.ModuleList(copy.deepcopy(layer.intermediate.dense) for layer in layers)
+        self.down = nn.ModuleList(copy.deepcopy(layer.output.dense) for layer in layers)
+        self.intent = nn.Linear(width, intents)
+        self.slots = nn.Linear(width, tags)
+
+    def expert(self, level: int, states: Tensor) -> Tensor:
+        output: Tensor = self.down[level](functional.gelu(self.up[level](states)))
+        return output
+
+    def slot_logits(self, states: Tensor, words: list[tuple[int, int, int]]) -> Tensor:
+        row, piece, shift = torch.tensor(words, dtype=torch.long).reshape(-1, 3).unbind(1)
+        chosen = states[row, piece]
+        if shift.any():
+            chosen = torch.stack([x.roll(-int(n)) for x, n in zip(chosen, shift, strict=True)])
+        logits: Tensor = self.slots(chosen)
+        return logits
+
+
+class StockModel(nn.Module):
+    def __init__(self, encoder: Any, shared_layers: int, labels: list[tuple[int, int]]) -> None:
+        """`labels` has each branch's intent and tag counts. With one branch there is no router."""
+        super().__init__()
+        width = encoder.config.hidden_size
+        self.encoder = encoder
+        self.lower = list(encoder.encoder.layer[:shared_layers])
+        self.upper = list(encoder.encoder.layer[shared_layers:])
+        self.branches = [Branch(self.upper, width, intents, tags) for intents, tags in labels]
+        self.registered_branches = nn.ModuleList(self.branches)
+        self.router = nn.Linear(width, len(labels)) if len(labels) > 1 else None
+        self.dropout = nn.Dropout(encoder.config.hidden_dropout_prob)
+        for layer in self.upper:
+            del layer.intermediate, layer.output.dense
+
+    def forward(self, examples: list[Example], slot_weight: float = 1.0) -> Tensor:
+        """The training loss of a batch."""
+        ids = nn.utils.rnn.pad_sequence([torch.tensor(e.ids) for e in examples], batch_first=True)
+        real = torch.arange(ids.size(1)) < torch.tensor([[len(e.ids)] for e in examples])
+        mask = torch.zeros(real.shape).masked_fill(~real, float("-inf"))[:, None, None, :]
+        states = self.encoder.embeddings(input_ids=ids)
+        for layer in self.lower:
+            states = layer(states, attention_mask=mask)
+
+        intent_loss = torch.zeros(())
+        if self.router is not None:
+            logits = self.router(mean_pool(self.dropout(states), real))
+            intent_loss = summed_loss(logits, [e.branch for e in examples])
+
+        routes = [(i, b) for i, e in enumerate(examples) for b in [e.branch, *e.foreign_branches]]
+        rows_of: dict[int, list[int]] = {}
+        for row, (_, branch) in enumerate(routes):
+            rows_of.setdefault(branch, []).append(row)
+        sources = [i for i, _ in routes]
+        states = self.dropout(self.run_experts(states[sources], mask[sources], rows_of))
+        pooled = mean_pool(states, real[sources])
+
+        slot_loss = torch.zeros(())
+        for branch, rows in rows_of.items():
+            heads = self.branches[branch]
+            own = {r: examples[sources[r]] for r in rows if examples[sources[r]].branch == branch}
+            out_of_domain = heads.intent.out_features - 1
+            intents = [own[r].intent if r in own else out_of_domain for r in rows]
+            intent_loss = intent_loss + summed_loss(heads.intent(pooled[rows]), intents)
+            words = [(rows.index(r), *word) for r, e in own.items() for word in e.words]
+            tags = [tag for e in own.values() for tag in e.tags]
+            slot_loss = slot_loss + summed_loss(heads.slot_logits(states[rows], words), tags)
+        word_count = sum(len(e.words) for e in examples)
+        return intent_loss / len(examples) + slot_weight * slot_loss / word_count
+
+    def run_experts(self, states: Tensor, mask: Tensor, rows_of: dict[int, list[int]]) -> Tensor:
+        order = torch.tensor([row for rows in rows_of.values() for row in rows])
+        sizes = [len(rows) for rows in rows_of.values()]
+        for level, layer in enumerate(self.upper):
+            attended = layer.attention(states, attention_mask=mask)[0]
+            groups = zip(rows_of, attended[order].split(sizes), strict=True)
+            output = torch.cat([self.branches[b].expert(level, group) for b, group in groups])
+            states = layer.output.LayerNorm(self.dropout(output[order.argsort()]) + attended)
+        return states

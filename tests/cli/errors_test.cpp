@@ -1,0 +1,131 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "support/http_server.h"
+#include "support/process.h"
+
+namespace modex {
+namespace {
+
+using testing::HasSubstr;
+
+class Errors : public ProgramTest {
+ protected:
+  static void expect_one_message(const Finished& result, const std::string& text, int status = 2) {
+    constexpr std::string_view kOurs = "modex: error: ";
+    EXPECT_EQ(result.status, status) << result.err;
+    EXPECT_THAT(result.err, HasSubstr(kOurs));
+    EXPECT_THAT(result.err, HasSubstr(text));
+    EXPECT_EQ(result.err.find(kOurs), result.err.rfind(kOurs)) << result.err;
+    EXPECT_THAT(result.err, testing::Not(testing::ContainsRegex(
+                                "frame #|Signal|terminate called|HDF5-DIAG|MPI_ABORT")));
+  }
+
+  void expect_refused(const Arguments& overrides, const std::string& text) const {
+    expect_one_message(run_modex(3, training(overrides)), text);
+    EXPECT_FALSE(fs::exists(run)) << "a mistake must not leave a run behind";
+  }
+
+  std::map<std::string, std::string> run_files() const {
+    std::map<std::string, std::string> files;
+    for (const std::string& name : files_in(run)) files[name] = read_file(run / name);
+    return files;
+  }
+};
+
+TEST_F(Errors, ConfigTypo) { expect_refused({"train.epocs=1"}, "'train.epocs'"); }
+
+TEST_F(Errors, MissingFile) {
+  expect_refused({"data.path=absent.jsonl"}, "absent.jsonl: No such file");
+}
+
+TEST_F(Errors, MalformedRow) {
+  expect_refused(
+      {"data.path=" + folder.write("rows.jsonl", massive_row("hi") + "{oops\n").string()},
+      "rows.jsonl:2: ");
+}
+
+TEST_F(Errors, NoTrainingRows) {
+  expect_refused(
+      {"data.path=" + folder.write("rows.jsonl", massive_row("hi", "a", "b", "dev")).string()},
+      "no training rows");
+}
+
+TEST_F(Errors, UnknownEncoderType) {
+  folder.write("encoder/config.json", R"({"model_type": "t5"})");
+  expect_refused({"model.encoder=" + (folder / "encoder").string()},
+                 "config.json: model_type is 't5'");
+}
+
+TEST_F(Errors, UnreachableHub) {
+  // The address of a server of ours that has just stopped.
+  const ScopedVariable endpoint(
+      "HF_ENDPOINT", HttpServer([](const std::string&) { return HttpServer::Response{}; }).url());
+  const ScopedVariable online("HF_HUB_OFFLINE", "0");
+  const ScopedVariable no_proxy("no_proxy", "127.0.0.1");
+  expect_refused({"model.encoder=team/model"}, "model.encoder 'team/model': cannot download");
+}
+
+TEST_F(Errors, TooManyReplicas) {
+  expect_refused({"parallel.replicas=4"}, "parallel.replicas is 4");
+}
+
+TEST_F(Errors, BadUsage) {
+  expect_one_message(run_modex(2, {"trian"}), "'trian'");
+  expect_one_message(run_modex(2, {"train", "config.yaml"}), "--out");
+  expect_one_message(run_modex(2, {"predict", folder / "absent"}), "manifest.json");
+}
+
+TEST_F(Errors, AFailureOnAnyOneRankEndsThemAll) {
+  for (int failing = 0; failing < 3; ++failing) {
+    std::vector ranks(3, training({}));
+    ranks[failing] = training({"seed=x"});
+    expect_one_message(run_ranks(ranks), "seed is 'x'");
+  }
+}
+
+TEST_F(Errors, AFailureInTheMiddleOfTrainingEndsAllRanks) {
+  ASSERT_EQ(run_modex(1, training({"train.stop_after_steps=1"})).status, 0);
+  fs::remove(run / "metrics.jsonl");
+  fs::create_symlink("/dev/full", run / "metrics.jsonl");  // Only rank 0 writes it.
+  expect_one_message(run_modex(3, training({})), "No space left", 1);
+}
+
+TEST_F(Errors, ANonFiniteLossStopsTheRun) {
+  expect_one_message(run_modex(2, training({"train.learning_rate=1e9"})), "not finite", 1);
+  EXPECT_FALSE(fs::exists(run / "model"));
+}
+
+TEST_F(Errors, ARunIsNeverOverwrittenByAnotherConfigOrOtherData) {
+  const Finished first = run_modex(2, training({"train.epochs=1"}));
+  ASSERT_EQ(first.status, 0) << first.err;
+  const auto before = run_files();
+  expect_one_message(run_modex(2, training({"train.epochs=2"})), "train.epochs was 1 and is now 2");
+  const fs::path edited =
+      folder.write("edited.jsonl", read_file(example_corpus()) + massive_row("one more"));
+  expect_one_message(run_modex(2, training({"train.epochs=1", "data.path=" + edited.string()})),
+                     "other data");
+  const Finished again = run_modex(3, training({"train.epochs=1"}));
+  EXPECT_EQ(again.status, 0);
+  EXPECT_EQ(again.out, first.out);
+  EXPECT_TRUE(run_files() == before);
+}
+
+TEST_F(Errors, FilesThatAreNotARunAreLeftAlone) {
+  folder.write("run/model/precious", "mine");
+  expect_one_message(run_modex(2, training({})), "would be overwritten");
+  EXPECT_THAT(files_in(run), testing::ElementsAre("model/precious"));
+}
+
+TEST_F(Errors, TwoJobsCannotShareARunFolder) {
+  const int lock = ::open(folder.write("run/.lock", "").c_str(), O_RDWR | O_CLOEXEC);
+  ASSERT_EQ(::flock(lock, LOCK_EX), 0);
+  expect_one_message(run_modex(2, training({})), "another job");
+  ::close(lock);
+}
+
+}  // namespace
+}  // namespace modex

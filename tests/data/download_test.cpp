@@ -1,0 +1,131 @@
+#include "core/hash.h"
+#include "core/json.h"
+#include "data/fetch.h"
+#include "support/http_server.h"
+#include "support/process.h"
+#include "train/encoder_source.h"
+
+namespace modex {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Response = HttpServer::Response;
+
+class Fetch : public ProgramTest {
+ protected:
+  std::string archive_of(const std::string& content,
+                         const std::string& member = "1.0/data/en-US.jsonl") const {
+    const TemporaryFolder tree;
+    tree.write(member, content);
+    tree.write("1.0/LICENSE", "terms");
+    return run_program({"tar", "-czf", "-", "-C", tree.path(), "1.0"}).out;
+  }
+
+  void expect_refusal(const Response& bad, const std::string& message) {
+    response = bad;
+    EXPECT_THAT(input_error_of([] { fetch_data("slurp"); }), HasSubstr(message));
+    EXPECT_THAT(files_in(folder / "cache"), ElementsAre()) << "nothing half-written";
+  }
+
+  std::string corpus = read_file(example_corpus());
+  Response response{.body = archive_of(corpus)};
+  HttpServer server{[this](const std::string&) { return response; }};
+  ScopedVariable url{"MODEX_SLURP_URL", server.url() + "/massive.tar.gz"};
+  ScopedVariable no_proxy{"no_proxy", "127.0.0.1"};
+};
+
+TEST_F(Fetch, DownloadsOnceAndRecordsWhatArrived) {
+  const ScopedVariable terminal("MODEX_TERMINAL", "1");
+  const Finished result = run_modex(2, {"data", "fetch", "slurp"});
+  const fs::path file = folder / "cache/data/slurp/en-US.jsonl";
+  EXPECT_EQ(result.out, file.string() + "\n");
+  EXPECT_THAT(result.err, AllOf(HasSubstr("downloading massive.tar.gz: 0 of 0 MB"),
+                                HasSubstr("warning: this copy of SLURP differs")));
+  EXPECT_TRUE(read_file(fetch_data("slurp")) == corpus);
+  EXPECT_EQ(read_json(file.parent_path() / "source.json")["archive_sha256"], sha256(response.body));
+  EXPECT_EQ(server.requests().size(), 1);
+}
+
+TEST_F(Fetch, TheSlurpConfigsUseItWhenThereIsNoPath) {
+  const Finished result = run_modex(2, {"train", source_folder() / "configs/slurp-tiny.yaml",
+                                        "--out", run, "train.stop_after_steps=1"});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("600 train"));
+}
+
+TEST_F(Fetch, KeepsNothingOfABadDownload) {
+  const std::string whole = response.body;
+  expect_refusal({.status = 503}, "HTTP status 503");
+  expect_refusal({.body = whole.substr(0, 500), .missing_bytes = 9}, "cannot download");
+  expect_refusal({.body = whole.substr(0, whole.size() / 2)}, "is not the MASSIVE archive");
+  expect_refusal({.body = "<html>log in</html>"}, "is not the MASSIVE archive");
+  expect_refusal({.body = archive_of(corpus, "1.0/other.jsonl")},
+                 "does not hold 1.0/data/en-US.jsonl");
+  expect_refusal({.body = archive_of("garbage\n")}, "not one JSON object");
+}
+
+/// A hub with one model, whose weights come from a second server, as the real hub's do.
+class Hub : public ProgramTest {
+ protected:
+  Response answer(const std::string& path) const {
+    const fs::path file = model / fs::path(path).filename();
+    if (!path.starts_with("/team/small/resolve/") || !fs::exists(file)) return {.status = 404};
+    const std::string pinned = "X-Repo-Commit: " + commit + "\r\n";
+    if (file.extension() != ".safetensors") return {.body = read_file(file), .headers = pinned};
+    return {.status = 302,
+            .headers = std::format("{}X-Linked-ETag: \"{}\"\r\nLocation: {}/blob\r\n", pinned,
+                                   sha256_of_file(file), storage.url())};
+  }
+
+  fs::path model = reference_folder() / "small/bert";
+  std::string commit = std::string(40, 'c');
+  std::string weights = read_file(model / "model.safetensors");
+  HttpServer storage{[this](const std::string&) { return Response{.body = weights}; }};
+  HttpServer hub{[this](const std::string& path) { return answer(path); }};
+  ScopedVariable endpoint{"HF_ENDPOINT", hub.url()};
+  ScopedVariable token{"HF_TOKEN", "test-token"};
+  ScopedVariable online{"HF_HUB_OFFLINE", "0"};
+  ScopedVariable no_proxy{"no_proxy", "127.0.0.1"};
+};
+
+TEST_F(Hub, DownloadsIntoTheSharedCacheAndThenWorksOffline) {
+  const fs::path snapshot = folder / "hub/models--team--small/snapshots" / commit;
+  EXPECT_EQ(find_pretrained("team/small").folder, snapshot);
+  EXPECT_THAT(files_in(snapshot), ElementsAre("config.json", "model.safetensors", "vocab.txt"));
+  EXPECT_THAT(hub.requests(), testing::Each(HasSubstr("Bearer test-token")));
+  EXPECT_THAT(storage.requests(), ElementsAre(testing::Not(HasSubstr("test-token"))));
+
+  const size_t requests = hub.requests().size();
+  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+  EXPECT_EQ(find_pretrained("team/small").folder, snapshot);
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/other"); }), HasSubstr("HF_HUB_OFFLINE"));
+  EXPECT_EQ(hub.requests().size(), requests);
+}
+
+TEST_F(Hub, KeepsNothingOfDamagedWeights) {
+  weights.back() ^= 1;
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/small"); }), HasSubstr("arrived damaged"));
+  EXPECT_THAT(files_in(folder / "hub/models--team--small/snapshots" / commit),
+              ElementsAre("config.json", "vocab.txt"));
+}
+
+TEST_F(Hub, BadNamesAreExplained) {
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/absent"); }), HasSubstr("no such model"));
+  EXPECT_THAT(input_error_of([] { find_pretrained("../no/such/folder"); }),
+              HasSubstr("not a folder, a hub name"));
+  EXPECT_THAT(files_in(folder / "hub"), ElementsAre());
+}
+
+TEST_F(Hub, AnEncoderTrainsByNameWithFrozenEmbeddings) {
+  const Finished result = run_modex(2, training({"model.encoder=team/small", "train.epochs=1"}));
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(read_json(run / "model/manifest.json")["model"]["frozen_embeddings"], true);
+  fs::remove_all(folder / "hub");
+  EXPECT_THAT(run_modex(1, {"predict", run / "model"}, "hello\n").out,
+              HasSubstr(R"({"text":"hello")"));
+}
+
+}  // namespace
+}  // namespace modex

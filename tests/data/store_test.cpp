@@ -1,0 +1,124 @@
+#include "data/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/random.h"
+#include "data/import.h"
+#include "data/store_format.h"
+#include "data/store_writer.h"
+#include "data/survey.h"
+#include "support/process.h"
+
+namespace modex {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Utterance row(int64_t number) {
+  Utterance utterance{std::format("né {} {}", number, std::string(number % 90, 'x')),
+                      std::format("domain {}", number % 7), std::format("意图{}", number % 11)};
+  for (int32_t i = 0; i < number % 3; ++i)
+    utterance.slots.push_back({std::format("slot{}", (number + i) % 5), {2 * i, (2 * i) + 2}});
+  return utterance;
+}
+
+class StoreTest : public ProgramTest {
+ protected:
+  void write(int64_t rows) const {
+    write_store(file, [&](const RowSink& sink) {
+      for (int64_t i = 0; i < rows; ++i) sink(Split::kTrain, row(i));
+      sink(Split::kTest, row(3));
+    });
+  }
+  std::string error_on_reading() const {
+    return input_error_of([&] { Store(file).for_each(Split::kTrain, [](const Utterance&) {}); });
+  }
+
+  fs::path file = folder / "rows.h5";
+};
+
+TEST_F(StoreTest, GivesBackAnyRowsInAnyOrder) {
+  constexpr int64_t kRows = 40'000;  // More than the writer buffers.
+  write(kRows);
+  const Store store(file);
+  EXPECT_THAT(store.summary().rows.values, ElementsAre(kRows, 0, 1));
+  EXPECT_EQ(store.summary().intents, 11);
+  std::vector<int64_t> wanted = {kRows - 1, 0, 1, 2};
+  for (int64_t i = 5; i < kRows - 1; i += 97) wanted.push_back(i);
+  Random(1).shuffle(wanted);
+  const std::vector<Utterance> found = store.read(Split::kTrain, wanted);
+  for (size_t i = 0; i < wanted.size(); ++i) EXPECT_EQ(found.at(i), row(wanted[i]));
+  EXPECT_THAT(store.read_range(Split::kTest, 0, 9), ElementsAre(row(3)));
+  EXPECT_THAT(store.read_range(Split::kDev, 0, 9), ElementsAre());
+}
+
+TEST_F(StoreTest, ReadersStartWhileAnotherProcessHoldsALock) {
+  write(50);
+  const int descriptor = ::open(file.c_str(), O_RDWR | O_CLOEXEC);
+  ASSERT_EQ(::flock(descriptor, LOCK_EX), 0);
+  EXPECT_THROW(HighFive::File(file, HighFive::File::ReadOnly), HighFive::Exception)
+      << "HDF5's default";
+  const Finished result =
+      run_modex(2, training({"data.path=" + file.string(), "data.readers=2", "train.epochs=1"}));
+  EXPECT_EQ(result.status, 0) << result.err;
+  ::close(descriptor);
+}
+
+TEST_F(StoreTest, DamageAndNewerVersionsAreNamed) {
+  write(50);
+  flip_bit(file, static_cast<int64_t>(read_file(file).find("xxxxx")));
+  EXPECT_THAT(error_on_reading(), HasSubstr("rows.h5 is damaged"));
+  write(50);
+  HighFive::File(file, HighFive::File::ReadWrite)
+      .getAttribute("version")
+      .write(store_format::kVersion + 1);
+  EXPECT_THAT(error_on_reading(), HasSubstr("upgrade modex"));
+  fs::resize_file(file, 1000);
+  EXPECT_THAT(error_on_reading(), HasSubstr("cannot read the store"));
+}
+
+TEST_F(StoreTest, AFailedImportLosesNothing) {
+  write(5);
+  const std::vector sources = {folder.write("good.jsonl", massive_row("hi")),
+                               folder.write("bad.jsonl", "{\n")};
+  EXPECT_THAT(input_error_of([&] { import_sources(sources, file); }), HasSubstr("bad.jsonl:1"));
+  EXPECT_THAT(input_error_of([&] { import_sources({sources.data(), 1}, sources[0]); }),
+              HasSubstr("not a readable store"));
+  EXPECT_EQ(Store(file).summary().rows[Split::kTrain], 5);
+  EXPECT_EQ(read_file(sources[0]), massive_row("hi"));
+  EXPECT_THAT(files_in(folder.path()), ElementsAre("bad.jsonl", "good.jsonl", "rows.h5"));
+}
+
+TEST_F(StoreTest, ASourceIsImportedAgainOnlyWhenItChanges) {
+  const fs::path source = folder.write("data/a.jsonl", massive_row("one")).parent_path();
+  const fs::path first = store_for(source);
+  const auto written = fs::last_write_time(first);
+  EXPECT_EQ(fs::last_write_time(store_for(source)), written);
+  folder.write("data/b.jsonl", massive_row("two"));
+  EXPECT_EQ(Store(store_for(source)).summary().rows[Split::kTrain], 2);
+}
+
+TEST_F(StoreTest, ADomainsFingerprintFollowsItsOwnRowsInAnyOrder) {
+  const auto survey_of = [&](const std::string& rows) {
+    return survey_training_split(Store(store_for(folder.write("a.jsonl", rows))));
+  };
+  const std::string first = massive_row("at [time : nine]");
+  const std::string second = massive_row("never mind", "alarm", "cancel");
+  const Survey before = survey_of(first + second + massive_row("play", "music") +
+                                  massive_row("x", "unseen", "y", "dev"));
+  const Survey after = survey_of(massive_row("pray", "music") + second + first);
+  ASSERT_EQ(before.domains.size(), 2);
+  EXPECT_THAT(before.domains[0].intents, ElementsAre("cancel", "set"));
+  EXPECT_TRUE(before.domains[0] == after.domains[0]);
+  EXPECT_NE(before.domains[1].fingerprint, after.domains[1].fingerprint);
+
+  write(3000);
+  EXPECT_EQ(survey_training_split(Store(file)).samples.at("domain 0").size(),
+            Survey::kSamplesPerDomain);
+}
+
+}  // namespace
+}  // namespace modex

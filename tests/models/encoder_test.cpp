@@ -1,0 +1,129 @@
+#include "core/json.h"
+#include "core/safetensors.h"
+#include "models/encoder/pretrained.h"
+#include "support/pretrained.h"
+#include "support/small_model.h"
+
+namespace modex {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using Sequences = std::vector<std::vector<int32_t>>;
+
+/// A model on one rank, with the weights of a Hugging Face folder.
+class Loaded {
+ public:
+  explicit Loaded(const EncoderSource& source, const std::string& architecture = "dense")
+      : model_(make_spec({.architecture = architecture}, source.shape, small_spec().domains),
+               source.tokenizer, {.world = alone_.get()}, no_units) {
+    load_pretrained(model_.registry(), source.folder);
+  }
+
+  /// The last layer's output, through the last branch.
+  at::Tensor states(const Sequences& sequences) const {
+    const NluModel& network = model_.network();
+    const int branches = static_cast<int>(network.branches().size());
+    TokenBatch::Builder builder;
+    std::vector<Route> routes;
+    for (const auto& ids : sequences) {
+      builder.add(ids);
+      routes.push_back({std::ssize(routes), branches - 1});
+    }
+    const TokenBatch batch = builder.build(at::kCPU);
+    const RoutedBatch routed(*batch.packing, routes, branches);
+    return network.branch(Pass::inference(), network.trunk(Pass::inference(), batch), routed,
+                          {model_.layout(), routed.token_counts, at::kCPU});
+  }
+
+  void expect_states_of(const fs::path& reference) const {
+    const Sequences sequences = read_json(reference / "ids.json");
+    const at::Tensor expected = SafetensorsReader(reference / "states.safetensors").read("states");
+    const auto difference = states(sequences).sub(expected).abs().max().item<float>();
+    std::cout << "largest difference from transformers: " << difference << '\n';
+    EXPECT_LE(difference, 1e-4) << "packed";
+    int64_t row = 0;
+    for (const auto& ids : sequences) {
+      EXPECT_LE(
+          states({ids}).sub(expected.narrow(0, row, std::ssize(ids))).abs().max().item<float>(),
+          1e-4)
+          << "alone";
+      row += std::ssize(ids);
+    }
+  }
+
+ private:
+  std::unique_ptr<Communicator> alone_ = make_local_communicator();
+  ShardedModel model_;
+};
+
+class SmallEncoder : public testing::TestWithParam<std::string> {
+ protected:
+  SmallEncoder() { fs::copy(reference_folder() / "small" / GetParam(), folder.path()); }
+
+  Loaded load(const std::string& architecture = "dense") const {
+    return Loaded(find_pretrained(folder.path()), architecture);
+  }
+
+  void rename_tensors(const std::string& from, const std::string& to) const {
+    SafetensorsReader reader(folder / "model.safetensors");
+    NamedTensors tensors;
+    for (const std::string& name : reader.names()) {
+      tensors[name.ends_with(from) ? name.substr(0, name.size() - from.size()) + to : name] =
+          reader.read(name);
+    }
+    write_safetensors(folder / "model.safetensors", tensors);
+  }
+
+  std::string error_with(const std::string& key, const Json& value) const {
+    Json config = read_json(reference_folder() / "small" / GetParam() / "config.json");
+    config[key] = value;
+    write_json(folder / "config.json", config);
+    return input_error_of([&] { load(); });
+  }
+
+  TemporaryFolder folder;
+};
+INSTANTIATE_TEST_SUITE_P(Families, SmallEncoder, testing::Values("bert", "xlmr"));
+
+// One of the sequences has 512 pieces.
+TEST_P(SmallEncoder, MatchesTransformersAloneAndPacked) { load().expect_states_of(folder.path()); }
+
+TEST_P(SmallEncoder, ExpertsStartAsCopiesOfTheirLayer) {
+  load("hybrid").expect_states_of(folder.path());
+}
+
+TEST_P(SmallEncoder, Refuses513Pieces) {
+  EXPECT_THAT([&] { load().states({std::vector<int32_t>(513, 5)}); },
+              testing::ThrowsMessage<Error>(HasSubstr("at most 512")));
+}
+
+TEST_P(SmallEncoder, ReadsTheLayerNormNamesOfEarlyFiles) {
+  rename_tensors("LayerNorm.weight", "LayerNorm.gamma");
+  rename_tensors("LayerNorm.bias", "LayerNorm.beta");
+  load().expect_states_of(folder.path());
+}
+
+TEST_P(SmallEncoder, NamesAnUnmatchedTensor) {
+  rename_tensors("layer.3.intermediate.dense.bias", "layer.3.renamed");
+  EXPECT_THAT(input_error_of([&] { load("hybrid"); }),
+              AllOf(HasSubstr("layer.3.intermediate.dense.bias"), HasSubstr("layer.3.renamed")));
+}
+
+TEST_P(SmallEncoder, RefusesAConfigItWouldComputeWrongly) {
+  EXPECT_THAT(error_with("model_type", "gpt2"),
+              AllOf(HasSubstr("model.encoder"), HasSubstr("'gpt2'")));
+  EXPECT_THAT(error_with("hidden_act", "relu"), HasSubstr("hidden_act"));
+  EXPECT_THAT(error_with("num_attention_heads", 5), HasSubstr("sizes"));
+  EXPECT_THAT(error_with("num_hidden_layers", 3), HasSubstr("unexpected tensors"));
+  EXPECT_THAT(error_with("intermediate_size", 48), HasSubstr("has shape"));
+  EXPECT_THAT(error_with("vocab_size", 9), HasSubstr("pieces"));
+}
+
+using PretrainedEncoder = PretrainedTest;
+INSTANTIATE_TEST_SUITE_P(Hub, PretrainedEncoder, testing::Values("xlmr", "minilm"));
+
+TEST_P(PretrainedEncoder, MatchesTransformers) { Loaded(source()).expect_states_of(reference()); }
+
+}  // namespace
+}  // namespace modex

@@ -1,0 +1,169 @@
+"""Writes what PyTorch, transformers and seqeval compute on small random inputs. No download."""
+
+import dataclasses
+import json
+import random
+import shutil
+import sys
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from seqeval.metrics import f1_score
+
+from stock_model import Example, StockModel
+
+VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *"abcdefghijklmnopqrstuvwxyz"]
+VOCABULARY += ["##" + letter for letter in "abcdefghijklmnopqrstuvwxyz"]
+SIZES = {
+    "vocab_size": len(VOCABULARY),
+    "hidden_size": 24,
+    "num_hidden_layers": 4,
+    "num_attention_heads": 3,
+    "intermediate_size": 40,
+    "hidden_dropout_prob": 0.0,
+    "attention_probs_dropout_prob": 0.0,
+}
+# The C++ tests use the same.
+SLOT_WEIGHT, LEARNING_RATE, WEIGHT_DECAY, CLIP_NORM = 2.0, 2e-3, 0.1, 1.0
+rng = random.Random(1)
+
+
+def scrambled(model):
+    """Moves every weight, so that no bias is zero and no two experts are alike."""
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.add_(0.1 * torch.randn_like(weight))
+    return model
+
+
+def random_ids(length):
+    return [rng.randrange(4, len(VOCABULARY)) for _ in range(length)]
+
+
+def write_states(encoder, sequences, folder):
+    """Runs each sequence alone, so there is no padding to get wrong."""
+    with torch.no_grad():
+        states = [encoder.eval()(torch.tensor([ids])).last_hidden_state[0] for ids in sequences]
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({"states": torch.cat(states)}, folder / "states.safetensors")
+    (folder / "ids.json").write_text(json.dumps(sequences))
+
+
+def write_encoders(out):
+    bert = transformers.BertForMaskedLM(transformers.BertConfig(**SIZES))
+    config = transformers.XLMRobertaConfig(**SIZES, max_position_embeddings=514, type_vocab_size=1)
+    for name, model in {"bert": bert, "xlmr": transformers.XLMRobertaForMaskedLM(config)}.items():
+        scrambled(model).save_pretrained(out / name)
+        (out / name / "vocab.txt").write_text("\n".join(VOCABULARY) + "\n")
+        write_states(model.base_model, [random_ids(n) for n in (5, 2, 512, 17)], out / name)
+
+
+def modex_tensors(model, branch_names, take):
+    """`take` of every parameter, by modex's unit and tensor names."""
+    tensors = {}
+
+    def add(name, *modules):
+        for kind in ("weight", "bias"):
+            tensors[f"{name}.{kind}"] = torch.cat([take(getattr(m, kind)) for m in modules])
+
+    embeddings = model.encoder.embeddings
+    tensors["embeddings/embeddings.words"] = take(embeddings.word_embeddings.weight)
+    tensors["embeddings/embeddings.positions"] = take(embeddings.position_embeddings.weight)
+    tensors["embeddings/embeddings.segment"] = take(embeddings.token_type_embeddings.weight)[0]
+    add("embeddings/embeddings.norm", embeddings.LayerNorm)
+    for i, layer in enumerate(model.lower + model.upper):
+        prefix, attention = f"layer.{i}/layer.{i}", layer.attention
+        add(f"{prefix}.qkv", attention.self.query, attention.self.key, attention.self.value)
+        add(f"{prefix}.attention_output", attention.output.dense)
+        add(f"{prefix}.attention_norm", attention.output.LayerNorm)
+        add(f"{prefix}.output_norm", layer.output.LayerNorm)
+        if i < len(model.lower):
+            add(f"{prefix}.up", layer.intermediate.dense)
+            add(f"{prefix}.down", layer.output.dense)
+    if model.router is not None:
+        add("router/router", model.router)
+    for name, branch in zip(branch_names, model.branches, strict=True):
+        add(f"heads.{name}/intent", branch.intent)
+        add(f"heads.{name}/slots", branch.slots)
+        for level in range(len(model.upper)):
+            prefix = f"expert.{name}.0/layer.{len(model.lower) + level}"
+            add(f"{prefix}.up", branch.up[level])
+            add(f"{prefix}.down", branch.down[level])
+    return {name: tensor.detach().clone() for name, tensor in tensors.items()}
+
+
+def random_example(labels, branches):
+    ids = random_ids(rng.randrange(3, 12))
+    words = [(p, shift) for p in range(1, len(ids) - 1) for shift in range(rng.choice([0, 1, 1, 2]))]
+    branch = rng.choice(branches)
+    intents, tags = labels[branch]
+    others = [b for b in branches if b != branch]
+    foreign = rng.choices(others, k=rng.randrange(3)) if others else []
+    real_intent = rng.randrange(intents - (len(labels) > 1))
+    return Example(ids, words, [rng.randrange(tags) for _ in words], branch, real_intent, foreign)
+
+
+def write_training(folder, shared_layers, names, labels):
+    encoder = transformers.BertModel(transformers.BertConfig(**SIZES), add_pooling_layer=False)
+    model = scrambled(StockModel(encoder, shared_layers, labels))
+    folder.mkdir()
+    save_file(modex_tensors(model, names, lambda weight: weight), folder / "weights.safetensors")
+
+    named = list(model.named_parameters())
+    decaying = {name for name, weight in named if weight.dim() > 1 and "token_type" not in name}
+    groups = [
+        {"params": [w for name, w in named if name in decaying], "weight_decay": WEIGHT_DECAY},
+        {"params": [w for name, w in named if name not in decaying], "weight_decay": 0.0},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr=LEARNING_RATE)
+    steps = []
+    for step in range(10):
+        # Every third batch leaves some experts idle.
+        branches = list(range(len(labels)))[: 2 if step % 3 == 1 else None]
+        examples = [random_example(labels, branches) for _ in range(24)]
+        loss = model(examples, SLOT_WEIGHT)
+        loss.backward()
+        if step == 0:
+            save_file(modex_tensors(model, names, lambda w: w.grad), folder / "grads.safetensors")
+        norm = torch.nn.utils.clip_grad_norm_(model.parameters(), CLIP_NORM)
+        optimizer.step()
+        optimizer.zero_grad()
+        batch = [dataclasses.asdict(example) for example in examples]
+        steps.append({"examples": batch, "loss": loss.item(), "grad_norm": norm.item()})
+    (folder / "steps.json").write_text(json.dumps(steps))
+
+
+def write_seqeval(path):
+    def well_formed(tags):
+        fixed = []
+        for tag in tags:
+            continues = tag.startswith("I-") and fixed and fixed[-1][2:] == tag[2:]
+            fixed.append(tag if continues else tag.replace("I-", "B-"))
+        return fixed
+
+    choices = ["O", "O", "B-date", "I-date", "I-date", "B-time", "I-time", "I-time"]
+    gold = [well_formed(rng.choices(choices, k=rng.randrange(1, 9))) for _ in range(300)]
+    noisy = [[tag if rng.random() < 0.8 else rng.choice(choices) for tag in row] for row in gold]
+    predicted = [well_formed(row) for row in noisy]
+    exact = sum(g == p for g, p in zip(gold, predicted, strict=True)) / len(gold)
+    cases = {"gold": gold, "predicted": predicted, "exact": exact, "f1": f1_score(gold, predicted)}
+    path.write_text(json.dumps(cases))
+
+
+def main():
+    out = Path(sys.argv[1])
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    torch.manual_seed(1)
+    write_encoders(out)
+    # Domain d has d + 1 intents and d slots; see small_spec in tests/support/small_model.cpp.
+    labels = [(d + 2, 2 * d + 1) for d in range(5)]
+    write_training(out / "hybrid", 2, [f"d{d}" for d in range(5)], labels)
+    write_training(out / "dense", 4, ["all"], [(15, 9)])
+    write_seqeval(out / "seqeval.json")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+
+namespace modex {
+
+using Arguments = std::vector<std::string>;
+
+struct Finished {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program to its end, without a shell.
+Finished run_program(const Arguments& command, const std::string& input = "");
+
+/// Runs modex under mpirun, with a list of arguments for each rank.
+Finished run_ranks(const std::vector<Arguments>& ranks, const std::string& input = "");
+
+inline Finished run_modex(int ranks, const Arguments& arguments, const std::string& input = "") {
+  return run_ranks(std::vector(ranks, arguments), input);
+}
+
+/// For tests of the program: a folder to work in, and a cache that is not the user's.
+class ProgramTest : public testing::Test {
+ protected:
+  static fs::path example_corpus() { return source_folder() / "examples/assistant.jsonl"; }
+  /// Trains the quickstart config into `run`.
+  Arguments training(const Arguments& overrides) const;
+
+  TemporaryFolder folder;
+  fs::path run = folder / "run";
+
+ private:
+  ScopedVariable cache_{"MODEX_CACHE", folder / "cache"};
+  ScopedVariable hub_cache_{"HF_HUB_CACHE", folder / "hub"};
+};
+
+}  // namespace modex

@@ -1,0 +1,132 @@
+#include "support/small_model.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "core/tensors.h"
+#include "text/tags.h"
+#include "train/gradients.h"
+
+namespace modex {
+namespace {
+
+constexpr int kPieces = 56;
+
+double norm_of(const at::Tensor& tensor) { return tensor.to(at::kDouble).norm().item<double>(); }
+
+NamedTensors tensors_of(const ShardedModel& model, at::Tensor Parameter::* member) {
+  NamedTensors tensors;
+  for (const Unit& unit : model.registry().units()) {
+    for (const Parameter& parameter : unit.parameters) {
+      if ((parameter.*member).defined())
+        tensors[unit.name + "/" + parameter.name] = parameter.*member;
+    }
+  }
+  return tensors;
+}
+
+}  // namespace
+
+ModelSpec small_spec(const std::string& architecture, int domains) {
+  std::vector<Domain> list;
+  for (int d = 0; d < domains; ++d) {
+    Domain domain{
+        .name = std::format("d{}", d), .utterances = 10, .words = int64_t{20} * ((d * 3 % 5) + 1)};
+    for (int i = 0; i <= d; ++i) domain.intents.push_back(std::format("intent{}", i));
+    for (int i = 0; i < d; ++i) domain.slots.push_back(std::format("slot{}", i));
+    list.push_back(domain);
+  }
+  const EncoderShape shape{.vocabulary = kPieces,
+                           .width = 24,
+                           .layers = 4,
+                           .heads = 3,
+                           .inner_width = 40,
+                           .positions = 512,
+                           .norm_epsilon = 1e-12};
+  return make_spec({.architecture = architecture}, shape, list);
+}
+
+TokenizerSpec small_tokenizer() {
+  TokenizerSpec spec{.kind = TokenizerSpec::Kind::kWordPiece,
+                     .vocabulary = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n"};
+  for (const char* prefix : {"", "##"}) {
+    for (char letter = 'a'; letter <= 'z'; ++letter)
+      spec.vocabulary += std::format("{}{}\n", prefix, letter);
+  }
+  return spec;
+}
+
+std::vector<Example> random_examples(uint64_t seed, int count, const std::vector<int>& branches) {
+  Random random(seed);
+  const auto below = [&](size_t bound) { return static_cast<int32_t>(random.below(bound)); };
+  std::vector<Example> examples(count);
+  for (Example& example : examples) {
+    example.branch = branches[below(branches.size())];
+    example.intent = below(example.branch + 1);
+    example.dropout_seed = random.next();
+    example.ids.resize(3 + below(12));
+    for (int32_t& id : example.ids) id = below(kPieces);
+    for (int32_t piece = 1; piece + 1 < std::ssize(example.ids); piece += 1 + below(2)) {
+      example.words.push_back({piece});
+      example.tags.push_back(below(tag_count(example.branch)));
+    }
+  }
+  draw_out_of_domain(examples, 1, random);
+  return examples;
+}
+
+NamedTensors weights_of(const ShardedModel& model) { return tensors_of(model, &Parameter::value); }
+
+void scramble(const ShardedModel& model) {
+  for (const auto& [name, tensor] : weights_of(model)) {
+    Random random = Random(1).fork(name);
+    const double centre = name.ends_with("norm.weight") ? 1 : 0;
+    for (float& value : floats_of(tensor))
+      value = static_cast<float>(centre + (0.4 * (random.uniform() - 0.5)));
+  }
+}
+
+void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
+  double squares = 0;
+  for (const auto& [name, tensor] : expected) squares += std::pow(norm_of(tensor), 2);
+  ASSERT_GT(squares, 0);
+  ASSERT_FALSE(actual.empty());
+  for (const auto& [name, tensor] : actual) {
+    const at::Tensor& reference = expected.at(name);
+    EXPECT_LE(norm_of(tensor.sub(reference)),
+              (1e-4 * norm_of(reference)) + (1e-6 * std::sqrt(squares)))
+        << name;
+  }
+}
+
+SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
+    : options_(options),
+      model_(options.spec, small_tokenizer(), {.world = &world, .replicas = options.replicas},
+             options.trainable),
+      stepper_(model_.registry(), model_.layout(), kConfig) {
+  scramble(model_);
+}
+
+StepShare SmallTrainer::share_of(const std::vector<Example>& batch) const {
+  Communicator& world = model_.layout().world();
+  return share_out(batch, model_.network().branches().size(), world.size(),
+                   options_.micro_batches)[world.rank()];
+}
+
+NamedTensors SmallTrainer::gradients(const StepShare& share) {
+  // Buckets of one unit each, so that a bucket sent too early would show.
+  GradientReducer reducer(model_.registry(), model_.layout(), 1);
+  accumulate_gradients(model_, share, {options_.dropout, kConfig.slot_loss_weight}, reducer);
+  reducer.finish(share.used_branches);
+  return tensors_of(model_, &Parameter::grad);
+}
+
+Stepper::Totals SmallTrainer::step(const StepShare& share) {
+  return stepper_.finish(
+      accumulate_gradients(model_, share, {options_.dropout, kConfig.slot_loss_weight},
+                           stepper_.reducer()),
+      kConfig.learning_rate);
+}
+
+}  // namespace modex

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "infer/sharded_model.h"
+#include "train/batches.h"
+#include "train/stepper.h"
+
+namespace modex {
+
+/// By "unit/tensor".
+using NamedTensors = std::map<std::string, at::Tensor>;
+
+/// A model in the sizes of tests/reference/small.py. Domain d has d + 1 intents and d slots.
+ModelSpec small_spec(const std::string& architecture = "hybrid", int domains = 5);
+/// Spells words letter by letter.
+TokenizerSpec small_tokenizer();
+
+/// Random examples of the given branches of `small_spec()`, with out-of-domain draws.
+std::vector<Example> random_examples(uint64_t seed, int count,
+                                     const std::vector<int>& branches = {0, 1, 2, 3, 4});
+
+/// What this rank holds, as views.
+NamedTensors weights_of(const ShardedModel& model);
+/// Weights that are large enough to matter, differ between experts, and are alike on any layout.
+void scramble(const ShardedModel& model);
+/// A gradient or a weight is wrong if it is off by 1e-4 of its own norm plus 1e-6 of everything's.
+void expect_match(const NamedTensors& actual, const NamedTensors& expected);
+
+/// A small model that trains on the batches it is given.
+class SmallTrainer {
+ public:
+  struct Options {
+    ModelSpec spec = small_spec();
+    int replicas = 1;
+    int micro_batches = 1;
+    double dropout = 0;
+    TrainableSet trainable = all_units;
+  };
+  static constexpr TrainConfig kConfig = {
+      .learning_rate = 2e-3, .weight_decay = 0.1, .clip_norm = 1, .slot_loss_weight = 2};
+
+  SmallTrainer(Communicator& world, const Options& options);
+
+  const ShardedModel& model() const { return model_; }
+  Stepper& stepper() { return stepper_; }
+
+  StepShare share_of(const std::vector<Example>& batch) const;
+  /// A step's summed gradients, before clipping. It leaves them in place, so it must come last.
+  NamedTensors gradients(const StepShare& share);
+  NamedTensors gradients(const std::vector<Example>& batch) { return gradients(share_of(batch)); }
+  Stepper::Totals step(const StepShare& share);
+  Stepper::Totals step(const std::vector<Example>& batch) { return step(share_of(batch)); }
+
+ private:
+  Options options_;
+  ShardedModel model_;
+  Stepper stepper_;
+};
+
+}  // namespace modex

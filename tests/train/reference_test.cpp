@@ -1,0 +1,67 @@
+// modex, on this many ranks, against the same model in PyTorch.
+
+#include "core/json.h"
+#include "core/safetensors.h"
+#include "support/files.h"
+#include "support/ranks.h"
+#include "support/small_model.h"
+
+namespace modex {
+namespace {
+
+std::vector<Example> examples_of(const Json& step) {
+  std::vector<Example> examples;
+  for (const Json& json : step.at("examples")) {
+    examples.push_back({.ids = json.at("ids"),
+                        .tags = json.at("tags"),
+                        .branch = json.at("branch"),
+                        .intent = json.at("intent"),
+                        .foreign_branches = json.at("foreign_branches")});
+    for (const Json& word : json.at("words")) examples.back().words.push_back({word[0], word[1]});
+  }
+  return examples;
+}
+
+class PyTorch : public testing::TestWithParam<std::string> {
+ protected:
+  static fs::path folder() { return reference_folder() / "small" / GetParam(); }
+
+  static std::unique_ptr<SmallTrainer> make_trainer(int replicas) {
+    auto trainer = std::make_unique<SmallTrainer>(
+        world(), SmallTrainer::Options{.spec = small_spec(GetParam()), .replicas = replicas});
+    SafetensorsReader weights(folder() / "weights.safetensors");
+    for (const auto& [name, tensor] : weights_of(trainer->model())) weights.read_into(name, tensor);
+    return trainer;
+  }
+
+  Json steps = read_json(folder() / "steps.json");
+};
+INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch, testing::Values("hybrid", "dense"));
+
+TEST_P(PyTorch, GivesEveryGradientAlike) {
+  SafetensorsReader file(folder() / "grads.safetensors");
+  NamedTensors expected;
+  for (const std::string& name : file.names()) expected[name] = file.read(name);
+  for (const int replicas : replica_counts()) {
+    const NamedTensors actual = make_trainer(replicas)->gradients(examples_of(steps[0]));
+    expect_match(actual, expected);
+    if (world().size() == 1) {
+      EXPECT_EQ(actual.size(), expected.size());
+    }
+  }
+}
+
+TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {
+  ASSERT_EQ(steps.size(), 10);
+  for (const int replicas : replica_counts()) {
+    const auto trainer = make_trainer(replicas);
+    for (const Json& step : steps) {
+      const auto [loss, grad_norm] = trainer->step(examples_of(step));
+      EXPECT_NEAR(loss, step.at("loss").get<double>(), 1e-5 * loss);
+      EXPECT_NEAR(grad_norm, step.at("grad_norm").get<double>(), 1e-4 * grad_norm);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace modex
