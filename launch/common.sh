@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the launch scripts: finds or creates the pinned environments, and builds in them.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${MODEX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/modex}
 micromamba_url=${MODEX_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64}
 

@@ -39,7 +39,7 @@ Manifest manifest_of(const fs::path& staged, Json model,
 }  // namespace
 
 void ModelWriter::save(const UnitRegistry& registry, Channel& channel, const Describe& describe) {
-  const fs::path staged = folder_.string() + ".partial";
+  const fs::path staged = hidden_sibling(folder_, "partial");
   if (channel.is_root()) {
     fs::remove_all(staged);
     fs::create_directories(staged / "units");

@@ -11,6 +11,7 @@
 #include "cli/config_keys.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/log.h"
 
 namespace modex {
 namespace {
@@ -89,16 +90,21 @@ class ConfigReader {
   std::set<std::string> seen_;
 };
 
-/// Makes the paths that exist under `base` absolute.
-void resolve_paths(RunConfig& config, const fs::path& base) {
+/// `path` made absolute if it exists under `base`, or else as it was.
+std::string resolved(const std::string& path, const fs::path& base) {
+  // A shell leaves the tilde of key=~/file alone.
+  const fs::path full = path.starts_with("~/")
+                            ? fs::path(environment("HOME").value_or("~")) / path.substr(2)
+                            : base / path;
   std::error_code absent;
-  std::string& data = config.data.path;
-  if (!data.empty() && fs::exists(base / data, absent))
-    data = fs::weakly_canonical(base / data, absent);
-  std::string& encoder = config.model.encoder;
-  if (encoder != "scratch" && !encoder.empty() && fs::is_directory(base / encoder, absent)) {
-    encoder = fs::canonical(base / encoder);
-  }
+  const fs::path real = fs::canonical(full, absent);
+  return path.empty() || absent ? path : real.string();
+}
+
+void resolve_paths(RunConfig& config, const fs::path& base) {
+  config.data.path = resolved(config.data.path, base);
+  if (config.model.encoder != "scratch")
+    config.model.encoder = resolved(config.model.encoder, base);
 }
 
 }  // namespace
@@ -110,8 +116,9 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
   resolve_paths(config, fs::absolute(file).parent_path());
   for (const std::string& assignment : overrides) {
     const size_t equals = assignment.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos || equals + 1 == assignment.size()) {
       throw InputError("'{}' is not of the form key=value", assignment);
+    }
     reader.key(assignment.substr(0, equals)).set(assignment.substr(equals + 1));
   }
   resolve_paths(config, fs::current_path());
@@ -125,7 +132,7 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
 }
 
 std::string config_to_yaml(RunConfig config) {
-  YAML::Node root;
+  YAML::Node root(YAML::NodeType::Map);
   for (const ConfigKey& key : config_keys(config)) {
     YAML::Node node = root;
     std::istringstream parts(key.name);
@@ -135,15 +142,34 @@ std::string config_to_yaml(RunConfig config) {
   return YAML::Dump(root) + "\n";
 }
 
-std::vector<std::string> config_differences(RunConfig before, RunConfig after) {
-  const std::vector<ConfigKey> old_keys = config_keys(before);
-  const std::vector<ConfigKey> new_keys = config_keys(after);
+RunConfig share_config(Channel& channel, const fs::path& file,
+                       const std::vector<std::string>& overrides) {
+  RunConfig config;
+  const std::vector<ConfigKey> keys = config_keys(config);
+  const std::vector<std::string> values = channel.from_root("the config", [&] {
+    config = load_config(file, overrides);
+    std::vector<std::string> texts(keys.size());
+    std::ranges::transform(keys, texts.begin(), [](const ConfigKey& key) { return key.get(); });
+    return texts;
+  });
+  for (size_t i = 0; i < keys.size(); ++i) keys[i].set(values[i]);
+  return config;
+}
+
+Settings result_settings(RunConfig config) {
+  Settings settings;
+  for (const ConfigKey& key : config_keys(config)) {
+    if (key.shapes_result) settings[key.name] = key.get();
+  }
+  return settings;
+}
+
+std::vector<std::string> config_differences(Settings before, const RunConfig& now) {
+  before.merge(result_settings({}));  // A key that is newer than the run had its default.
   std::vector<std::string> differences;
-  for (size_t i = 0; i < old_keys.size(); ++i) {
-    if (old_keys[i].shapes_result && old_keys[i].get() != new_keys[i].get()) {
-      differences.push_back(std::format("{} was {} and is now {}", old_keys[i].name,
-                                        old_keys[i].get(), new_keys[i].get()));
-    }
+  for (const auto& [name, value] : result_settings(now)) {
+    if (before[name] != value)
+      differences.push_back(std::format("{} was {} and is now {}", name, before[name], value));
   }
   return differences;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "parallel/channel.h"
 #include "train/config.h"
 
 namespace modex {
@@ -16,7 +18,16 @@ RunConfig load_config(const std::filesystem::path& file,
 /// Every key, in a form that `load_config` reads back.
 std::string config_to_yaml(RunConfig config);
 
-/// The keys in which two configs would train different models, each with both values.
-std::vector<std::string> config_differences(RunConfig before, RunConfig after);
+/// Loads on rank 0 and hands the result to all ranks, whose own views of the file might differ.
+RunConfig share_config(Channel& channel, const std::filesystem::path& file,
+                       const std::vector<std::string>& overrides);
+
+using Settings = std::map<std::string, std::string>;
+
+/// The keys that decide which model a run trains.
+Settings result_settings(RunConfig config);
+
+/// The settings in which `now` differs from an earlier run's, each with both values.
+std::vector<std::string> config_differences(Settings before, const RunConfig& now);
 
 }  // namespace modex

@@ -1,6 +1,7 @@
 #include <c10/util/Exception.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <iostream>
 
 #include "cli/commands.h"
@@ -130,6 +131,9 @@ void run(MpiSession& session, int argc, char** argv) {
     session.fail(kFailed, "");
   } catch (const InputError& error) {
     fail(kBadInput, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    fail(error.code() == std::errc::permission_denied ? kBadInput : kFailed,
+         std::format("cannot use {}: {}", error.path1().string(), error.code().message()));
   } catch (const c10::Error& error) {
     fail(kFailed, error.what_without_backtrace());
   } catch (const std::exception& error) {

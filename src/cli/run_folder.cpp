@@ -24,6 +24,7 @@ RunFolder::~RunFolder() {
 }
 
 void RunFolder::check_config() const {
+  if (path_.empty()) throw InputError("--out is empty");
   if (!fs::exists(path_)) return;
   if (!fs::is_directory(path_)) throw InputError("--out {} is not a folder", path_.string());
   if (!fs::exists(marker_file())) {
@@ -32,9 +33,11 @@ void RunFolder::check_config() const {
       if (fs::exists(ours))
         throw InputError("{} would be overwritten; choose another --out", ours.string());
     }
-  } else if (fs::exists(config_file())) {
-    const std::vector<std::string> differences =
-        config_differences(load_config(config_file()), config_);
+  } else {
+    // Not config.yaml, which someone may have edited in order to train from it.
+    const Settings before = read_json(
+        marker_file(), [](const Json& run) { return run.at("settings").get<Settings>(); });
+    const std::vector<std::string> differences = config_differences(before, config_);
     if (!differences.empty()) {
       throw InputError("{} holds a run with a different config: {}; choose another --out",
                        path_.string(), listing(differences));
@@ -54,6 +57,20 @@ void RunFolder::lock() {
   }
 }
 
+void RunFolder::set_earlier_attempt_aside() const {
+  note(std::format("{} holds an unfinished run of this config, which starts again from step 1",
+                   path_.string()));
+  if (!fs::exists(model_in(path_))) return;
+  int number = 1;
+  const auto attempt = [&] { return path_ / std::format("attempt-{}", number); };
+  while (fs::exists(attempt())) ++number;
+  fs::create_directory(attempt());
+  for (const fs::path& result : {model_in(path_), metrics_file()}) {
+    if (fs::exists(result)) fs::rename(result, attempt() / result.filename());
+  }
+  note(std::format("its model and metrics are kept in {}", attempt().string()));
+}
+
 bool RunFolder::claim(const std::string& data_fingerprint) {
   lock();
   check_config();  // Another job may have been here since the first look.
@@ -66,10 +83,10 @@ bool RunFolder::claim(const std::string& data_fingerprint) {
                        path_.string());
     }
     if (fs::exists(summary_file())) return false;
-    note(std::format("{} holds an unfinished run of this config, which starts again from step 1",
-                     path_.string()));
+    set_earlier_attempt_aside();
   }
-  write_json(marker_file(), {{"data_fingerprint", data_fingerprint}});
+  write_json(marker_file(),
+             {{"data_fingerprint", data_fingerprint}, {"settings", result_settings(config_)}});
   write_file(config_file(), config_to_yaml(config_));
   return true;
 }

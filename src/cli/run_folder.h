@@ -29,6 +29,7 @@ class RunFolder {
   std::filesystem::path marker_file() const { return path_ / "run.json"; }
   void check_config() const;
   void lock();
+  void set_earlier_attempt_aside() const;
 
   std::filesystem::path path_;
   RunConfig config_;

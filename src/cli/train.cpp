@@ -74,7 +74,7 @@ void print_scores(const RunFolder& folder) {
 void run_train(MpiSession& session, const TrainArguments& arguments) {
   const Stopwatch watch;
   Channel& channel = session.world().channel();
-  const RunConfig config = load_config(arguments.config, arguments.overrides);
+  const RunConfig config = share_config(channel, arguments.config, arguments.overrides);
   const auto folder =
       channel.is_root() ? std::make_unique<RunFolder>(arguments.out, config) : nullptr;
   const Runtime runtime = start_runtime(session, config.device, config.parallel.threads);
@@ -95,8 +95,11 @@ void run_train(MpiSession& session, const TrainArguments& arguments) {
 
   const Outcome outcome = train_and_report(task, config.train, folder.get());
   if (outcome.reason == Outcome::Reason::kStepLimit) {
+    const std::string saved =
+        outcome.best_epoch > 0 ? std::format("epoch {}", outcome.best_epoch) : "that step";
     if (folder)
-      note(std::format("stopped after step {}; the model is in {}", outcome.steps, model.string()));
+      note(std::format("stopped after step {}; the model of {} is in {}", outcome.steps, saved,
+                       model.string()));
     return;
   }
   const std::optional<Scores> test = task.test_saved_model();

@@ -14,6 +14,23 @@
 
 namespace modex {
 
+namespace {
+
+// A killed process cannot remove its staged file, which may be a gigabyte of download.
+void remove_abandoned_files(const fs::path& folder) {
+  const auto cutoff = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".modex-") && name.ends_with(".partial") &&
+        entry.is_regular_file(ignored) && entry.last_write_time(ignored) < cutoff) {
+      fs::remove(entry, ignored);
+    }
+  }
+}
+
+}  // namespace
+
 std::ifstream open_input(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
@@ -36,6 +53,7 @@ StagedFile::StagedFile(fs::path target)
               std::format(".modex-{:08x}.partial", std::random_device()())) {
   std::error_code reported_by_open;
   fs::create_directories(target_.parent_path(), reported_by_open);
+  remove_abandoned_files(target_.parent_path());
   descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0)
     throw InputError("cannot write {}: {}", target_.string(), system_error_text());
@@ -67,13 +85,17 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+fs::path hidden_sibling(const fs::path& path, std::string_view purpose) {
+  return path.parent_path() / std::format(".modex-{}.{}", path.filename().string(), purpose);
+}
+
 void replace_folder(const fs::path& staged, const fs::path& target) {
   if (::renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
     fs::remove_all(staged);
     return;
   }
   // NFS and Lustre cannot exchange. There the old folder is kept until the new one is in place.
-  const fs::path previous = target.string() + ".previous";
+  const fs::path previous = hidden_sibling(target, "previous");
   if (fs::exists(target)) {
     fs::remove_all(previous);
     fs::rename(target, previous);

@@ -35,6 +35,9 @@ class StagedFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
+/// A name beside `path` that no user would choose, for work in progress.
+fs::path hidden_sibling(const fs::path& path, std::string_view purpose);
+
 /// Puts the folder `staged` in the place of `target`, atomically where the file system can.
 void replace_folder(const fs::path& staged, const fs::path& target);
 

@@ -46,7 +46,8 @@ void note(std::string_view line) {
 void show_progress(std::string_view line) {
   Console& out = console();
   const std::scoped_lock lock(out.mutex);
-  if (out.since_output.seconds() >= (out.terminal ? kTerminalSeconds : kPlainSeconds)) {
+  const bool first = out.terminal && !out.progress_shown;
+  if (first || out.since_output.seconds() >= (out.terminal ? kTerminalSeconds : kPlainSeconds)) {
     out.write(line, out.terminal);
   }
 }

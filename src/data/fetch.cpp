@@ -75,6 +75,7 @@ fs::path fetch_data(const std::string& name) {
   write_json(target.parent_path() / "source.json",
              {{"url", url}, {"archive_sha256", response.sha256}, {"sha256", hash}, {"rows", rows}});
   corpus.commit();
+  note(std::format("downloaded {} utterances", rows));
   return target;
 }
 

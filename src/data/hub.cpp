@@ -87,7 +87,8 @@ bool HubModel::fetch(const std::string& file) {
   StagedFile staged(folder() / file);
   Download response = download(url, staged, token());
   if (!found(response, url)) {
-    write_file(absence_marker(file), "");
+    // The marker is for good, so a mirror's or a proxy's own 404 does not earn one.
+    if (response.headers["x-error-code"] == "EntryNotFound") write_file(absence_marker(file), "");
     return false;
   }
   if (const std::string& expected = response.headers["x-linked-etag"];

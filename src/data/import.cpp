@@ -35,6 +35,7 @@ bool is_store(const fs::path& path) {
 }  // namespace
 
 void import_sources(std::span<const fs::path> sources, const fs::path& out) {
+  if (out.empty()) throw InputError("--out is empty");
   if (fs::exists(out) && !is_store(out)) {
     throw InputError("{} exists and is not a readable store; remove it or choose another name",
                      out.string());
@@ -63,7 +64,11 @@ fs::path store_for(const fs::path& path) {
 fs::path store_for(const DataConfig& config) {
   if (!config.path.empty()) return store_for(fs::path(config.path));
   if (config.fetch.empty()) throw InputError("there is no data: set data.path");
-  return store_for(fetch_data(config.fetch));
+  try {
+    return store_for(fetch_data(config.fetch));
+  } catch (const InputError& error) {
+    throw InputError("data.fetch: {}; to use a file of your own, set data.path", error.what());
+  }
 }
 
 }  // namespace modex

@@ -119,8 +119,10 @@ std::vector<fs::path> source_files(const fs::path& source) {
   if (!fs::is_directory(source, reported_on_opening)) return {source};
   std::vector<fs::path> files;
   for (const auto& entry : fs::directory_iterator(source)) {
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (!hidden && entry.path().extension() == ".jsonl") files.push_back(entry.path());
+    const std::string name = entry.path().filename();
+    // SLURP's published scores are without its synthetic rows.
+    if (name.starts_with('.') || name == "train_synthetic.jsonl") continue;
+    if (name.ends_with(".jsonl")) files.push_back(entry.path());
   }
   if (files.empty()) throw InputError("the folder {} has no .jsonl files", source.string());
   std::ranges::sort(files);

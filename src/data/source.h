@@ -11,7 +11,8 @@ namespace modex {
 
 using RowSink = std::function<void(Split, const Utterance&)>;
 
-/// The files of a source: itself, or a folder's *.jsonl files in name order.
+/// The files of a source: itself, or a folder's *.jsonl files in name order, without SLURP's
+/// train_synthetic.jsonl.
 std::vector<std::filesystem::path> source_files(const std::filesystem::path& source);
 
 /// Streams a JSON Lines file in the MASSIVE or the SLURP layout into `sink`. If any rows are bad,

@@ -96,9 +96,9 @@ class Store::File {
       throw Error("its format version is {}, and this modex reads up to {}; upgrade modex", version,
                   kVersion);
     }
-    file_.getDataSet("labels/domains").read(domains_);
-    file_.getDataSet("labels/intents").read(intents_);
-    file_.getDataSet("labels/slots").read(slots_);
+    domains_ = read_labels("domains");
+    intents_ = read_labels("intents");
+    slots_ = read_labels("slots");
     summary_ = {.domains = std::ssize(domains_),
                 .intents = std::ssize(intents_),
                 .slots = std::ssize(slots_),
@@ -145,6 +145,12 @@ class Store::File {
   }
 
  private:
+  std::vector<std::string> read_labels(const std::string& kind) const {
+    const HighFive::DataSet names = file_.getDataSet("labels/" + kind);
+    if (names.getElementCount() == 0) return {};  // HighFive cannot read an empty list of strings.
+    return names.read<std::vector<std::string>>();
+  }
+
   HighFive::File file_;
   std::vector<std::string> domains_;
   std::vector<std::string> intents_;

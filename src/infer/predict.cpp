@@ -1,7 +1,7 @@
 #include "infer/predict.h"
 
 #include <algorithm>
-#include <numeric>
+#include <iterator>
 
 #include "core/tensors.h"
 #include "text/tags.h"
@@ -28,6 +28,7 @@ struct Choice {
 
 /// An utterance on its way through its choices of branch, best first.
 struct Candidate {
+  const std::string* text = nullptr;
   Encoding encoding;
   std::vector<Choice> choices;
   size_t tried = 0;
@@ -42,20 +43,33 @@ std::vector<Choice> ranked(std::span<const float> probabilities) {
   return choices;
 }
 
+// Bounded in tokens, not texts, so that long texts cannot exhaust memory.
+std::vector<Candidate> next_batch(const ShardedModel& model, std::span<const std::string> texts) {
+  constexpr size_t kEnoughTokens = 4096;
+  std::vector<Candidate> batch;
+  for (size_t tokens = 0; batch.size() < texts.size() && tokens < kEnoughTokens;
+       tokens += batch.back().encoding.ids.size()) {
+    const std::string& text = texts[batch.size()];
+    batch.push_back({.text = &text, .encoding = model.encode(text), .choices = {Choice{}}});
+  }
+  return batch;
+}
+
 class Router {
  public:
-  Router(const ShardedModel& model, std::span<const std::string> texts)
-      : model_(&model), network_(&model.network()), texts_(texts), predictions_(texts.size()) {
+  Router(const ShardedModel& model, std::vector<Candidate> candidates)
+      : model_(&model),
+        network_(&model.network()),
+        candidates_(std::move(candidates)),
+        predictions_(candidates_.size()) {
     TokenBatch::Builder builder;
-    for (const std::string& text : texts) {
-      candidates_.push_back({.encoding = model.encode(text), .choices = {Choice{}}});
-      builder.add(candidates_.back().encoding.ids);
-    }
+    for (const Candidate& candidate : candidates_) builder.add(candidate.encoding.ids);
     batch_ = builder.build(model.device());
     states_ = network_->trunk(pass_, batch_);
     if (!network_->has_router()) return;
     const HostMatrix routing(network_->router_logits(pass_, states_, batch_.packing).softmax(1));
-    for (size_t i = 0; i < texts.size(); ++i) candidates_[i].choices = ranked(routing.rows(i));
+    for (size_t i = 0; i < candidates_.size(); ++i)
+      candidates_[i].choices = ranked(routing.rows(i));
   }
 
   /// Tries each pending utterance's next choice. False once no rank of the group has one pending.
@@ -110,7 +124,7 @@ class Router {
       if (branch.intents[i].domain == intent.domain) domain_share += intents[i];
     }
     predictions_[route.utterance] = {
-        .parse = {texts_[route.utterance], intent.domain, intent.name,
+        .parse = {*candidate.text, intent.domain, intent.name,
                   slots_in_code_points(best_slots(tags, tag_columns, branch.slots),
                                        candidate.encoding.words)},
         .domain_confidence = network_->has_router() ? choice.probability : domain_share,
@@ -121,7 +135,7 @@ class Router {
 
   const ShardedModel* model_;
   const NluModel* network_;
-  std::span<const std::string> texts_;
+
   Pass pass_ = Pass::inference();
   TokenBatch batch_;
   at::Tensor states_;
@@ -132,10 +146,16 @@ class Router {
 }  // namespace
 
 std::vector<Prediction> predict(const ShardedModel& model, std::span<const std::string> texts) {
-  Router router(model, texts);
-  while (router.run_round()) {
+  std::vector<Prediction> predictions;
+  for (int64_t left_in_group = 1; left_in_group > 0;) {
+    Router router(model, next_batch(model, texts.subspan(predictions.size())));
+    while (router.run_round()) {
+    }
+    std::ranges::move(router.take_predictions(), std::back_inserter(predictions));
+    left_in_group = std::ssize(texts) - std::ssize(predictions);
+    model.layout().group().channel().sum({&left_in_group, 1}, "the other ranks' predictions");
   }
-  return router.take_predictions();
+  return predictions;
 }
 
 }  // namespace modex

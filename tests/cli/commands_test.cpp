@@ -97,6 +97,16 @@ TEST_F(Commands, TwentyStepsGiveTheSameLossesOnAnyLayout) {
   }
 }
 
+TEST_F(Commands, AllRanksUseTheConfigThatRankZeroRead) {
+  const Arguments settings = training({"train.stop_after_steps=3"});
+  succeed(2, settings);
+  const std::vector<double> expected = losses();
+  fs::remove_all(run);
+  ASSERT_EQ(run_ranks({settings, {"train", folder.write("stale.yaml", ""), "--out", run}}).status,
+            0);
+  EXPECT_EQ(losses(), expected);
+}
+
 TEST_F(Commands, ImportsAndInspects) {
   const std::string store = folder / "my data.h5";
   succeed(2, {"data", "import", example_corpus(),

@@ -31,9 +31,11 @@ TEST_F(Config, OverridesBeatTheFile) {
   EXPECT_EQ(config.data.path, "a=b");
 }
 
-TEST_F(Config, APathInTheFileIsFoundBesideIt) {
+TEST_F(Config, PathsAreFoundBesideTheFileOrUnderHome) {
   const fs::path data = folder.write("rows.jsonl", "");
   EXPECT_EQ(load("data: {path: rows.jsonl}").data.path, data);
+  const ScopedVariable home("HOME", folder.path());
+  EXPECT_EQ(load("", {"data.path=~/rows.jsonl"}).data.path, data);
 }
 
 TEST_F(Config, TheResolvedFormReadsBackTheSame) {
@@ -41,7 +43,7 @@ TEST_F(Config, TheResolvedFormReadsBackTheSame) {
     const RunConfig config = load("", {"train.learning_rate=0.30000000000000004",
                                        "data.path=" + path, "seed=18446744073709551615"});
     const RunConfig again = load(config_to_yaml(config));
-    EXPECT_THAT(config_differences(config, again), testing::IsEmpty());
+    EXPECT_THAT(config_differences(result_settings(config), again), testing::IsEmpty());
     EXPECT_EQ(again.data.path, path);
   }
 }
@@ -56,6 +58,7 @@ TEST_F(Config, MistakesNameTheKeyAndTheLine) {
   EXPECT_THAT(error_for("", {"model.dropout=nan"}), HasSubstr("model.dropout"));
   EXPECT_THAT(error_for("", {"train.batch_size=0"}), HasSubstr("train.batch_size"));
   EXPECT_THAT(error_for("", {"model.architecture=big"}), HasSubstr("dense, hybrid"));
+  EXPECT_THAT(error_for("", {"data.path="}), HasSubstr("key=value"));
   EXPECT_THAT(error_for("", {"train.epochs"}), HasSubstr("key=value"));
   EXPECT_THAT(error_for("", {"model.scratch.heads=5"}), HasSubstr("multiple of"));
   EXPECT_THAT(error_for("seed: 1\nseed: 2\n"), HasSubstr("c.yaml:2: seed is set twice"));

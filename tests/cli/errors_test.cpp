@@ -76,19 +76,22 @@ TEST_F(Errors, TooManyReplicas) {
 TEST_F(Errors, BadUsage) {
   expect_one_message(run_modex(2, {"trian"}), "'trian'");
   expect_one_message(run_modex(2, {"train", "config.yaml"}), "--out");
+  expect_one_message(
+      run_modex(1, {"train", source_folder() / "configs/quickstart.yaml", "--out", ""}), "--out");
   expect_one_message(run_modex(2, {"predict", folder / "absent"}), "manifest.json");
 }
 
 TEST_F(Errors, AFailureOnAnyOneRankEndsThemAll) {
   for (int failing = 0; failing < 3; ++failing) {
     std::vector ranks(3, training({}));
-    ranks[failing] = training({"seed=x"});
-    expect_one_message(run_ranks(ranks), "seed is 'x'");
+    ranks[failing] = training({"--oops"});
+    expect_one_message(run_ranks(ranks), "--oops");
   }
 }
 
 TEST_F(Errors, AFailureInTheMiddleOfTrainingEndsAllRanks) {
   ASSERT_EQ(run_modex(1, training({"train.stop_after_steps=1"})).status, 0);
+  fs::remove_all(run / "model");
   fs::remove(run / "metrics.jsonl");
   fs::create_symlink("/dev/full", run / "metrics.jsonl");  // Only rank 0 writes it.
   expect_one_message(run_modex(3, training({})), "No space left", 1);
@@ -112,6 +115,22 @@ TEST_F(Errors, ARunIsNeverOverwrittenByAnotherConfigOrOtherData) {
   EXPECT_EQ(again.status, 0);
   EXPECT_EQ(again.out, first.out);
   EXPECT_TRUE(run_files() == before);
+}
+
+TEST_F(Errors, EditingARunsOwnConfigDoesNotHideTheDifference) {
+  ASSERT_EQ(run_modex(1, training({"train.stop_after_steps=1"})).status, 0);
+  std::string config = read_file(run / "config.yaml");
+  write_file(run / "config.yaml", config.replace(config.find("seed: 1"), 7, "seed: 2"));
+  expect_one_message(run_modex(1, {"train", run / "config.yaml", "--out", run}),
+                     "seed was 1 and is now 2");
+}
+
+TEST_F(Errors, StartingAnUnfinishedRunAgainKeepsItsModel) {
+  ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=25"})).status, 0);
+  const std::string manifest = read_file(run / "model/manifest.json");
+  ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=1"})).status, 0);
+  EXPECT_EQ(read_file(run / "attempt-1/model/manifest.json"), manifest);
+  EXPECT_NE(read_file(run / "model/manifest.json"), manifest);
 }
 
 TEST_F(Errors, FilesThatAreNotARunAreLeftAlone) {

@@ -22,6 +22,17 @@ TEST(StagedFile, LeavesTheOldFileUntilCommitted) {
   EXPECT_EQ(read_file(file), "new");
 }
 
+TEST(StagedFile, ClearsAwayWhatAKilledProcessLeftLongAgo) {
+  const TemporaryFolder folder;
+  for (const char* name : {".modex-1.partial", "mine.partial"}) {
+    fs::last_write_time(folder.write(name, ""),
+                        fs::file_time_type::clock::now() - std::chrono::hours(48));
+  }
+  folder.write(".modex-2.partial", "");
+  folder.write("a", "");
+  EXPECT_THAT(files_in(folder.path()), ElementsAre(".modex-2.partial", "a", "mine.partial"));
+}
+
 TEST(ReplaceFolder, WorksWithAndWithoutAnOldOne) {
   const TemporaryFolder folder;
   for (const std::string name : {"first", "second"}) {

@@ -71,7 +71,8 @@ class Hub : public ProgramTest {
  protected:
   Response answer(const std::string& path) const {
     const fs::path file = model / fs::path(path).filename();
-    if (!path.starts_with("/team/small/resolve/") || !fs::exists(file)) return {.status = 404};
+    if (!path.starts_with("/team/small/resolve/")) return {.status = 404};
+    if (!fs::exists(file)) return {.status = 404, .headers = "X-Error-Code: EntryNotFound\r\n"};
     const std::string pinned = "X-Repo-Commit: " + commit + "\r\n";
     if (file.extension() != ".safetensors") return {.body = read_file(file), .headers = pinned};
     return {.status = 302,

@@ -98,6 +98,7 @@ TEST_F(StoreTest, ASourceIsImportedAgainOnlyWhenItChanges) {
   const auto written = fs::last_write_time(first);
   EXPECT_EQ(fs::last_write_time(store_for(source)), written);
   folder.write("data/b.jsonl", massive_row("two"));
+  folder.write("data/train_synthetic.jsonl", massive_row("left out"));
   EXPECT_EQ(Store(store_for(source)).summary().rows[Split::kTrain], 2);
 }
 

@@ -65,7 +65,9 @@ TEST_F(FallBack, IfAllRefuseTheLikeliestDomainGivesItsBestRealIntent) {
 TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
   std::string too_long;
   for (int i = 0; i < 600; ++i) too_long += "a ";
-  const std::vector<std::string> texts = {"wake me up", "", "   ", "这周五 ok", "x, y", too_long};
+  std::vector<std::string> texts = {"wake me up", "", "   ", "这周五 ok", "x, y"};
+  // Rank 0 has more tokens than fit one batch, and the others wait on it.
+  texts.insert(texts.begin(), world().rank() == 0 ? 9 : 1, too_long);
   for (const char* architecture : {"hybrid", "dense"}) {
     const SmallTrainer one(alone(), {.spec = small_spec(architecture)});
     const SmallTrainer many(world(), {.spec = small_spec(architecture)});

@@ -34,6 +34,16 @@ void expect_same_on_all_ranks(const std::string& bytes, const std::string& what)
     EXPECT_TRUE(theirs == bytes) << what;
 }
 
+namespace {
+
+// After a failure the ranks may be out of step, and each later test would wait out its deadline.
+class EndAllRanksOnFailure : public testing::EmptyTestEventListener {
+  void OnTestEnd(const testing::TestInfo& test) override {
+    if (test.result()->Failed()) session().fail(1, std::format("{} failed", test.name()));
+  }
+};
+
+}  // namespace
 }  // namespace modex
 
 int main(int argc, char** argv) {
@@ -41,6 +51,7 @@ int main(int argc, char** argv) {
   at::set_num_threads(1);
   GTEST_FLAG_SET(brief, modex::world().rank() > 0);
   testing::InitGoogleMock(&argc, argv);
+  testing::UnitTest::GetInstance()->listeners().Append(new modex::EndAllRanksOnFailure);
   const int status = RUN_ALL_TESTS();
   modex::session().finish();
   return status;
