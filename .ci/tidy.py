@@ -1,8 +1,8 @@
 """Runs clang-tidy on every compiled file that has changed since it last passed.
 
 Usage: tidy.py BUILD_FOLDER CACHE_FOLDER. A file has changed if it, a project header that it
-includes, its flags or the linter's settings have. Other headers are pinned by the environment, whose
-path is among the flags.
+includes, its flags or the linter's settings have. Other headers are pinned by the environment,
+whose path is among the flags.
 """
 
 import hashlib
@@ -41,6 +41,7 @@ def check(entry: dict[str, str], build: Path, cache: Path) -> bool:
     command += [f"--extra-arg=--gcc-toolchain={toolchain}"]
     command += [f"--extra-arg=--sysroot={toolchain}/x86_64-conda-linux-gnu/sysroot"]
     command += ["--extra-arg=--target=x86_64-conda-linux-gnu"]
+    command += [f"--extra-arg=-isystem{toolchain}/include"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Trains MiniLM Hybrid with modex and with stock PyTorch, one after the other, and compares them."""
+"""Trains MiniLM Hybrid with modex and then with stock PyTorch, and compares speed and memory."""
 
 import argparse
 import json

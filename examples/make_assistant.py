@@ -1,4 +1,4 @@
-"""Writes assistant.jsonl: synthetic utterances in the MASSIVE layout, from model-written templates."""
+"""Writes assistant.jsonl: synthetic rows in the MASSIVE layout, from model-written templates."""
 
 import json
 import random

@@ -73,16 +73,17 @@ ensure_built() (
   mkdir -p "$build"
   exec 9>"$build/.lock"
   flock 9
-  if [[ $(cat "$build/.configured" 2>/dev/null) != "$root $prefix" ]]; then
+  python=$(prefix_of environment-dev)/bin/python
+  if [[ $(cat "$build/.configured" 2>/dev/null) != "$root $prefix $python" ]]; then
     say "configuring in $build"
     if ! cmake --fresh -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
       -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$prefix/bin/gcc" \
       -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DMODEX_PYTHON="$(prefix_of environment-dev)/bin/python" >"$build/configure.log" 2>&1; then
+      -DMODEX_PYTHON="$python" >"$build/configure.log" 2>&1; then
       cat "$build/configure.log"
       exit 1
     fi
-    echo "$root $prefix" >"$build/.configured"
+    echo "$root $prefix $python" >"$build/.configured"
   fi
   [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@"
 )

@@ -132,7 +132,7 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
 }
 
 std::string config_to_yaml(RunConfig config) {
-  YAML::Node root(YAML::NodeType::Map);
+  const YAML::Node root(YAML::NodeType::Map);
   for (const ConfigKey& key : config_keys(config)) {
     YAML::Node node = root;
     std::istringstream parts(key.name);

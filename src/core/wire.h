@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -39,7 +39,7 @@ void take(std::string_view& bytes, T& value) {
     for (auto& item : value) take(bytes, item);
   } else if constexpr (std::is_trivially_copyable_v<T>) {
     if (sizeof value > bytes.size()) throw Error("a message from another rank is cut short");
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else {
     std::apply([&](auto&... field) { (take(bytes, field), ...); }, T::fields(value));

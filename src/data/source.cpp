@@ -45,6 +45,11 @@ std::optional<Split> split_in_name(const fs::path& file) {
   return parse_split(name.substr(0, name.find_first_of("._- ")));
 }
 
+std::string_view likely_cause(const std::string& line) {
+  if (line.starts_with('[')) return "; write an object per line, not a JSON array";
+  return line.find('\r') < line.size() - 1 ? "; end lines with LF or CRLF, not CR alone" : "";
+}
+
 class RowReader {
  public:
   RowReader(const fs::path& file, const RowSink& sink)
@@ -53,7 +58,7 @@ class RowReader {
   void read(const std::string& line) {
     if (!is_valid_utf8(line)) throw InputError("the line is not UTF-8; save the file as UTF-8");
     const Json row = Json::parse(line, nullptr, false);
-    if (!row.is_object()) throw InputError("the line is not one JSON object");
+    if (!row.is_object()) throw InputError("the line is not one JSON object{}", likely_cause(line));
     if (row.contains("utt") || row.contains("annot_utt")) {
       read_massive(row);
     } else if (row.contains("sentence") || row.contains("sentence_annotation")) {

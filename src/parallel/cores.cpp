@@ -53,9 +53,9 @@ int share_of_cores(std::span<const int> cores, std::span<const std::vector<int>>
 
 int available_threads(Channel& node) {
   const std::vector<int> cores = allowed_cores();
-  const auto gathered = node.gather(cores, "the ranks' cores");
-  return share_of_cores(cores, node.from_root("the ranks' cores", [&] { return gathered; }),
-                        cpu_quota());
+  auto gathered = node.gather(cores, "the ranks' cores");
+  return share_of_cores(
+      cores, node.from_root("the ranks' cores", [&] { return std::move(gathered); }), cpu_quota());
 }
 
 }  // namespace modex

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -87,6 +88,15 @@ TEST_F(Errors, AFailureOnAnyOneRankEndsThemAll) {
     ranks[failing] = training({"--oops"});
     expect_one_message(run_ranks(ranks), "--oops");
   }
+}
+
+TEST_F(Errors, AStuckRankIsEndedToo) {
+  const fs::path silent = folder / "pipe";  // Rank 0 waits for ever to read its config.
+  ASSERT_EQ(::mkfifo(silent.c_str(), 0600), 0);
+  const Finished result = run_ranks({{"train", silent, "--out", run}, {"--oops"}, {"--oops"}});
+  EXPECT_EQ(result.status, 2);
+  ASSERT_THAT(result.err, HasSubstr("--oops"));
+  EXPECT_EQ(result.err.find("--oops"), result.err.rfind("--oops")) << result.err;
 }
 
 TEST_F(Errors, AFailureInTheMiddleOfTrainingEndsAllRanks) {

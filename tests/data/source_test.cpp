@@ -83,6 +83,8 @@ TEST_F(Source, EveryBadRowIsReportedWithItsLine) {
 }
 
 TEST_F(Source, UnreadableFilesSayWhy) {
+  EXPECT_THAT(error_for("[\n{},\n{}]"), HasSubstr("not a JSON array"));
+  EXPECT_THAT(error_for("{}\r{}\r"), HasSubstr("not CR alone"));
   EXPECT_THAT(error_for(""), HasSubstr("has no rows"));
   EXPECT_THAT(error_for("\xFF\xFE{"), HasSubstr("UTF-16"));
   EXPECT_THAT(input_error_of([&] { read_all(folder / "absent"); }),

@@ -9,7 +9,7 @@ namespace modex {
 namespace {
 
 PackingPtr packing_of(const std::vector<int64_t>& lengths) {
-  std::vector<uint64_t> seeds(lengths.begin(), lengths.end());
+  const std::vector<uint64_t> seeds(lengths.begin(), lengths.end());
   return pack(lengths, seeds, at::kCPU);
 }
 

@@ -96,7 +96,9 @@ def modex_tensors(model, branch_names, take):
 
 def random_example(labels, branches):
     ids = random_ids(rng.randrange(3, 12))
-    words = [(p, shift) for p in range(1, len(ids) - 1) for shift in range(rng.choice([0, 1, 1, 2]))]
+    words = [
+        (p, shift) for p in range(1, len(ids) - 1) for shift in range(rng.choice([0, 1, 1, 2]))
+    ]
     branch = rng.choice(branches)
     intents, tags = labels[branch]
     others = [b for b in branches if b != branch]
