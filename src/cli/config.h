@@ -11,7 +11,8 @@
 namespace modex {
 
 /// Reads a YAML file, then `key=value` overrides. Unknown keys and bad values are InputErrors.
-/// A relative path in the file is looked for beside the file first; all paths come back absolute.
+/// A relative path in the file is looked for beside the file first; paths that exist become
+/// absolute.
 RunConfig load_config(const std::filesystem::path& file,
                       const std::vector<std::string>& overrides = {});
 

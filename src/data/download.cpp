@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <algorithm>
 #include <array>
 #include <exception>
 #include <memory>
@@ -10,6 +9,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -54,8 +54,7 @@ size_t on_header(char* data, size_t /*one*/, size_t size, void* context) {
   const size_t colon = line.find(':');
   const size_t begin = line.find_first_not_of(kPadding, colon);
   if (begin != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string name = ascii_lower(line.substr(0, colon));
     static_cast<Receiver*>(context)->headers.emplace(
         name, line.substr(begin, line.find_last_not_of(kPadding) + 1 - begin));
   }

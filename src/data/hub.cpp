@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "data/download.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -28,8 +29,7 @@ bool is_hex(const std::string& text, size_t length) {
 }
 
 bool is_offline() {
-  std::string value = environment("HF_HUB_OFFLINE").value_or("");
-  std::ranges::transform(value, value.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string value = ascii_lower(environment("HF_HUB_OFFLINE").value_or(""));
   return value == "1" || value == "true" || value == "yes" || value == "on";
 }
 

@@ -1,7 +1,6 @@
 #include "data/split.h"
 
-#include <algorithm>
-#include <cctype>
+#include "text/unicode.h"
 
 namespace modex {
 
@@ -11,8 +10,7 @@ std::string split_name(Split split) {
 }
 
 std::optional<Split> parse_split(std::string_view name) {
-  std::string lower(name);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string lower = ascii_lower(name);
   if (lower == "devel" || lower == "valid" || lower == "validation") return Split::kDev;
   for (const Split split : kSplits) {
     if (lower == split_name(split)) return split;

@@ -19,6 +19,8 @@ std::string slice(std::string_view text, Range range);
 /// Unicode's White_Space property.
 bool is_space(char32_t c);
 char32_t to_lower(char32_t c);
+/// For keywords and header names. Other bytes stay as they are.
+std::string ascii_lower(std::string_view text);
 std::u32string_view trim(std::u32string_view text);
 
 }  // namespace modex

@@ -66,7 +66,7 @@ void NluTask::save_model() {
 }
 
 std::optional<Scores> NluTask::test_saved_model() {
-  load_units(registry(), model_folder_);
+  if (data_.rows[Split::kTest] > 0) load_units(registry(), model_folder_);
   return evaluate_split(Split::kTest);
 }
 
