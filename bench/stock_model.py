@@ -4,22 +4,16 @@ It is both the benchmark's peer and the tests' reference, so the peer is known t
 """
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Container
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workload import Example
 
-@dataclass
-class Example:
-    ids: list[int]
-    words: list[tuple[int, int]]  # Each word's first piece, and the earlier words in that piece.
-    tags: list[int]
-    branch: int
-    intent: int
-    foreign_branches: list[int] = field(default_factory=list)
+__all__ = ["Branch", "Example", "StockModel"]
 
 
 def mean_pool(states: Tensor, real: Tensor) -> Tensor:
@@ -27,7 +21,8 @@ def mean_pool(states: Tensor, real: Tensor) -> Tensor:
 
 
 def summed_loss(logits: Tensor, labels: list[int]) -> Tensor:
-    return functional.cross_entropy(logits, torch.tensor(labels, dtype=torch.long), reduction="sum")
+    targets = torch.tensor(labels, dtype=torch.long).to(logits.device, non_blocking=True)
+    return functional.cross_entropy(logits, targets, reduction="sum")
 
 
 class Branch(nn.Module):
@@ -54,14 +49,26 @@ class Branch(nn.Module):
 
 
 class StockModel(nn.Module):
-    def __init__(self, encoder: Any, shared_layers: int, labels: list[tuple[int, int]]) -> None:
-        """`labels` has each branch's intent and tag counts. With one branch there is no router."""
+    def __init__(
+        self,
+        encoder: Any,
+        shared_layers: int,
+        labels: list[tuple[int, int]],
+        elsewhere: Container[int] = (),
+    ) -> None:
+        """`labels` has each branch's intent and tag counts. With one branch there is no router.
+
+        Branches in `elsewhere` get heads but no experts, for the peers that shard those.
+        """
         super().__init__()
         width = encoder.config.hidden_size
         self.encoder = encoder
         self.lower = list(encoder.encoder.layer[:shared_layers])
         self.upper = list(encoder.encoder.layer[shared_layers:])
-        self.branches = [Branch(self.upper, width, intents, tags) for intents, tags in labels]
+        self.branches = [
+            Branch([] if b in elsewhere else self.upper, width, intents, tags)
+            for b, (intents, tags) in enumerate(labels)
+        ]
         self.registered_branches = nn.ModuleList(self.branches)
         self.router = nn.Linear(width, len(labels)) if len(labels) > 1 else None
         self.dropout = nn.Dropout(encoder.config.hidden_dropout_prob)
@@ -73,11 +80,12 @@ class StockModel(nn.Module):
         ids = nn.utils.rnn.pad_sequence([torch.tensor(e.ids) for e in examples], batch_first=True)
         real = torch.arange(ids.size(1)) < torch.tensor([[len(e.ids)] for e in examples])
         mask = torch.zeros(real.shape).masked_fill(~real, float("-inf"))[:, None, None, :]
+        ids, real, mask = (x.to(self.encoder.device, non_blocking=True) for x in (ids, real, mask))
         states = self.encoder.embeddings(input_ids=ids)
         for layer in self.lower:
             states = layer(states, attention_mask=mask)
 
-        intent_loss = torch.zeros(())
+        intent_loss = mask.new_zeros(())
         if self.router is not None:
             logits = self.router(mean_pool(self.dropout(states), real))
             intent_loss = summed_loss(logits, [e.branch for e in examples])
@@ -90,7 +98,7 @@ class StockModel(nn.Module):
         states = self.dropout(self.run_experts(states[sources], mask[sources], rows_of))
         pooled = mean_pool(states, real[sources])
 
-        slot_loss = torch.zeros(())
+        slot_loss = mask.new_zeros(())
         for branch, rows in rows_of.items():
             heads = self.branches[branch]
             own = {r: examples[sources[r]] for r in rows if examples[sources[r]].branch == branch}
@@ -105,6 +113,7 @@ class StockModel(nn.Module):
 
     def run_experts(self, states: Tensor, mask: Tensor, rows_of: dict[int, list[int]]) -> Tensor:
         order = torch.tensor([row for rows in rows_of.values() for row in rows])
+        order = order.to(states.device, non_blocking=True)
         sizes = [len(rows) for rows in rows_of.values()]
         for level, layer in enumerate(self.upper):
             attended = layer.attention(states, attention_mask=mask)[0]

@@ -1,0 +1,1 @@
+"""The PyTorch peers. `python -m peers` times one rank of one of them."""
