@@ -7,6 +7,7 @@ from workload import Example, Workload
 
 PEERS = ("stock", "tuned", "packed", "deepspeed")
 INTERPRETER_BYTES = 500_000_000
+FRAGMENTATION = 1.5  # Activations change size every step, and leave gaps in the heap.
 
 
 @dataclass(frozen=True)
@@ -74,5 +75,5 @@ def estimate_cpu_bytes(layout: Layout, workload: Workload) -> int:
     floats = 4 * trained + layout.ranks * embeddings * (1 if model.frozen_embeddings else 4)
     if layout.peer == "deepspeed":
         floats += trained  # It reduces gradients in flattened copies.
-    floats += max(activation_floats(layout, workload, batch) for batch in workload.batches)
-    return 4 * floats + layout.ranks * INTERPRETER_BYTES
+    activations = max(activation_floats(layout, workload, batch) for batch in workload.batches)
+    return 4 * (floats + int(FRAGMENTATION * activations)) + layout.ranks * INTERPRETER_BYTES

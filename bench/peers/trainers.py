@@ -112,10 +112,7 @@ def squared_norm(weights: list[nn.Parameter], world: World) -> Tensor:
     grads = [weight.grad for weight in weights if weight.grad is not None]
     if not grads:
         return torch.zeros((), device=world.device)
-    if world.device.type == "cuda":
-        return nn.utils.get_total_norm(grads).square()
-    # On a CPU, BLAS is several times faster than the norm's kernel.
-    return torch.stack([grad.flatten().dot(grad.flatten()) for grad in grads]).sum()
+    return nn.utils.get_total_norm(grads).square()
 
 
 class ShardedTrainer:

@@ -108,13 +108,21 @@ class PeersTest(unittest.TestCase):
         self.assertEqual(output.count("equal"), 2)
 
     def test_bf16_follows_fp32(self) -> None:
+        """On a GPU, this is what checks the variable-length and grouped kernels."""
+
+        def gradient(layout: Layout, precision: str, world: World) -> torch.Tensor:
+            trainer = ShardedTrainer(layout, workload, precision, world)
+            trainer.step(trainer.plan(workload.batches[0]))
+            means = [trainer.optimizer.state[w]["exp_avg"] for w in trainer.shared + trainer.owned]
+            return torch.cat([mean.flatten() for mean in means])
+
         workload = workloads()[0]
         devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
         for world in (World(0, 1, torch.device(device)) for device in devices):
+            exact = gradient(Layout("tuned"), "fp32", world)
             for layout in LAYOUTS:
-                trainers = [ShardedTrainer(layout, workload, p, world) for p in ("fp32", "bf16")]
-                exact, rough = (t.step(t.plan(workload.batches[0])).item() for t in trainers)
-                self.assertAlmostEqual(rough / exact, 1, delta=0.01)
+                error = (gradient(layout, "bf16", world) - exact).norm() / exact.norm()
+                self.assertLess(error.item(), 0.02, layout)
 
     def test_buckets_pad_least(self) -> None:
         self.assertEqual(bucket_spans([2, 3, 3, 4, 9, 10], 2), [4, 4, 4, 4, 10, 10])
