@@ -12,11 +12,14 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(MODEX_TESTS "Build the tests" ON)
+# Torch's package discards CMAKE_CUDA_ARCHITECTURES. The driver compiles the last for newer cards.
+set(MODEX_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "The GPUs to compile kernels for")
 
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core text parallel data models checkpoint infer report train cli)
+foreach(folder core kernels text parallel data models checkpoint infer report train cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -26,26 +26,69 @@ foreach(script small pretrained)
 endforeach()
 
 modex_test_program(unit_tests
-  cli/commands_test.cpp cli/config_test.cpp cli/errors_test.cpp
+  cli/commands_test.cpp cli/config_test.cpp cli/errors_test.cpp cli/speed_commands_test.cpp
   core/files_test.cpp
   data/download_test.cpp data/source_test.cpp data/store_test.cpp
   infer/scoring_test.cpp
   models/encoder_test.cpp models/ops_test.cpp
-  parallel/placement_test.cpp
+  parallel/devices_test.cpp parallel/placement_test.cpp parallel/watchdog_test.cpp
   text/text_test.cpp text/tokenizer_test.cpp
-  train/batches_test.cpp)
+  train/batches_test.cpp train/sharing_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
   PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
 
-modex_test_program(rank_tests support/rank_main.cpp
+# One set of test bodies, for every device, precision and communicator.
+add_library(rank_test_bodies OBJECT
+  support/rank_main.cpp support/ranks.cpp support/simulated_device.cpp
   checkpoint/model_files_test.cpp data/service_test.cpp infer/predict_test.cpp
-  parallel/exchange_test.cpp train/loop_test.cpp train/parity_test.cpp train/reference_test.cpp
-  train/stepper_test.cpp)
-foreach(ranks 1 2 3 4)
-  add_test(NAME ranks.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none
-    -n ${ranks} $<TARGET_FILE:rank_tests>)
-  set_tests_properties(ranks.${ranks} PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
+  models/kernels_test.cpp parallel/exchange_test.cpp train/device_test.cpp train/loop_test.cpp
+  train/parity_test.cpp train/reference_test.cpp train/stepper_test.cpp)
+target_link_libraries(rank_test_bodies PUBLIC modex_test_support PRIVATE CLI11::CLI11)
+target_compile_options(rank_test_bodies PRIVATE -O0)
+
+modex_test_program(rank_tests support/real_world.cpp)
+modex_test_program(nccl_double_tests
+  nccl_double/library.cpp nccl_double/nccl_test.cpp nccl_double/stream.cpp)
+foreach(program rank_tests nccl_double_tests)
+  target_link_libraries(${program} PRIVATE rank_test_bodies)
 endforeach()
+if(MODEX_CUDA)
+  # The double's definitions take the place of the library's.
+  target_link_libraries(nccl_double_tests PRIVATE NCCL::nccl)
+  set_source_files_properties(train/device_test.cpp PROPERTIES COMPILE_DEFINITIONS MODEX_CUDA)
+else()
+  set(backends ${PROJECT_SOURCE_DIR}/src/parallel/backends)
+  target_sources(nccl_double_tests PRIVATE ${backends}/nccl_communicator.cpp ${backends}/nccl_lane.cpp)
+  target_include_directories(nccl_double_tests PRIVATE nccl_double/include)
+endif()
+
+# rank_test(NAME RANKS PROGRAM FLAGS...)
+function(rank_test name ranks program)
+  add_test(NAME ${name}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none
+    -n ${ranks} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name}.${ranks} PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  rank_test(ranks ${ranks} rank_tests)
+endforeach()
+rank_test(ranks.bf16 2 rank_tests --precision=bf16)
+rank_test(ranks.simulated.bf16.mpi 2 rank_tests --device=simulated --precision=bf16)
+rank_test(ranks.simulated.bf16.nccl 3 nccl_double_tests --device=simulated --precision=bf16)
+rank_test(ranks.simulated.fp32.nccl 4 nccl_double_tests --device=simulated)
+
+if(MODEX_CUDA)
+  # They are skipped on a machine without a card, and for no other failure.
+  foreach(precision fp32 bf16)
+    rank_test(gpu.${precision} 1 rank_tests --device=cuda --precision=${precision} --communicator=nccl)
+    rank_test(gpu.${precision} 2 rank_tests --device=cuda --precision=${precision})
+    set_tests_properties(gpu.${precision}.1 gpu.${precision}.2 PROPERTIES
+      SKIP_REGULAR_EXPRESSION "there is no GPU to use")
+  endforeach()
+endif()
+
+add_test(NAME bench.peers COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers_test.py)
+set_tests_properties(bench.peers PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300)
 
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)

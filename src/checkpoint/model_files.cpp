@@ -81,6 +81,7 @@ void load_units(const UnitRegistry& registry, const fs::path& folder) {
     SafetensorsReader reader(folder / file_of(unit));
     for (const Parameter& parameter : unit.parameters)
       reader.read_into(parameter.name, parameter.value);
+    unit.round_values();
   }
 }
 

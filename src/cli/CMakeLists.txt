@@ -1,6 +1,7 @@
 modex_library(cli
-  SOURCES config.cpp config_keys.cpp data.cpp eval.cpp predict.cpp run_folder.cpp runtime.cpp train.cpp
-  PUBLIC modex_train modex_mpi
+  SOURCES bench.cpp config.cpp config_keys.cpp data.cpp doctor.cpp eval.cpp plan.cpp predict.cpp
+          run_folder.cpp runtime.cpp train.cpp
+  PUBLIC modex_train modex_backends
   PRIVATE yaml-cpp::yaml-cpp)
 
 add_executable(modex main.cpp)

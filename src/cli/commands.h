@@ -31,7 +31,37 @@ struct PredictArguments {
 };
 void run_predict(MpiSession& session, const PredictArguments& arguments);
 
+struct BenchArguments {
+  std::string config;
+  std::vector<std::string> overrides;
+  int steps = 20;
+  int warmup = 3;
+  std::string batches_file;
+  bool json = false;
+};
+void run_bench(MpiSession& session, const BenchArguments& arguments);
+
+struct DoctorArguments {
+  std::string device = "auto";
+  std::string communicator = "auto";
+  std::string folder = ".";
+  int timeout_seconds = 120;
+};
+void run_doctor(MpiSession& session, const DoctorArguments& arguments);
+
 // Only rank 0 runs these.
+
+struct PlanArguments {
+  std::string config;
+  std::vector<std::string> overrides;
+  int ranks = 1;
+  /// 0 puts them all on one node.
+  int ranks_per_node = 0;
+  /// 0 for an epoch.
+  int steps = 0;
+  bool json = false;
+};
+void run_plan(const PlanArguments& arguments);
 
 void run_data_import(const std::vector<std::string>& sources, const std::string& out);
 void run_data_inspect(const std::string& path, bool json);

@@ -51,7 +51,7 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
   return {
       number("seed", config.seed, 0, std::numeric_limits<uint64_t>::max()),
       incidental(text("device", config.device, {"auto", "cpu", "cuda"})),
-      text("precision", config.precision, {"fp32"}),
+      text("precision", config.precision, {"fp32", "bf16"}),
       // A run knows its data by fingerprint, so the file may move.
       incidental(text("data.path", config.data.path)),
       incidental(text("data.fetch", config.data.fetch)),
@@ -80,6 +80,9 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
       number("train.patience", train.patience, 0, kMany),
       incidental(number("train.stop_after_steps", train.stop_after_steps, 0, kMany)),
       incidental(number("parallel.replicas", config.parallel.replicas, 1, kMany)),
+      incidental(
+          text("parallel.communicator", config.parallel.communicator, {"auto", "mpi", "nccl"})),
+      incidental(text("parallel.exchange", config.parallel.exchange, {"move", "dispatch"})),
       incidental(number("parallel.threads", config.parallel.threads, 0, 4096)),
       incidental(number("parallel.timeout_seconds", config.parallel.timeout_seconds, 1, kMany)),
   };

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/runtime.h"
 #include "core/json.h"
+#include "core/log.h"
 #include "data/import.h"
 #include "parallel/config.h"
 #include "report/scores_format.h"
@@ -14,8 +15,8 @@ void run_eval(MpiSession& session, const EvalArguments& arguments) {
   const std::optional<Split> split = parse_split(arguments.split);
   if (!split) throw InputError("--split is '{}', but must be train, dev or test", arguments.split);
   Channel& channel = session.world().channel();
-  const Runtime runtime = start_runtime(session, arguments.device);
-  const auto model = ShardedModel::load(arguments.model, {&session.world(), runtime.device});
+  const Runtime runtime(session, {.device = arguments.device});
+  const auto model = ShardedModel::load(arguments.model, runtime.site());
 
   DatasetService service(channel, 1, channel.from_root("the data", [&] {
     return store_for(arguments.data).string();
@@ -25,6 +26,7 @@ void run_eval(MpiSession& session, const EvalArguments& arguments) {
     throw InputError("{} has no {} rows; choose another --split", arguments.data,
                      split_name(*split));
   session.set_timeout(ParallelConfig{}.timeout_seconds);
+  if (channel.is_root()) note("layout: " + runtime.describe());
   const Scores scores = evaluate(*model, service, *split, rows);
   if (!channel.is_root()) return;
   std::cout << (arguments.json ? scores_to_json(scores).dump() + "\n"

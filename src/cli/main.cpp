@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/memory.h"
 #include "parallel/backends/mpi_session.h"
 
 namespace modex {
@@ -26,6 +27,9 @@ class CommandLine {
     add_eval();
     add_predict();
     add_data();
+    add_plan();
+    add_bench();
+    add_doctor();
   }
 
   void run(int argc, char** argv) {
@@ -37,10 +41,24 @@ class CommandLine {
       const std::vector<std::string> unknown = app_.remaining(true);
       throw InputError("{}; see --help",
                        unknown.empty() ? error.what() : "unknown argument '" + unknown[0] + "'");
+    } catch (const std::exception& error) {
+      if (!is_out_of_memory(error)) throw;
+      throw Error("out of memory on rank {}; {}", session_->world().rank(), memory_advice());
     }
   }
 
  private:
+  std::string_view memory_advice() const {
+    if (app_.got_subcommand("train") || app_.got_subcommand("bench")) {
+      return "lower train.batch_size, or keep it and raise train.accumulation_steps. If `modex "
+             "plan` shows "
+             "that the model's state alone does not fit, lower parallel.replicas or add ranks";
+    }
+    if (app_.got_subcommand("eval"))
+      return "share the experts out over more ranks, or use --device cpu";
+    return "this command needs a machine or a --device with more";
+  }
+
   static CLI::App* add_command(CLI::App& parent, const std::string& name,
                                const std::string& purpose, const std::string& example) {
     return parent.add_subcommand(name, purpose)->footer("Example: modex " + example);
@@ -52,11 +70,21 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  static void add_config(CLI::App& command, auto& arguments) {
+    command.add_option("config", arguments.config, "A YAML config")->required();
+    command.add_option("overrides", arguments.overrides, "Config keys, as key=value");
+  }
+
+  static CLI::Option* add_count(CLI::App& command, const std::string& name, int& count,
+                                const std::string& meaning, int lowest = 1,
+                                int highest = 1'000'000) {
+    return command.add_option(name, count, meaning)->check(CLI::Range(lowest, highest));
+  }
+
   void add_train() {
     CLI::App* train = add_command(app_, "train", "Train a model",
                                   "train configs/slurp-tiny.yaml --out runs/tiny train.epochs=5");
-    train->add_option("config", train_.config, "A YAML config")->required();
-    train->add_option("overrides", train_.overrides, "Config keys, as key=value");
+    add_config(*train, train_);
     train->add_option("--out", train_.out, "The run folder")->required();
     train->callback([this] { run_train(*session_, train_); });
   }
@@ -103,6 +131,47 @@ class CommandLine {
     on_root(*fetch, [this] { run_data_fetch(data_set_); });
   }
 
+  void add_plan() {
+    CLI::App* plan = add_command(
+        app_, "plan", "Show placement, memory and traffic without training",
+        "plan configs/slurp-xlmr.yaml --ranks 16 --ranks-per-node 4 parallel.replicas=4");
+    add_config(*plan, plan_);
+    add_count(*plan, "--ranks", plan_.ranks, "The ranks to plan for", 1, 4096)->required();
+    add_count(*plan, "--ranks-per-node", plan_.ranks_per_node, "Default: all on one node");
+    add_count(*plan, "--steps", plan_.steps,
+              "The batches to deal out. Default: an epoch's, up to 1000");
+    plan->add_flag("--json", plan_.json, "Print JSON");
+    on_root(*plan, [this] { run_plan(plan_); });
+  }
+
+  void add_bench() {
+    CLI::App* bench = add_command(app_, "bench", "Time training steps",
+                                  "bench configs/slurp-minilm.yaml train.batch_size=128");
+    add_config(*bench, bench_);
+    add_count(*bench, "--steps", bench_.steps, "The steps to time")->capture_default_str();
+    add_count(*bench, "--warmup", bench_.warmup, "Untimed steps before those", 0)
+        ->capture_default_str();
+    bench->add_option("--save-batches", bench_.batches_file,
+                      "Also write the batches to this JSON file");
+    bench->add_flag("--json", bench_.json, "Print JSON");
+    bench->callback([this] { run_bench(*session_, bench_); });
+  }
+
+  void add_doctor() {
+    CLI::App* doctor =
+        add_command(app_, "doctor", "Check MPI, GPUs, NCCL and the shared file system",
+                    "doctor --device cuda --folder runs");
+    add_device(*doctor, doctor_.device);
+    doctor->add_option("--communicator", doctor_.communicator, "What tensors travel over")
+        ->check(CLI::IsMember({"auto", "mpi", "nccl"}))
+        ->capture_default_str();
+    doctor->add_option("--folder", doctor_.folder, "A folder that all ranks should share")
+        ->capture_default_str();
+    add_count(*doctor, "--timeout", doctor_.timeout_seconds, "Seconds to wait for other ranks")
+        ->capture_default_str();
+    doctor->callback([this] { run_doctor(*session_, doctor_); });
+  }
+
   void on_root(CLI::App& command, const std::function<void()>& action) const {
     if (is_root_) command.callback(action);
   }
@@ -113,6 +182,9 @@ class CommandLine {
   TrainArguments train_;
   EvalArguments eval_;
   PredictArguments predict_;
+  PlanArguments plan_;
+  BenchArguments bench_;
+  DoctorArguments doctor_;
   std::vector<std::string> sources_;
   std::string path_;
   std::string data_set_;

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/runtime.h"
+#include "core/log.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -23,12 +24,13 @@ void answer(const ShardedModel& model, std::vector<std::string>& lines) {
 }  // namespace
 
 void run_predict(MpiSession& session, const PredictArguments& arguments) {
-  const Runtime runtime = start_runtime(session, arguments.device);
+  const Runtime runtime(session, {.device = arguments.device, .parallel = {.communicator = "mpi"}});
   // Only rank 0 has standard input. It answers alone, for as long as lines come.
   session.set_timeout(std::numeric_limits<double>::infinity());
   if (!session.world().channel().is_root()) return;
   const auto alone = make_local_communicator();
-  const auto model = ShardedModel::load(arguments.model, {alone.get(), runtime.device});
+  const auto model = ShardedModel::load(arguments.model, {alone.get(), runtime.site().device});
+  note(std::format("layout: {} on one rank, with no communicator", runtime.site().device.str()));
 
   std::vector<std::string> lines;
   int64_t number = 1;

@@ -4,20 +4,13 @@
 #include <ATen/Parallel.h>
 #include <malloc.h>
 
-#include "core/error.h"
 #include "core/log.h"
+#include "core/memory.h"
 #include "parallel/cores.h"
+#include "parallel/devices.h"
 
 namespace modex {
 namespace {
-
-c10::Device choose_device(const std::string& name, int local_rank) {
-  const int gpus = name != "cpu" && at::hasCUDA() ? static_cast<int>(at::getNumGPUs()) : 0;
-  if (name == "cuda" && gpus == 0)
-    throw InputError("device is cuda, but this build of modex sees no GPU");
-  if (gpus == 0) return c10::kCPU;
-  return {c10::kCUDA, static_cast<c10::DeviceIndex>(local_rank % gpus)};
-}
 
 // Each step frees and reallocates the same megabytes. By default glibc hands them back to the
 // kernel, and faulting them in again costs more than most operations on them.
@@ -28,16 +21,71 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, kKeptFree);
 }
 
-}  // namespace
-
-Runtime start_runtime(MpiSession& session, const std::string& device, int threads) {
-  keep_freed_memory();
+int start_threads(Channel& node, int wanted) {
   // Idle weights' moments decay into denormal numbers, which are very slow on many CPUs.
   at::globalContext().setFlushDenormal(true);
-  const int share = available_threads(session.node().channel());
-  if (threads > 0 || !environment("OMP_NUM_THREADS"))
-    at::set_num_threads(threads > 0 ? threads : share);
-  return {choose_device(device, session.node().rank()), at::get_num_threads()};
+  const int share = available_threads(node);
+  if (wanted > 0 || !environment("OMP_NUM_THREADS"))
+    at::set_num_threads(wanted > 0 ? wanted : share);
+  return at::get_num_threads();
+}
+
+/// Names each rank's node by the first rank there.
+std::vector<int> nodes_of(MpiSession& session) {
+  constexpr std::string_view kWhat = "the ranks' nodes";
+  const int first =
+      session.node().channel().from_root(kWhat, [&] { return session.world().rank(); });
+  return session.world().channel().all_gather(first, kWhat);
+}
+
+}  // namespace
+
+Runtime::Runtime(MpiSession& session, const RunConfig& config)
+    : site_{.world = &session.world(),
+            .replicas = config.parallel.replicas,
+            .precision = precision_named(config.precision),
+            .nodes = nodes_of(session),
+            .node_memory_bytes = host_memory_limit()},
+      threads_(start_threads(session.node().channel(), config.parallel.threads)) {
+  keep_freed_memory();
+  choose_device(config.device, session.node().rank());
+  if (gpu_ && !gpu_->has_bf16 && site_.precision != at::kFloat)
+    throw InputError("precision is bf16, which the {} does not have; use fp32", gpu_->name);
+  const std::vector<std::string> cards =
+      session.world().channel().all_gather(gpu_ ? gpu_->uuid : std::string(), "the ranks' GPUs");
+  if (wants_nccl(config.parallel.communicator, cards)) {
+    nccl_ = connect_gpus(session.world(), site_.device);
+    site_.world = nccl_.get();
+  }
+}
+
+void Runtime::choose_device(const std::string& name, int local_rank) {
+  if (name == "cpu") return;
+  const VisibleGpus gpus = visible_gpus();
+  if (gpus.count == 0) {
+    if (name == "cuda")
+      throw InputError("device is cuda, but there is no GPU to use: {}", gpus.problem);
+    if (!gpu_support().empty()) no_gpu_reason_ = gpus.problem;
+    return;
+  }
+  site_.device = {c10::kCUDA, static_cast<c10::DeviceIndex>(gpu_for(local_rank, gpus.count))};
+  gpu_ = use_gpu(site_.device);
+}
+
+std::string Runtime::describe() const {
+  return std::format("{}{} over {}; ranks {}, replicas {}, threads per rank {}, {}{}",
+                     site_.device.str(), gpu_ ? " (" + gpu_->name + ")" : "", site_.world->name(),
+                     site_.world->size(), site_.replicas, threads_,
+                     site_.precision == at::kFloat ? "fp32" : "bf16",
+                     no_gpu_reason_.empty() ? "" : "; " + no_gpu_reason_);
+}
+
+void Runtime::settle() const {
+  if (gpu_) wait_for_gpu(site_.device);
+}
+
+int64_t Runtime::peak_memory_bytes() const {
+  return gpu_ ? peak_gpu_bytes(site_.device) : peak_resident_bytes();
 }
 
 }  // namespace modex

@@ -1,20 +1,42 @@
 #pragma once
 
-#include <c10/core/Device.h>
-
+#include <memory>
+#include <optional>
 #include <string>
 
+#include "infer/sharded_model.h"
+#include "parallel/backends/gpu.h"
 #include "parallel/backends/mpi_session.h"
+#include "train/config.h"
 
 namespace modex {
 
-struct Runtime {
-  c10::Device device;
-  int threads = 1;
-};
+/// This rank's device, threads and communicator, as a config asks for them. All ranks build it
+/// together, and it must outlive every model on its site.
+class Runtime {
+ public:
+  Runtime(MpiSession& session, const RunConfig& config);
 
-/// Picks this rank's device and sets its threads, 0 meaning its share of the cores. All ranks call
-/// it.
-Runtime start_runtime(MpiSession& session, const std::string& device, int threads = 0);
+  const Site& site() const { return site_; }
+  int threads() const { return threads_; }
+  const std::optional<Gpu>& gpu() const { return gpu_; }
+  /// One line for the log.
+  std::string describe() const;
+
+  /// Waits for the device.
+  void settle() const;
+  /// On a GPU that of its tensors, and otherwise the process's.
+  int64_t peak_memory_bytes() const;
+
+ private:
+  void choose_device(const std::string& name, int local_rank);
+
+  std::optional<Gpu> gpu_;
+  /// Why `device: auto` took the CPU in a build that has CUDA.
+  std::string no_gpu_reason_;
+  std::unique_ptr<Communicator> nccl_;
+  Site site_;
+  int threads_ = 1;
+};
 
 }  // namespace modex

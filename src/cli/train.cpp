@@ -16,26 +16,18 @@
 namespace modex {
 namespace {
 
-int64_t parameter_count(const UnitRegistry& registry) {
-  int64_t count = 0;
-  for (const Unit& unit : registry.units()) count += unit.parameter_count();
-  return count;
-}
-
 void announce(const NluTask& task, const Runtime& runtime) {
   const ModelSpec& spec = task.model().spec();
   const PerSplit<int64_t>& rows = task.data().rows;
-  Communicator& world = task.layout().world();
+
   note(std::format("data:   {} train, {} dev and {} test utterances in {} domains",
                    rows[Split::kTrain], rows[Split::kDev], rows[Split::kTest],
                    spec.domains.size()));
   note(std::format("model:  {} on {}, {:.1f}M parameters, experts in {} of {} layers",
                    spec.architecture, spec.encoder_name,
-                   static_cast<double>(parameter_count(task.registry())) / 1e6,
+                   static_cast<double>(task.registry().parameter_count()) / 1e6,
                    spec.encoder.layers - spec.shared_layers, spec.encoder.layers));
-  note(std::format("layout: {} over {}; ranks {}, replicas {}, threads per rank {}",
-                   runtime.device.str(), world.name(), world.size(),
-                   task.layout().placement().replicas(), runtime.threads));
+  note("layout: " + runtime.describe());
   if (rows[Split::kDev] == 0)
     note("warning: there is no dev split, so the last epoch's model is kept");
 }
@@ -52,7 +44,7 @@ Json summary_of(const NluTask& task, const Outcome& outcome, const std::optional
   Json summary = {{"steps", outcome.steps},
                   {"epochs", outcome.steps / task.steps_per_epoch()},
                   {"best_epoch", outcome.best_epoch},
-                  {"parameters", parameter_count(task.registry())},
+                  {"parameters", task.registry().parameter_count()},
                   {"ranks", task.layout().world().size()},
                   {"seconds", seconds}};
   if (outcome.best_dev) summary["dev"] = scores_to_json(*outcome.best_dev);
@@ -77,9 +69,9 @@ void run_train(MpiSession& session, const TrainArguments& arguments) {
   const RunConfig config = share_config(channel, arguments.config, arguments.overrides);
   const auto folder =
       channel.is_root() ? std::make_unique<RunFolder>(arguments.out, config) : nullptr;
-  const Runtime runtime = start_runtime(session, config.device, config.parallel.threads);
+  const Runtime runtime(session, config);
   const std::filesystem::path model = RunFolder::model_in(arguments.out);
-  NluTask task(config, {&session.world(), runtime.device, config.parallel.replicas}, model);
+  NluTask task(config, runtime.site(), model);
 
   // Only once every rank is ready, so that a mistake in the inputs leaves no run behind.
   channel.barrier("the ranks to load the model");

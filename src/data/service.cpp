@@ -49,7 +49,7 @@ BatchStream::~BatchStream() {
 }
 
 std::string BatchStream::next() {
-  if (received_ == batches_) throw Error("the stream has only {} batches", batches_);
+  if (ended()) throw Error("the stream has only {} batches", batches_);
   Channel& channel = service_->channel();
   const auto until = [&](int64_t ahead) { return std::min(batches_, received_ + 1 + ahead); };
   for (; requested_ < until(kPreparedAhead * service_->readers()); ++requested_) {

@@ -71,6 +71,7 @@ class BatchStream {
 
   /// This rank's part of the next batch. All ranks take the same number of batches.
   std::string next();
+  bool ended() const { return received_ == batches_; }
   /// Discards the batches that are already on their way, when all ranks stop early.
   void close();
 

@@ -81,6 +81,7 @@ class Router {
     if (exchange.group_rows() == 0) return false;
 
     const at::Tensor top = network_->branch(pass_, states_, routed, exchange);
+    model_->layout().group().drain();
     const HostMatrix intents(network_->intent_logits(pass_, top, routed).softmax(1));
     const HostMatrix tags(network_->slot_logits(pass_, top, routed).log_softmax(1));
     size_t word = 0;

@@ -3,17 +3,12 @@
 #include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
 #include "core/files.h"
+#include "core/memory.h"
 
 namespace modex {
 namespace {
 
 constexpr const char* kTokenizerFolder = "tokenizer/";
-
-std::vector<int64_t> loads_of(const std::vector<Branch>& branches) {
-  std::vector<int64_t> loads(branches.size());
-  std::ranges::transform(branches, loads.begin(), &Branch::load);
-  return loads;
-}
 
 }  // namespace
 
@@ -23,14 +18,32 @@ ShardedModel::ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& 
       tokenizer_spec_(std::move(tokenizer)),
       tokenizer_(make_tokenizer(tokenizer_spec_)),
       network_(spec_, registry_),
-      layout_(*site.world, loads_of(network_.branches()), site.replicas),
+      layout_(*site.world, spec_.branch_loads(), site.replicas, site.nodes),
       device_(site.device) {
   if (tokenizer_->size() > spec_.encoder.vocabulary) {
     throw InputError(
         "the tokenizer of {} has {} pieces, but its encoder has embeddings for only {}",
         spec_.encoder_name, tokenizer_->size(), spec_.encoder.vocabulary);
   }
-  registry_.allocate(layout_, device_, trainable);
+  registry_.restrict_to(trainable);
+  if (device_.is_cpu()) check_host_memory(site);
+  registry_.allocate(layout_, device_, site.precision);
+}
+
+// Linux grants more memory than it has, and then kills the job without a word.
+void ShardedModel::check_host_memory(const Site& site) const {
+  const Placement& placement = layout_.placement();
+  int64_t bytes = 0;
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    if (placement.node_of(rank) == placement.node_of(site.world->rank()))
+      bytes += registry_.state_bytes(placement, rank, site.precision);
+  }
+  if (bytes <= site.node_memory_bytes) return;
+  throw Error(
+      "out of memory: the model's state takes {} on this node, which has {}; lower "
+      "parallel.replicas or the ranks per node, or use more nodes or a smaller model.encoder",
+      bytes_text(static_cast<double>(bytes)),
+      bytes_text(static_cast<double>(site.node_memory_bytes)));
 }
 
 std::unique_ptr<ShardedModel> ShardedModel::load(const fs::path& folder, const Site& site) {

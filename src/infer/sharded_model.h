@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
@@ -14,7 +15,16 @@ struct Site {
   Communicator* world = nullptr;
   at::Device device = at::kCPU;
   int replicas = 1;
+  at::ScalarType precision = at::kFloat;
+  /// Each rank's node. Empty when all share one.
+  std::vector<int> nodes;
+  /// The most that the ranks of this node can hold together on the CPU.
+  int64_t node_memory_bytes = std::numeric_limits<int64_t>::max();
 };
+
+inline at::ScalarType precision_named(const std::string& name) {
+  return name == "bf16" ? at::kBFloat16 : at::kFloat;
+}
 
 /// One rank's part of a model, with its tokenizer. All ranks build it together. Its weights are
 /// zero until they are initialized or loaded.
@@ -42,6 +52,8 @@ class ShardedModel {
   }
 
  private:
+  void check_host_memory(const Site& site) const;
+
   ModelSpec spec_;
   TokenizerSpec tokenizer_spec_;
   std::unique_ptr<Tokenizer> tokenizer_;

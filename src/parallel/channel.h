@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class Channel {
   /// Replaces each value by its sum over all ranks.
   virtual void sum(std::span<int64_t> values, std::string_view what) = 0;
 
+  /// Polls `ready` as any other wait does: messages keep flowing, and a failed peer ends it.
+  virtual void wait_until(const std::function<bool()>& ready, std::string_view what) = 0;
+  virtual double timeout_seconds() const = 0;
+
   bool is_root() const { return rank() == 0; }
   void barrier(std::string_view what);
 
@@ -45,6 +50,13 @@ class Channel {
       values.push_back(wire::decode<T>(receive(from, Topic::kControl, what)));
     }
     return values;
+  }
+
+  /// Every rank's value in rank order, on every rank.
+  template <typename T>
+  std::vector<T> all_gather(const T& value, std::string_view what) {
+    std::vector<T> values = gather(value, what);
+    return from_root(what, [&] { return std::move(values); });
   }
 
  private:

@@ -17,13 +17,18 @@ namespace modex {
 class Work {
  public:
   virtual ~Work() = default;
+  /// Computation that is issued after this call sees the result. On a GPU the host does not wait.
   virtual void wait() = 0;
 };
+
+std::unique_ptr<Work> finished_work();
 
 /// Tensor collectives within a group of ranks, on any device. Only the main thread may call it,
 /// and all ranks issue operations in one order, across groups too.
 class Communicator {
  public:
+  static constexpr int kNoGroup = -1;
+
   virtual ~Communicator() = default;
 
   /// Host messages within the same group.
@@ -36,11 +41,16 @@ class Communicator {
   virtual std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) = 0;
 
   /// Sends the next `send_rows[r]` rows of `input` to each rank r in turn, and returns the
-  /// `receive_rows[r]` rows from each rank r, in rank order.
+  /// `receive_rows[r]` rows from each rank r, in rank order. Only ranks that have rows for each
+  /// other meet. The result may be `input` itself.
   virtual at::Tensor all_to_all(const at::Tensor& input, std::span<const int64_t> send_rows,
                                 std::span<const int64_t> receive_rows, std::string_view what) = 0;
 
-  /// The group of the ranks that pass the same `color`, in their present order.
+  /// Waits on the host, with a deadline, for the collectives that this and related groups have
+  /// queued. Call it before reading from the device, which would wait for them without one.
+  virtual void drain() {}
+
+  /// The group of the ranks that pass the same `color`, in their present order. Null for kNoGroup.
   virtual std::unique_ptr<Communicator> split(int color) = 0;
 };
 

@@ -53,9 +53,7 @@ int share_of_cores(std::span<const int> cores, std::span<const std::vector<int>>
 
 int available_threads(Channel& node) {
   const std::vector<int> cores = allowed_cores();
-  auto gathered = node.gather(cores, "the ranks' cores");
-  return share_of_cores(
-      cores, node.from_root("the ranks' cores", [&] { return std::move(gathered); }), cpu_quota());
+  return share_of_cores(cores, node.all_gather(cores, "the ranks' cores"), cpu_quota());
 }
 
 }  // namespace modex

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/phases.h"
 #include "core/tensors.h"
 
 namespace modex {
@@ -30,7 +31,7 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
   std::vector<int64_t> received(experts, 0);
   for (int member = 0; member < group_->size(); ++member) {
     for (int expert = 0; expert < experts; ++expert) {
-      const int64_t rows = demand[((layout.group_start() + member) * experts) + expert];
+      const int64_t rows = demand[(member * experts) + expert];
       group_rows_ += rows;
       if (member == group_->rank()) {
         send_rows_[layout.owner(expert)] += rows;
@@ -44,7 +45,7 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
     }
   }
   for (int expert = 0; expert < experts; ++expert) {
-    if (received[expert] > 0) segments_.push_back({expert, received[expert]});
+    if (layout.holds(expert)) segments_.push_back({expert, received[expert]});
   }
   by_owner_ = permutation(sorted_rows(owner_of_sent_row), device);
   by_expert_ = permutation(sorted_rows(expert_of_received_row), device);
@@ -53,11 +54,9 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
 ExchangePlan ExchangePlan::negotiate(const Layout& layout, std::span<const int64_t> rows_per_expert,
                                      at::Device device) {
   const size_t experts = rows_per_expert.size();
-  std::vector<int64_t> demand(layout.world().size() * experts, 0);
-  std::ranges::copy(rows_per_expert, demand.data() + (layout.world().rank() * experts));
-  layout.group().channel().sum(
-      std::span(demand).subspan(layout.group_start() * experts, layout.group().size() * experts),
-      "the token counts of predicted routes");
+  std::vector<int64_t> demand(layout.group().size() * experts, 0);
+  std::ranges::copy(rows_per_expert, demand.data() + (layout.group().rank() * experts));
+  layout.group().channel().sum(demand, "the token counts of predicted routes");
   return {layout, demand, device};
 }
 
@@ -70,12 +69,14 @@ ExchangePlan::Permutation ExchangePlan::permutation(const std::vector<int64_t>& 
 }
 
 at::Tensor ExchangePlan::dispatch(const at::Tensor& rows) const {
+  const InPhase phase(Phase::kExchange);
   return reorder(group_->all_to_all(reorder(rows, by_owner_.forward), send_rows_, receive_rows_,
                                     "tokens on their way to the experts"),
                  by_expert_.forward);
 }
 
 at::Tensor ExchangePlan::combine(const at::Tensor& rows) const {
+  const InPhase phase(Phase::kExchange);
   return reorder(group_->all_to_all(reorder(rows, by_expert_.inverse), receive_rows_, send_rows_,
                                     "tokens on their way back from the experts"),
                  by_owner_.inverse);

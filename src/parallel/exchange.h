@@ -18,8 +18,8 @@ class ExchangePlan {
     int64_t rows = 0;
   };
 
-  /// `demand[rank * experts + expert]` is the number of rows that a world rank has for an expert.
-  /// Building a plan from it takes no communication.
+  /// `demand[member * experts + expert]` counts the rows that a member of the group has for an
+  /// expert. Building a plan from it takes no communication.
   ExchangePlan(const Layout& layout, std::span<const int64_t> demand, at::Device device);
 
   /// For routes that only this rank knows: all ranks of the group swap their counts first.
@@ -30,7 +30,8 @@ class ExchangePlan {
   at::Tensor dispatch(const at::Tensor& rows) const;
   at::Tensor combine(const at::Tensor& rows) const;
 
-  /// What `dispatch` returns, in order. Experts without rows are left out.
+  /// What `dispatch` returns, in order: a segment for each expert held here, even if it has no
+  /// rows.
   const std::vector<Segment>& segments() const { return segments_; }
   /// The rows that the whole group sends, which is the same number on each of its ranks.
   int64_t group_rows() const { return group_rows_; }

@@ -12,7 +12,8 @@ namespace modex {
 /// A placement as one rank sees it, with the groups that it calls for. Built by all ranks together.
 class Layout {
  public:
-  Layout(Communicator& world, std::span<const int64_t> expert_loads, int replicas);
+  Layout(Communicator& world, std::span<const int64_t> expert_loads, int replicas,
+         std::span<const int> nodes = {});
 
   const Placement& placement() const { return placement_; }
   Communicator& world() const { return *world_; }
@@ -21,10 +22,10 @@ class Layout {
   /// The ranks that hold a copy of `expert`. Only for an expert held here, with several replicas.
   Communicator& copies(int expert) const { return *copies_.at(placement_.owners(expert)); }
 
-  /// The world rank of the first member of `group()`.
-  int group_start() const { return placement_.first_rank(replica_); }
+  /// The world ranks of `group()`.
+  const std::vector<int>& members() const { return placement_.members(replica_); }
   /// The member of `group()` that holds `expert`.
-  int owner(int expert) const { return placement_.owners(expert)[replica_] - group_start(); }
+  int owner(int expert) const { return placement_.member_of(placement_.owners(expert)[replica_]); }
   bool holds(int expert) const { return owner(expert) == group_->rank(); }
 
  private:

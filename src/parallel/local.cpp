@@ -1,7 +1,9 @@
 #include <ATen/core/Tensor.h>
 
 #include <deque>
+#include <limits>
 #include <map>
+#include <thread>
 
 #include "parallel/communicator.h"
 
@@ -13,6 +15,12 @@ class LocalChannel final : public Channel {
   int rank() const override { return 0; }
   int size() const override { return 1; }
   void sum(std::span<int64_t> /*values*/, std::string_view /*what*/) override {}
+
+  double timeout_seconds() const override { return std::numeric_limits<double>::infinity(); }
+
+  void wait_until(const std::function<bool()>& ready, std::string_view /*what*/) override {
+    while (!ready()) std::this_thread::yield();
+  }
 
   void send(int /*to*/, Topic topic, std::string bytes) override {
     mail_[topic].push_back(std::move(bytes));
@@ -42,7 +50,7 @@ class LocalCommunicator final : public Communicator {
 
   std::unique_ptr<Work> all_reduce(const at::Tensor& /*tensor*/,
                                    std::string_view /*what*/) override {
-    return std::make_unique<FinishedWork>();
+    return finished_work();
   }
 
   at::Tensor all_to_all(const at::Tensor& input, std::span<const int64_t> /*send_rows*/,
@@ -51,13 +59,17 @@ class LocalCommunicator final : public Communicator {
     return input;
   }
 
-  std::unique_ptr<Communicator> split(int /*color*/) override { return make_local_communicator(); }
+  std::unique_ptr<Communicator> split(int color) override {
+    return color == kNoGroup ? nullptr : make_local_communicator();
+  }
 
  private:
   LocalChannel channel_;
 };
 
 }  // namespace
+
+std::unique_ptr<Work> finished_work() { return std::make_unique<FinishedWork>(); }
 
 std::unique_ptr<Communicator> make_local_communicator() {
   return std::make_unique<LocalCommunicator>();

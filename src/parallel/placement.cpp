@@ -1,19 +1,30 @@
 #include "parallel/placement.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "core/error.h"
 
 namespace modex {
+namespace {
 
-std::vector<int> balance(std::span<const int64_t> weights, int bins) {
+using Groups = std::vector<std::vector<int>>;
+
+constexpr int kNoBin = -1;
+
+std::vector<size_t> heaviest_first(std::span<const int64_t> weights) {
   std::vector<size_t> order(weights.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](size_t item) { return weights[item]; });
-  std::vector<int64_t> totals(bins, 0);
-  std::vector<int> bin_of(weights.size());
-  for (const size_t item : order) {
+  return order;
+}
+
+/// Gives each item that has no bin yet the lightest one.
+std::vector<int> fill_lightest(std::span<const int64_t> weights, std::vector<int> bin_of,
+                               std::vector<int64_t> totals) {
+  for (const size_t item : heaviest_first(weights)) {
+    if (bin_of[item] != kNoBin) continue;
     const auto lightest = std::ranges::min_element(totals);
     bin_of[item] = static_cast<int>(lightest - totals.begin());
     *lightest += weights[item];
@@ -21,25 +32,88 @@ std::vector<int> balance(std::span<const int64_t> weights, int bins) {
   return bin_of;
 }
 
-Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int replicas)
-    : ranks_(ranks), replicas_(replicas), owners_(expert_loads.size()) {
+Groups join_nodes(const Groups& nodes, int replicas) {
+  std::vector<int64_t> sizes(nodes.size());
+  std::ranges::transform(nodes, sizes.begin(), [](const auto& node) { return std::ssize(node); });
+  const std::vector<int> group_of = balance(sizes, replicas);
+  Groups groups(replicas);
+  for (size_t node = 0; node < nodes.size(); ++node)
+    std::ranges::copy(nodes[node], std::back_inserter(groups[group_of[node]]));
+  for (std::vector<int>& group : groups) std::ranges::sort(group);
+  return groups;
+}
+
+// Each further cut goes where it leaves the largest pieces, since small groups need most memory.
+Groups cut_nodes(const Groups& nodes, int replicas) {
+  std::vector<size_t> pieces(nodes.size(), 1);
+  for (auto made = std::ssize(nodes); made < replicas; ++made) {
+    size_t best = 0;
+    for (size_t node = 1; node < nodes.size(); ++node) {
+      if (nodes[node].size() * (pieces[best] + 1) > nodes[best].size() * (pieces[node] + 1))
+        best = node;
+    }
+    ++pieces[best];
+  }
+  Groups groups;
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    const auto cut = [&](size_t piece) {
+      return nodes[node].data() + (piece * nodes[node].size() / pieces[node]);
+    };
+    for (size_t piece = 0; piece < pieces[node]; ++piece)
+      groups.emplace_back(cut(piece), cut(piece + 1));
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::vector<int> balance(std::span<const int64_t> weights, int bins) {
+  return fill_lightest(weights, std::vector(weights.size(), kNoBin), std::vector<int64_t>(bins, 0));
+}
+
+std::vector<int> balance_near_homes(std::span<const int64_t> weights, std::span<const int> homes,
+                                    int bins) {
+  const int64_t room = (std::reduce(weights.begin(), weights.end()) + bins - 1) / bins;
+  std::vector<int64_t> totals(bins, 0);
+  std::vector<int> bin_of(weights.size(), kNoBin);
+  // What overflows is then light, and so evens the bins out closely.
+  for (const size_t item : heaviest_first(weights)) {
+    if (totals[homes[item]] + weights[item] > room) continue;
+    bin_of[item] = homes[item];
+    totals[homes[item]] += weights[item];
+  }
+  return fill_lightest(weights, std::move(bin_of), std::move(totals));
+}
+
+Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int replicas,
+                     std::span<const int> nodes)
+    : seats_(ranks), owners_(expert_loads.size()) {
   if (replicas < 1 || replicas > ranks) {
     throw InputError("parallel.replicas is {}, but must be from 1 to the number of ranks, {}",
                      replicas, ranks);
   }
-  for (int replica = 0; replica < replicas; ++replica) {
-    const int first = first_rank(replica);
-    const std::vector<int> members = balance(expert_loads, first_rank(replica + 1) - first);
-    for (size_t expert = 0; expert < members.size(); ++expert) {
-      owners_[expert].push_back(first + members[expert]);
-    }
+  Groups by_node;
+  std::map<int, int> node_numbers;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const auto [entry, is_new] =
+        node_numbers.emplace(nodes.empty() ? 0 : nodes[rank], static_cast<int>(by_node.size()));
+    if (is_new) by_node.emplace_back();
+    seats_[rank].node = entry->second;
+    by_node[entry->second].push_back(rank);
   }
-}
+  members_ = (replicas < std::ssize(by_node) ? join_nodes : cut_nodes)(by_node, replicas);
 
-int Placement::replica_of(int rank) const {
-  int replica = 0;
-  while (first_rank(replica + 1) <= rank) ++replica;
-  return replica;
+  for (int replica = 0; replica < replicas; ++replica) {
+    const std::vector<int>& group = members_[replica];
+    const int size = static_cast<int>(group.size());
+    for (int member = 0; member < size; ++member) {
+      seats_[group[member]].replica = replica;
+      seats_[group[member]].member = member;
+    }
+    const std::vector<int> holders = balance(expert_loads, size);
+    for (size_t expert = 0; expert < holders.size(); ++expert)
+      owners_[expert].push_back(group[holders[expert]]);
+  }
 }
 
 }  // namespace modex

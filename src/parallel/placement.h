@@ -9,23 +9,41 @@ namespace modex {
 /// Deals items out heaviest first, each to the lightest bin, and returns each item's bin.
 std::vector<int> balance(std::span<const int64_t> weights, int bins);
 
-/// Which rank holds which expert. The ranks form `replicas` consecutive groups, as equal in size
-/// as they can be, and each group holds every expert once. A rank may hold none.
+/// As `balance`, but an item goes to its home bin while that leaves the bin at most at the mean.
+std::vector<int> balance_near_homes(std::span<const int64_t> weights, std::span<const int> homes,
+                                    int bins);
+
+/// Which rank holds which expert. The ranks form `replicas` groups, and each group holds every
+/// expert once. A rank may hold none. Groups are cut along nodes: with at least as many groups as
+/// nodes none leaves its node, and with fewer each is made of whole nodes.
 class Placement {
  public:
-  Placement(std::span<const int64_t> expert_loads, int ranks, int replicas);
+  /// `nodes` names each rank's node. Without it, all ranks share one.
+  Placement(std::span<const int64_t> expert_loads, int ranks, int replicas,
+            std::span<const int> nodes = {});
 
   int experts() const { return static_cast<int>(owners_.size()); }
-  int replicas() const { return replicas_; }
-  int replica_of(int rank) const;
-  /// The group `replica` is the ranks from here up to `first_rank(replica + 1)`.
-  int first_rank(int replica) const { return replica * ranks_ / replicas_; }
+  int ranks() const { return static_cast<int>(seats_.size()); }
+  int replicas() const { return static_cast<int>(members_.size()); }
+  int node_of(int rank) const { return seats_[rank].node; }
+  int replica_of(int rank) const { return seats_[rank].replica; }
+  /// A group's ranks, in rising order.
+  const std::vector<int>& members(int replica) const { return members_[replica]; }
+  /// A rank's place in its group's `members`.
+  int member_of(int rank) const { return seats_[rank].member; }
   /// The rank that holds `expert` in each replica.
   const std::vector<int>& owners(int expert) const { return owners_[expert]; }
+  bool holds(int rank, int expert) const { return owners_[expert][replica_of(rank)] == rank; }
 
  private:
-  int ranks_;
-  int replicas_;
+  struct Seat {
+    int node = 0;
+    int replica = 0;
+    int member = 0;
+  };
+
+  std::vector<Seat> seats_;
+  std::vector<std::vector<int>> members_;
   std::vector<std::vector<int>> owners_;
 };
 

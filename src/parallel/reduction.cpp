@@ -1,5 +1,7 @@
 #include "parallel/reduction.h"
 
+#include "core/phases.h"
+
 namespace modex {
 
 GradientReducer::GradientReducer(const UnitRegistry& registry, const Layout& layout,
@@ -20,6 +22,7 @@ GradientReducer::GradientReducer(const UnitRegistry& registry, const Layout& lay
 void GradientReducer::complete_from(const Unit& unit) { send_buckets_from(unit.index); }
 
 void GradientReducer::send_buckets_from(size_t unit) {
+  const InPhase phase(Phase::kReduction);
   for (; next_bucket_ < buckets_.size() && buckets_[next_bucket_].first_unit >= unit;
        ++next_bucket_) {
     in_flight_.push_back(
@@ -28,6 +31,7 @@ void GradientReducer::send_buckets_from(size_t unit) {
 }
 
 void GradientReducer::finish(std::span<const uint8_t> used_branches) {
+  const InPhase phase(Phase::kReduction);
   send_buckets_from(0);
   for (const Unit& unit : registry_->units()) {
     const std::optional<int> expert = unit.expert();

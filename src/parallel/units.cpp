@@ -2,26 +2,52 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/zeros.h>
 #include <c10/util/accumulate.h>
 
 #include "core/random.h"
+#include "core/tensors.h"
 
 namespace modex {
 namespace {
 
 constexpr double kInitialDeviation = 0.02;
 
-// Every tensor starts on a cache line.
-int64_t padded_size(const Parameter& parameter) {
-  constexpr int64_t kLine = 16;
+int64_t padded_size_of(const Parameter& parameter) {
+  constexpr int64_t kLine = 32;  // Of two-byte numbers.
   return (c10::multiply_integers(parameter.shape) + kLine - 1) / kLine * kLine;
 }
 
-int64_t padded_size(const Unit& unit) {
+bool is_rounded(const Unit& unit, at::ScalarType precision) {
+  return precision != at::kFloat && !unit.always_fp32;
+}
+
+/// Points `buffer` of each of the units into one new tensor, and returns that.
+at::Tensor allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::* buffer,
+                             const at::TensorOptions& options) {
   int64_t size = 0;
-  for (const Parameter& parameter : unit.parameters) size += padded_size(parameter);
-  return size;
+  for (const Unit* unit : units) size += unit->padded_size();
+  at::Tensor all = large_zeros(size, options);
+  int64_t offset = 0;
+  for (Unit* unit : units) {
+    unit->*buffer = all.narrow(0, offset, unit->padded_size());
+    offset += unit->padded_size();
+  }
+  return all;
+}
+
+/// Returns the units' gradients, end to end.
+at::Tensor allocate_buffers(const std::vector<Unit*>& units, at::Device device,
+                            at::ScalarType precision) {
+  std::vector<Unit*> learning;
+  std::vector<Unit*> rounded;
+  for (Unit* unit : units) {
+    if (unit->trainable) learning.push_back(unit);
+    if (is_rounded(*unit, precision)) rounded.push_back(unit);
+  }
+  allocate_together(units, &Unit::values, at::device(device).dtype(at::kFloat));
+  for (Unit* unit : units) unit->rounded = unit->values;
+  allocate_together(rounded, &Unit::rounded, at::device(device).dtype(precision));
+  return allocate_together(learning, &Unit::grads, at::device(device).dtype(at::kFloat));
 }
 
 void make_views(Unit& unit) {
@@ -31,9 +57,10 @@ void make_views(Unit& unit) {
       if (parameter.decays() != decaying) continue;
       const int64_t size = c10::multiply_integers(parameter.shape);
       parameter.value = unit.values.narrow(0, offset, size).view(parameter.shape);
+      parameter.rounded = unit.rounded.narrow(0, offset, size).view(parameter.shape);
       if (unit.learns_here())
         parameter.grad = unit.grads.narrow(0, offset, size).view(parameter.shape);
-      offset += padded_size(parameter);
+      offset += padded_size_of(parameter);
     }
     if (decaying) unit.decaying = offset;
   }
@@ -60,6 +87,17 @@ void Unit::initialize(uint64_t seed) const {
       parameter.value.fill_(parameter.start == Parameter::Start::kOnes ? 1 : 0);
     }
   }
+  round_values();
+}
+
+void Unit::round_values() const {
+  if (held() && !rounded.is_same(values)) rounded.copy_(values);
+}
+
+int64_t Unit::padded_size() const {
+  int64_t size = 0;
+  for (const Parameter& parameter : parameters) size += padded_size_of(parameter);
+  return size;
 }
 
 int64_t Unit::parameter_count() const {
@@ -73,32 +111,44 @@ Unit& UnitRegistry::add(Unit unit) {
   return units_.emplace_back(std::move(unit));
 }
 
-void UnitRegistry::allocate(const Layout& layout, at::Device device,
-                            const TrainableSet& trainable) {
-  const auto zeros = [&](int64_t size) {
-    return at::zeros({size}, at::device(device).dtype(at::kFloat));
-  };
-  int64_t replicated = 0;
-  for (Unit& unit : units_) {
-    unit.trainable = unit.trainable && trainable(unit);
-    if (unit.trainable && !unit.expert()) replicated += padded_size(unit);
-  }
-  replicated_grads_ = zeros(replicated);
+void UnitRegistry::restrict_to(const TrainableSet& trainable) {
+  for (Unit& unit : units_) unit.trainable = unit.trainable && trainable(unit);
+}
 
-  int64_t offset = 0;
+void UnitRegistry::allocate(const Layout& layout, at::Device device, at::ScalarType precision) {
+  std::vector<Unit*> replicated;
+  std::vector<Unit*> experts;
   for (Unit& unit : units_) {
     const std::optional<int> expert = unit.expert();
     unit.keeper = expert ? layout.placement().owners(*expert).front()
                          : static_cast<int>(unit.index % layout.world().size());
-    if (expert && !layout.holds(*expert)) continue;
-    const int64_t size = padded_size(unit);
-    unit.values = zeros(size);
-    if (unit.trainable) {
-      unit.grads = expert ? zeros(size) : replicated_grads_.narrow(0, offset, size);
-      if (!expert) offset += size;
-    }
-    make_views(unit);
+    if (!expert) replicated.push_back(&unit);
+    if (expert && layout.holds(*expert)) experts.push_back(&unit);
   }
+  precision_ = precision;
+  replicated_grads_ = allocate_buffers(replicated, device, precision);
+  allocate_buffers(experts, device, precision);
+  for (Unit& unit : units_) {
+    if (unit.held()) make_views(unit);
+  }
+}
+
+int64_t UnitRegistry::state_bytes(const Placement& placement, int rank,
+                                  at::ScalarType precision) const {
+  size_t bytes = 0;
+  for (const Unit& unit : units_) {
+    if (const std::optional<int> expert = unit.expert(); expert && !placement.holds(rank, *expert))
+      continue;
+    bytes += unit.padded_size() * (((unit.trainable ? 4 : 1) * sizeof(float)) +
+                                   (is_rounded(unit, precision) ? at::elementSize(precision) : 0));
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+int64_t UnitRegistry::parameter_count() const {
+  int64_t count = 0;
+  for (const Unit& unit : units_) count += unit.parameter_count();
+  return count;
 }
 
 }  // namespace modex

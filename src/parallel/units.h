@@ -22,6 +22,13 @@ struct Parameter {
   /// and `grad` also when the unit is not being trained.
   at::Tensor value;
   at::Tensor grad;
+  /// `value` in the precision that the unit computes in. In fp32 it is the same memory.
+  at::Tensor rounded;
+
+  /// The weights to combine with activations x.
+  const at::Tensor& like(const at::Tensor& x) const {
+    return x.scalar_type() == at::kFloat ? value : rounded;
+  }
 
   bool decays() const { return shape.size() > 1; }
 };
@@ -37,6 +44,8 @@ struct Unit {
   /// Set when only the rows routed to one branch use the unit. It is an expert's number too.
   std::optional<int> branch;
   bool trainable = true;
+  /// Set for the units that only look rows up or give logits, and gain nothing from rounding.
+  bool always_fp32 = false;
   std::deque<Parameter> parameters;
 
   // Set by UnitRegistry.
@@ -46,6 +55,7 @@ struct Unit {
   /// All parameters end to end; the first `decaying` numbers take weight decay.
   at::Tensor values;
   at::Tensor grads;
+  at::Tensor rounded;
   int64_t decaying = 0;
 
   const Parameter& declare(std::string parameter_name, std::vector<int64_t> shape,
@@ -53,6 +63,8 @@ struct Unit {
   /// Draws the first weights from the seed and each tensor's name, so that experts, whose tensors
   /// are named alike, start as copies of each other on any layout.
   void initialize(uint64_t seed) const;
+  /// Brings `rounded` up to date. Whoever writes `values` calls it.
+  void round_values() const;
   /// The expert that this unit is, if it is one.
   std::optional<int> expert() const { return role == Role::kExpert ? branch : std::nullopt; }
   bool held() const { return values.defined(); }
@@ -62,6 +74,8 @@ struct Unit {
     return !branch || used_branches[*branch] != 0;
   }
   int64_t parameter_count() const;
+  /// The length of its buffers, in which every tensor starts on a cache line.
+  int64_t padded_size() const;
 };
 
 /// Chooses which units learn, among those that the model lets learn.
@@ -74,9 +88,17 @@ class UnitRegistry {
  public:
   Unit& add(Unit unit);
 
+  /// Freezes the units that are not in `trainable`.
+  void restrict_to(const TrainableSet& trainable);
   /// Gives zeroed memory to the units that this rank holds, and gradients to those that learn.
-  void allocate(const Layout& layout, at::Device device, const TrainableSet& trainable);
+  /// Its experts lie end to end, so that one grouped product can read them all.
+  void allocate(const Layout& layout, at::Device device, at::ScalarType precision);
 
+  /// The bytes of weights that `allocate` takes on a rank, with gradients and Adam's moments.
+  int64_t state_bytes(const Placement& placement, int rank, at::ScalarType precision) const;
+  int64_t parameter_count() const;
+  /// That of the activations. Weights, gradients and moments are always kept in fp32.
+  at::ScalarType precision() const { return precision_; }
   const std::deque<Unit>& units() const { return units_; }
   /// The gradients of all trainable replicated units, end to end in registry order.
   const at::Tensor& replicated_grads() const { return replicated_grads_; }
@@ -84,6 +106,7 @@ class UnitRegistry {
  private:
   std::deque<Unit> units_;
   at::Tensor replicated_grads_;
+  at::ScalarType precision_ = at::kFloat;
 };
 
 }  // namespace modex

@@ -1,4 +1,5 @@
 modex_library(train
-  SOURCES batches.cpp encoder_source.cpp evaluate.cpp gradients.cpp loop.cpp nlu_task.cpp
-          optimizer.cpp stepper.cpp
+  SOURCES batches.cpp benchmark.cpp ceiling.cpp encoder_source.cpp evaluate.cpp forecast.cpp
+          gradients.cpp loop.cpp nlu_task.cpp optimizer.cpp setup.cpp sharing.cpp staged.cpp
+          stepper.cpp
   PUBLIC modex_infer modex_data modex_report)

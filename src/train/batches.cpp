@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "core/log.h"
-#include "parallel/placement.h"
 #include "text/tags.h"
 #include "text/unicode.h"
 
@@ -24,37 +23,6 @@ void draw_out_of_domain(std::span<Example> examples, double ratio, Random random
       --draws;
     }
   }
-}
-
-std::vector<StepShare> share_out(std::vector<Example> examples, size_t branches, int ranks,
-                                 int micro_batches) {
-  StepShare common{.micro_batches = std::vector<MicroBatch>(
-                       micro_batches, {.demand = std::vector<int64_t>(ranks * branches, 0)}),
-                   .utterances = std::ssize(examples),
-                   .used_branches = std::vector<uint8_t>(branches, 0)};
-  // An example passes the trunk once, and the layers above once per route.
-  std::vector<int64_t> costs(examples.size());
-  std::ranges::transform(examples, costs.begin(), [](const Example& example) {
-    return std::ssize(example.ids) * (2 + std::ssize(example.foreign_branches));
-  });
-  const std::vector<int> bins = balance(costs, ranks * micro_batches);
-
-  for (size_t i = 0; i < examples.size(); ++i) {
-    const auto add_route = [&](int32_t branch) {
-      common.used_branches[branch] = 1;
-      common.micro_batches[bins[i] / ranks].demand[(bins[i] % ranks * branches) + branch] +=
-          std::ssize(examples[i].ids);
-    };
-    add_route(examples[i].branch);
-    std::ranges::for_each(examples[i].foreign_branches, add_route);
-    common.words += std::ssize(examples[i].words);
-  }
-  std::vector<StepShare> shares(ranks, common);
-  for (size_t i = 0; i < examples.size(); ++i) {
-    shares[bins[i] % ranks].micro_batches[bins[i] / ranks].examples.push_back(
-        std::move(examples[i]));
-  }
-  return shares;
 }
 
 BatchMaker::BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tokenizer& tokenizer,

@@ -28,34 +28,9 @@ struct Example {
   }
 };
 
-struct MicroBatch {
-  std::vector<Example> examples;
-  /// Every rank's tokens for every branch, as ExchangePlan takes them.
-  std::vector<int64_t> demand;
-
-  static auto fields(auto& self) { return std::tie(self.examples, self.demand); }
-};
-
-/// One rank's part of a step, with all that it needs to know about the others' parts.
-struct StepShare {
-  std::vector<MicroBatch> micro_batches;
-  // Of the global batch.
-  int64_t utterances = 0;
-  int64_t words = 0;
-  std::vector<uint8_t> used_branches;
-
-  static auto fields(auto& self) {
-    return std::tie(self.micro_batches, self.utterances, self.words, self.used_branches);
-  }
-};
-
 /// For each example, gives its branch `ratio` examples of other domains from the same batch, so
 /// that the shared layers run once for both uses.
 void draw_out_of_domain(std::span<Example> examples, double ratio, Random random);
-
-/// Deals a global batch out to ranks and micro-batches, evening out their tokens.
-std::vector<StepShare> share_out(std::vector<Example> examples, size_t branches, int ranks,
-                                 int micro_batches);
 
 /// Makes each step's global batch from the seed and the step alone.
 class BatchMaker {

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kVocabularyTexts = 200'000;
 constexpr int64_t kScratchPositions = 256;
 
-fs::path download_encoder(const std::string& name) {
+fs::path download_encoder(const std::string& name, Weights weights) {
   if (!HubModel::is_valid_name(name))
     throw InputError("it is not a folder, a hub name or 'scratch'");
   HubModel hub(name);
@@ -23,7 +23,8 @@ fs::path download_encoder(const std::string& name) {
   if (!fs::exists(hub.folder() / "sentencepiece.bpe.model") && hub.fetch("vocab.txt"))
     hub.fetch("tokenizer_config.json");
   read_tokenizer(hub.folder());
-  if (!hub.fetch("model.safetensors")) throw InputError("the model has no model.safetensors");
+  if (weights == Weights::kNeeded && !hub.fetch("model.safetensors"))
+    throw InputError("the model has no model.safetensors");
   return hub.folder();
 }
 
@@ -41,23 +42,23 @@ EncoderSource make_scratch(const ModelConfig::Scratch& sizes, const Store& store
 
 }  // namespace
 
-EncoderSource find_pretrained(const std::string& name) {
+EncoderSource find_pretrained(const std::string& name, Weights weights) {
   try {
     const fs::path folder =
-        fs::absolute(fs::is_directory(name) ? fs::path(name) : download_encoder(name));
+        fs::absolute(fs::is_directory(name) ? fs::path(name) : download_encoder(name, weights));
     return {read_encoder_shape(folder), read_tokenizer(folder), folder.string()};
   } catch (const InputError& error) {
     throw InputError("model.encoder '{}': {}", name, error.what());
   }
 }
 
-EncoderSource find_encoder(const ModelConfig& config, DatasetService& service) {
+EncoderSource find_encoder(const ModelConfig& config, DatasetService& service, Weights weights) {
   if (config.encoder == "scratch") {
     return service.share("the vocabulary",
                          [&](const Store& store) { return make_scratch(config.scratch, store); });
   }
   return service.channel().from_root("the encoder",
-                                     [&] { return find_pretrained(config.encoder); });
+                                     [&] { return find_pretrained(config.encoder, weights); });
 }
 
 }  // namespace modex

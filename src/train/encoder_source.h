@@ -19,10 +19,12 @@ struct EncoderSource {
   static auto fields(auto& self) { return std::tie(self.shape, self.tokenizer, self.folder); }
 };
 
+enum class Weights : uint8_t { kNeeded, kNotNeeded };
+
 /// A pretrained encoder from a folder, or from the hub by way of its cache.
-EncoderSource find_pretrained(const std::string& name);
+EncoderSource find_pretrained(const std::string& name, Weights weights = Weights::kNeeded);
 
 /// Rank 0 finds the encoder or learns a scratch one's vocabulary, and all ranks get the result.
-EncoderSource find_encoder(const ModelConfig& config, DatasetService& service);
+EncoderSource find_encoder(const ModelConfig& config, DatasetService& service, Weights weights);
 
 }  // namespace modex

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "infer/sharded_model.h"
-#include "train/batches.h"
+#include "train/staged.h"
 #include "train/task.h"
 
 namespace modex {
@@ -13,7 +12,7 @@ struct LossSettings {
 
 /// Runs a rank's share of a step forward and backward. The loss is the router's and the intents'
 /// cross-entropy per real utterance, plus the slots' per word, all counted over the global batch.
-Contribution accumulate_gradients(const ShardedModel& model, const StepShare& share,
+Contribution accumulate_gradients(const ShardedModel& model, const StagedShare& share,
                                   const LossSettings& settings, GradientReducer& reducer);
 
 }  // namespace modex

@@ -43,15 +43,13 @@ class Loop {
     const int64_t number = ++outcome_.steps;
     const double rate =
         learning_rate_at(config_, number, config_.epochs * task_->steps_per_epoch());
-    const Contribution contribution = task_->accumulate(stepper_.reducer());
-    const auto [loss, grad_norm] = stepper_.finish(contribution, rate);
+    const auto [loss, grad_norm, utterances] = stepper_.step(*task_, rate);
     if (!std::isfinite(loss) || !std::isfinite(grad_norm)) {
       throw Error(
           "the loss or its gradient is not finite at step {}; try a lower train.learning_rate",
           number);
     }
-    const StepRecord record{number,         epoch, loss, grad_norm, rate, contribution.utterances,
-                            watch.seconds()};
+    const StepRecord record{number, epoch, loss, grad_norm, rate, utterances, watch.seconds()};
     for (Reporter* reporter : reporters_) reporter->on_step(record);
   }
 

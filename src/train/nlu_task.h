@@ -1,13 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <optional>
 
 #include "checkpoint/model_files.h"
-#include "data/service.h"
-#include "data/survey.h"
-#include "infer/sharded_model.h"
-#include "train/batches.h"
+#include "train/setup.h"
+#include "train/staged.h"
 #include "train/task.h"
 
 namespace modex {
@@ -18,10 +16,11 @@ class NluTask final : public Task {
  public:
   NluTask(const RunConfig& config, const Site& site, const std::filesystem::path& model_folder);
 
-  const UnitRegistry& registry() const override { return model_->registry(); }
-  const Layout& layout() const override { return model_->layout(); }
+  const UnitRegistry& registry() const override { return model_.registry(); }
+  const Layout& layout() const override { return model_.layout(); }
   int64_t steps_per_epoch() const override { return batches_.steps_per_epoch(); }
   Contribution accumulate(GradientReducer& reducer) override;
+  void prefetch() override;
   std::optional<Scores> evaluate_dev() override { return evaluate_split(Split::kDev); }
   void save_model() override;
   void end_training() override { stream_.close(); }
@@ -29,23 +28,24 @@ class NluTask final : public Task {
   /// Goes back to the saved model and scores it on the test split, if there is one.
   std::optional<Scores> test_saved_model();
 
-  const StoreSummary& data() const { return data_; }
-  const ShardedModel& model() const { return *model_; }
+  /// A step's examples, counting from 0. Only on rank 0.
+  std::vector<Example> global_batch(int64_t step);
+
+  const StoreSummary& data() const { return setup_.data; }
+  const ShardedModel& model() const { return model_; }
 
  private:
-  std::unique_ptr<ShardedModel> make_model(const Site& site);
+  StagedShare next_share();
   std::optional<Scores> evaluate_split(Split split);
 
   RunConfig config_;
   std::filesystem::path model_folder_;
-  DatasetService service_;
-  StoreSummary data_;
-  /// Only on rank 0.
-  Survey survey_;
-  std::unique_ptr<ShardedModel> model_;
+  Setup setup_;
+  ShardedModel model_;
   ModelWriter writer_;
   BatchMaker batches_;
   BatchStream stream_;
+  std::optional<StagedShare> prefetched_;
 };
 
 }  // namespace modex

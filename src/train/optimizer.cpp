@@ -1,33 +1,24 @@
 #include "train/optimizer.h"
 
-#include <ATen/ops/_fused_adamw.h>
-
 #include <cmath>
-#include <map>
+
+#include "core/tensors.h"
+#include "kernels/launch.h"
 
 namespace modex {
 namespace {
 
-constexpr double kBeta1 = 0.9;
-constexpr double kBeta2 = 0.999;
-constexpr double kEpsilon = 1e-8;
-
-/// The tensors that share a learning rate and a weight decay, and so one kernel call.
-struct Group {
-  std::vector<at::Tensor> values;
-  std::vector<at::Tensor> grads;
-  std::vector<at::Tensor> means;
-  std::vector<at::Tensor> variances;
-  std::vector<at::Tensor> steps;
-
-  void add(const AdamW::State& state, int64_t begin, int64_t end) {
-    values.push_back(state.unit->values.slice(0, begin, end));
-    grads.push_back(state.unit->grads.slice(0, begin, end));
-    means.push_back(state.mean.slice(0, begin, end));
-    variances.push_back(state.variance.slice(0, begin, end));
-    steps.push_back(state.steps);
-  }
-};
+template <typename T>
+void update(const AdamW::State& state, int64_t begin, int64_t end,
+            const kernels::AdamWSettings& settings, const at::Tensor& grad_scale) {
+  const Unit& unit = *state.unit;
+  const kernels::Launcher launch(unit.values.device());
+  const auto floats = [&](const at::Tensor& buffer) { return launch.data<float>(buffer) + begin; };
+  launch(kernels::AdamW<T>{settings, launch.data<float>(grad_scale), floats(unit.values),
+                           floats(unit.grads), floats(state.mean), floats(state.variance),
+                           launch.data<T>(unit.rounded) + begin},
+         end - begin);
+}
 
 }  // namespace
 
@@ -42,9 +33,9 @@ double learning_rate_at(const TrainConfig& config, int64_t step, int64_t total_s
 AdamW::AdamW(const UnitRegistry& registry, const TrainConfig& config) : config_(config) {
   for (const Unit& unit : registry.units()) {
     if (!unit.learns_here()) continue;
-    const at::Tensor& like = unit.values;
-    states_.push_back(
-        {&unit, like.new_zeros(like.sizes()), like.new_zeros(like.sizes()), like.new_zeros({})});
+    const at::Tensor moments = large_zeros(2 * unit.values.numel(), unit.values.options());
+    const std::vector<at::Tensor> halves = moments.chunk(2);
+    states_.push_back({&unit, halves[0], halves[1]});
   }
 }
 
@@ -54,21 +45,22 @@ double AdamW::rate_scale(Unit::Role role) const {
 }
 
 void AdamW::step(std::span<const uint8_t> used_branches, double learning_rate,
-                 const at::Tensor& divisor) {
-  std::map<std::pair<double, double>, Group> groups;
-  for (const State& state : states_) {
+                 const at::Tensor& grad_scale) {
+  using Settings = kernels::AdamWSettings;
+  for (State& state : states_) {
     const Unit& unit = *state.unit;
     if (!unit.used_by(used_branches)) continue;
-    state.steps.add_(1);
+    const auto steps = static_cast<double>(++state.steps);
     const double rate = learning_rate * rate_scale(unit.role);
-    groups[{rate, config_.weight_decay}].add(state, 0, unit.decaying);
-    groups[{rate, 0}].add(state, unit.decaying, unit.values.numel());
-  }
-  for (const auto& [settings, group] : groups) {
-    at::_fused_adamw_(group.values, group.grads, group.means, group.variances, {}, group.steps,
-                      settings.first, kBeta1, kBeta2, settings.second, kEpsilon, false, false,
-                      divisor);
-    for (const at::Tensor& grad : group.grads) grad.zero_();
+    Settings settings{
+        .step_size = static_cast<float>(rate / (1 - std::pow(Settings::kBeta1, steps))),
+        .deviation_scale = static_cast<float>(1 / std::sqrt(1 - std::pow(Settings::kBeta2, steps))),
+        .shrink = static_cast<float>(1 - (rate * config_.weight_decay))};
+    const auto run =
+        unit.rounded.scalar_type() == at::kFloat ? update<float> : update<at::BFloat16>;
+    run(state, 0, unit.decaying, settings, grad_scale);
+    settings.shrink = 1;
+    run(state, unit.decaying, unit.values.numel(), settings, grad_scale);
   }
 }
 

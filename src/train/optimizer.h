@@ -18,16 +18,16 @@ class AdamW {
     const Unit* unit = nullptr;
     at::Tensor mean;
     at::Tensor variance;
-    /// The steps that used this unit, as a scalar on the device.
-    at::Tensor steps;
+    /// The steps that used this unit.
+    int64_t steps = 0;
   };
 
   AdamW(const UnitRegistry& registry, const TrainConfig& config);
 
-  /// Updates the units that the global batch used, with their gradients divided by the scalar
-  /// `divisor`, and clears those gradients. Other units keep their weights and state.
+  /// Updates the units that the global batch used, with their gradients multiplied by the scalar
+  /// `grad_scale`, and clears those gradients. Other units keep their weights and state.
   void step(std::span<const uint8_t> used_branches, double learning_rate,
-            const at::Tensor& divisor);
+            const at::Tensor& grad_scale);
 
   const std::vector<State>& states() const { return states_; }
 

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "core/phases.h"
+
 namespace modex {
 
 Stepper::Stepper(const UnitRegistry& registry, const Layout& layout, const TrainConfig& config)
@@ -13,27 +15,43 @@ Stepper::Stepper(const UnitRegistry& registry, const Layout& layout, const Train
       reducer_(registry, layout),
       optimizer_(registry, config) {}
 
-Stepper::Totals Stepper::finish(const Contribution& contribution, double learning_rate) {
+Stepper::Totals Stepper::step(Task& task, double learning_rate) {
+  const Contribution contribution = task.accumulate(reducer_);
+  const at::Tensor sums = finish(contribution, learning_rate);
+  task.prefetch();
+  return read(sums, contribution.utterances);
+}
+
+at::Tensor Stepper::finish(const Contribution& contribution, double learning_rate) {
   reducer_.finish(contribution.used_branches);
 
+  const InPhase phase(Phase::kOptimizer);
   // Only a unit's keeper counts it, so the norm has each parameter once on any layout.
-  const at::Tensor squares = contribution.loss.new_zeros({});
+  std::vector<at::Tensor> squares = {contribution.loss.new_zeros({}, at::kFloat)};
   for (const Unit& unit : registry_->units()) {
     if (unit.keeper == world_->rank() && unit.learns_here() &&
         unit.used_by(contribution.used_branches)) {
-      squares.add_(unit.grads.dot(unit.grads));
+      squares.push_back(unit.grads.dot(unit.grads));
     }
   }
-  const at::Tensor sums = at::stack({contribution.loss, squares});
-  world_->all_reduce(sums, "the loss and the gradient norm")->wait();
+  at::Tensor sums = at::stack({contribution.loss, at::stack(squares).sum(at::kDouble)});
+  {
+    const InPhase waiting(Phase::kReduction);
+    world_->all_reduce(sums, "the loss and the gradient norm")->wait();
+  }
 
-  // The divisor stays on the device, so the update need not wait for the host.
-  const at::Tensor divisor =
-      clip_norm_ > 0 ? sums[1].sqrt().div_(clip_norm_).clamp_min_(1) : sums.new_ones({});
-  optimizer_.step(contribution.used_branches, learning_rate, divisor.to(at::kFloat));
+  // The scale stays on the device, so the update need not wait for the host.
+  const at::Tensor scale =
+      clip_norm_ > 0 ? sums[1].rsqrt().mul_(clip_norm_).clamp_max_(1) : sums.new_ones({});
+  optimizer_.step(contribution.used_branches, learning_rate, scale.to(at::kFloat));
+  return sums;
+}
 
+Stepper::Totals Stepper::read(const at::Tensor& sums, int64_t utterances) const {
+  world_->drain();
   const at::Tensor host = sums.cpu();
-  return {host[0].item<double>(), std::sqrt(host[1].item<double>())};
+  const auto* numbers = host.const_data_ptr<double>();
+  return {numbers[0], std::sqrt(numbers[1]), utterances};
 }
 
 }  // namespace modex

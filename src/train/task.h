@@ -30,6 +30,8 @@ class Task {
 
   /// Adds the next batch's gradients to the units, telling `reducer` as they are completed.
   virtual Contribution accumulate(GradientReducer& reducer) = 0;
+  /// Makes the next batch ready, if there is one, while the device is still busy.
+  virtual void prefetch() = 0;
   /// The same on all ranks. Nothing if there is no dev split.
   virtual std::optional<Scores> evaluate_dev() = 0;
   virtual void save_model() = 0;

@@ -17,7 +17,7 @@ class ModelFiles : public testing::Test {
                 [&](const fs::path& staged) { return model.describe(staged); });
   }
   std::unique_ptr<ShardedModel> load_alone() const {
-    return ShardedModel::load(folder, {.world = &alone()});
+    return ShardedModel::load(folder, target().site(alone()));
   }
 
   /// Lets rank 0 damage a saved model, and returns what loading it then says.

@@ -39,6 +39,38 @@ class Errors : public ProgramTest {
 
 TEST_F(Errors, ConfigTypo) { expect_refused({"train.epocs=1"}, "'train.epocs'"); }
 
+TEST_F(Errors, CudaNeverFallsBackToTheCpu) {
+  const ScopedVariable no_gpus("CUDA_VISIBLE_DEVICES", "-1");
+  expect_refused({"device=cuda"}, "device is cuda, but there is no GPU to use: ");
+  expect_refused({"parallel.communicator=nccl"}, "nccl, which needs GPUs");
+}
+
+TEST_F(Errors, AModelTooLargeForTheMachine) {
+  const Arguments huge = {"device=cpu", "model.scratch.width=100000",
+                          "model.scratch.inner_width=1000000"};
+  expect_one_message(run_modex(2, training(huge)), "out of memory: the model's state takes", 1);
+  EXPECT_FALSE(fs::exists(run));
+}
+
+TEST_F(Errors, ABatchTooLargeForMemoryNamesTheSettingThatMendsIt) {
+  const auto within_a_gigabyte = [&](const char* accumulation) {
+    Arguments command = {"prlimit", "--data=1000000000", build_folder() / "modex"};
+    for (const std::string& word :
+         training({"device=cpu", "parallel.threads=1", "model.scratch.width=8",
+                   "model.scratch.inner_width=20000", "train.batch_size=1000",
+                   "train.stop_after_steps=1", accumulation})) {
+      command.push_back(word);
+    }
+    return run_program(command);
+  };
+  expect_one_message(within_a_gigabyte("train.accumulation_steps=1"),
+                     "out of memory on rank 0; lower train.batch_size, or keep it and raise "
+                     "train.accumulation_steps",
+                     1);
+  const Finished mended = within_a_gigabyte("train.accumulation_steps=40");
+  EXPECT_EQ(mended.status, 0) << mended.err;
+}
+
 TEST_F(Errors, MissingFile) {
   expect_refused({"data.path=absent.jsonl"}, "absent.jsonl: No such file");
 }

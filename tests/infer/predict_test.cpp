@@ -75,7 +75,8 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
     for (size_t i = 0; i < texts.size(); ++i) {
       const Prediction single = predict(one.model(), std::span(texts).subspan(i, 1))[0];
       EXPECT_TRUE(together[i].parse == single.parse) << texts[i];
-      EXPECT_NEAR(together[i].intent_confidence, single.intent_confidence, 1e-5);
+      EXPECT_NEAR(together[i].intent_confidence, single.intent_confidence,
+                  target().tolerance(1e-5, 1e-2));
       EXPECT_EQ(together[i].truncated, texts[i] == too_long);
     }
   }

@@ -1,8 +1,12 @@
+#include <ATen/Parallel.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
 #include <gmock/gmock.h>
 
-#include "models/ops/attention.h"
+#include <cmath>
+
+#include "models/ops/dropout.h"
+#include "models/ops/thin_product.h"
 #include "support/small_model.h"
 
 namespace modex {
@@ -13,29 +17,34 @@ PackingPtr packing_of(const std::vector<int64_t>& lengths) {
   return pack(lengths, seeds, at::kCPU);
 }
 
-// The portable versions are what other devices run.
-TEST(Attention, ThePortableVersionEqualsTheCpuKernel) {
-  for (const double rate : {0.0, 0.3}) {
-    for (const PackingPtr& packing : {packing_of({5, 1, 19, 2}), packing_of({})}) {
-      const at::Tensor qkv = at::randn({packing->tokens(), 3 * 20L});
-      const at::Tensor grad = at::randn({packing->tokens(), 20});
-      const DropoutMask mask(rate, "test");
-      const Pass packed = Pass::training(rate);
-      const Pass padded = Pass::training(rate);
-      EXPECT_TRUE(packed_attention(packed, qkv, packing, 2, mask)
-                      .allclose(padded_attention(padded, qkv, packing, 2, mask), 1e-4, 1e-5));
-      EXPECT_TRUE(packed.backward(grad).allclose(padded.backward(grad), 1e-4, 1e-5));
+TEST(ThinProducts, EqualLibtorchsForEveryTileShapeAndThreadCount) {
+  const int threads_before = at::get_num_threads();
+  for (const int threads : {1, 3}) {
+    at::set_num_threads(threads);
+    for (const auto& [outputs, inputs] : {std::pair(32, 16), {160, 400}, {416, 144}}) {
+      const at::Tensor weight = at::randn({outputs, inputs});
+      const at::Tensor bias = at::randn({outputs});
+      for (int rows = 1; rows <= 13; ++rows) {
+        const at::Tensor x = at::randn({rows, inputs});
+        const at::Tensor y = x.new_full({rows, outputs}, NAN);
+        const at::Tensor grad_x = x.new_full({rows, inputs}, NAN);
+        thin_forward(y, x, weight, bias);
+        EXPECT_TRUE(y.allclose(x.mm(weight.t()).add(bias), 1e-4, 1e-3));
+        thin_backward(grad_x, y, weight);
+        EXPECT_TRUE(grad_x.allclose(y.mm(weight), 1e-4, 1e-2));
+      }
     }
   }
+  at::set_num_threads(threads_before);
 }
 
-TEST(Dropout, DropsItsShareIndependentlyAndThePortableVersionAgrees) {
+TEST(Dropout, DropsItsShareIndependently) {
   const PackingPtr packing = packing_of({300, 200});
   const at::Tensor ones = at::ones({500, 200});
   const Pass pass = Pass::training(0.25);
   const at::Tensor kept = dropout(pass, ones, packing, "here");
   EXPECT_TRUE(pass.backward(ones).equal(kept));
-  EXPECT_TRUE(kept.equal(DropoutMask(0.25, "here").factors(packing->key, 200)));
+
   EXPECT_NEAR(kept.eq(0).to(at::kFloat).mean().item<float>(), 0.25, 0.01);
   // A product of independent masks has a mean of 1, like each mask alone.
   for (const at::Tensor& other :

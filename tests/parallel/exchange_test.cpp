@@ -4,7 +4,9 @@
 
 #include "core/random.h"
 #include "core/tensors.h"
+#include "parallel/move.h"
 #include "support/ranks.h"
+#include "support/target.h"
 
 namespace modex {
 namespace {
@@ -33,13 +35,13 @@ void check_round_trip(const Layout& layout, int round) {
     append_rows(sent, round, world().rank(), expert);
     counts.push_back(rows_for(round, world().rank(), expert));
     for (int member = 0; layout.holds(expert) && member < layout.group().size(); ++member) {
-      append_rows(expected, round, layout.group_start() + member, expert);
+      append_rows(expected, round, layout.members()[member], expert);
     }
   }
-  const at::Tensor rows = to_tensor(sent, at::kCPU).view({-1, 3});
-  const auto plan = ExchangePlan::negotiate(layout, counts, at::kCPU);
+  const at::Tensor rows = to_tensor(sent, target().device).view({-1, 3});
+  const auto plan = ExchangePlan::negotiate(layout, counts, target().device);
   const at::Tensor received = plan.dispatch(rows);
-  EXPECT_TRUE(received.equal(to_tensor(expected, at::kCPU).view({-1, 3})));
+  EXPECT_TRUE(received.equal(to_tensor(expected, target().device).view({-1, 3})));
   EXPECT_TRUE(plan.combine(received).equal(rows));
 
   int64_t row = 0;
@@ -65,8 +67,30 @@ TEST_P(Transfers, EveryRowReachesItsExpertAndComesBack) {
   }
 }
 
+TEST_P(Transfers, MovedRowsArriveAndTheirGradientsAddUpAtHome) {
+  // Row 0 goes to every rank, row 1 to the next rank only, and row 2 nowhere.
+  const int rank = world().rank();
+  const int previous = (rank + world().size() - 1) % world().size();
+  std::vector<std::vector<int64_t>> departures(world().size(), {0});
+  departures[(rank + 1) % world().size()].push_back(1);
+  std::vector<int64_t> receive_rows(world().size(), 1);
+  receive_rows[previous] = 2;
+  std::vector<int64_t> expected;
+  for (int64_t from = 0; from < world().size(); ++from) {
+    for (int64_t row = 0; row < receive_rows[from]; ++row) expected.push_back((10 * from) + row);
+  }
+  const auto column = [](const std::vector<int64_t>& values) {
+    return to_tensor(values, target().device).to(target().precision).unsqueeze(1);
+  };
+  const MovePlan plan(world(), departures, receive_rows, 3, target().device);
+  const at::Tensor arrived = plan.forward(column({0, 1, 2}).add(10 * rank));
+  EXPECT_TRUE(arrived.equal(column(expected)));
+  EXPECT_TRUE(
+      plan.backward(arrived.new_ones(arrived.sizes())).equal(column({world().size(), 1, 0})));
+}
+
 TEST_P(Transfers, AllReduceSumsOverRanks) {
-  const at::Tensor base = at::arange(101, at::kFloat);
+  const at::Tensor base = at::arange(101, at::kFloat).to(target().device);
   const at::Tensor tensor = base.mul(world().rank() + 1);
   world().all_reduce(tensor, "a test")->wait();
   EXPECT_TRUE(tensor.equal(base.mul(world().size() * (world().size() + 1) / 2)));

@@ -28,6 +28,30 @@ TEST(Placement, EachReplicaHoldsEveryExpertOnce) {
               testing::HasSubstr("parallel.replicas"));
 }
 
+TEST(Placement, GroupsFollowNodes) {
+  const auto groups = [](const std::vector<int>& nodes, int replicas) {
+    const Placement placement(std::vector<int64_t>(18, 1), static_cast<int>(nodes.size()), replicas,
+                              nodes);
+    std::vector<std::vector<int>> members(replicas);
+    for (int replica = 0; replica < replicas; ++replica)
+      members[replica] = placement.members(replica);
+    return members;
+  };
+  using Groups = std::vector<std::vector<int>>;
+  EXPECT_EQ(groups({7, 3, 7, 3}, 2), (Groups{{0, 2}, {1, 3}})) << "ranks dealt out in turn";
+  EXPECT_EQ(groups({0, 0, 0, 0, 1, 1}, 2), (Groups{{0, 1, 2, 3}, {4, 5}})) << "unequal nodes";
+  EXPECT_EQ(groups({0, 0, 0, 0, 1, 1}, 3), (Groups{{0, 1}, {2, 3}, {4, 5}}));
+  EXPECT_EQ(groups({0, 0, 1, 1, 2, 2, 3, 3}, 2), (Groups{{0, 1, 4, 5}, {2, 3, 6, 7}}))
+      << "whole nodes";
+  EXPECT_EQ(groups({0, 1, 1}, 3), (Groups{{0}, {1}, {2}}));
+}
+
+TEST(Balance, KeepsItemsAtHomeUntilItIsFull) {
+  EXPECT_THAT(
+      balance_near_homes(std::vector<int64_t>{5, 4, 3, 2, 4}, std::vector{0, 0, 0, 0, 1}, 2),
+      ElementsAre(0, 0, 1, 1, 1));
+}
+
 TEST(Cores, AreSharedOutByWhatEachRankMayUse) {
   using Node = std::vector<std::vector<int>>;
   const std::vector all = {0, 1, 2, 3, 4, 5};

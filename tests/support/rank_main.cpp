@@ -1,40 +1,16 @@
-#include <ATen/Parallel.h>
+// Runs every test on every rank, on the device, precision and communicator that the flags name.
 
-#include "support/files.h"
+#include <CLI/CLI.hpp>
+
+#include "cli/runtime.h"
 #include "support/ranks.h"
+#include "support/simulated_device.h"
+#include "support/target.h"
 
 namespace modex {
-
-MpiSession& session() {
-  static MpiSession instance;
-  return instance;
-}
-
-Communicator& alone() {
-  static const auto instance = make_local_communicator();
-  return *instance;
-}
-
-std::vector<int> replica_counts() {
-  return world().size() > 1 ? std::vector{1, 2} : std::vector{1};
-}
-
-fs::path shared_folder() {
-  return world().channel().from_root("a test's folder", [] {
-    static const TemporaryFolder parent;
-    static int count = 0;
-    const fs::path folder = parent / std::to_string(count++);
-    fs::create_directory(folder);
-    return folder.string();
-  });
-}
-
-void expect_same_on_all_ranks(const std::string& bytes, const std::string& what) {
-  for (const std::string& theirs : world().channel().gather(bytes, what))
-    EXPECT_TRUE(theirs == bytes) << what;
-}
-
 namespace {
+
+Communicator* chosen_world = nullptr;
 
 // After a failure the ranks may be out of step, and each later test would wait out its deadline.
 class EndAllRanksOnFailure : public testing::EmptyTestEventListener {
@@ -43,16 +19,48 @@ class EndAllRanksOnFailure : public testing::EmptyTestEventListener {
   }
 };
 
+RunConfig read_flags(int argc, char** argv) {
+  RunConfig config{.device = "cpu", .parallel = {.threads = 1}};
+  CLI::App flags;
+  flags.add_option("--device", config.device)->check(CLI::IsMember({"cpu", "cuda", "simulated"}));
+  flags.add_option("--precision", config.precision)->check(CLI::IsMember({"fp32", "bf16"}));
+  flags.add_option("--communicator", config.parallel.communicator)
+      ->check(CLI::IsMember({"auto", "mpi", "nccl"}));
+  flags.parse(argc, argv);
+  return config;
+}
+
+int run_tests(RunConfig config) {
+  const bool simulated = config.device == "simulated";
+  if (simulated) config.device = "cpu";
+  const Runtime runtime(session(), config);
+  target() = {simulated ? simulated_device() : runtime.site().device, runtime.site().precision};
+  const std::unique_ptr<Communicator> stand_in = make_stand_in_world();
+  chosen_world = stand_in ? stand_in.get() : runtime.site().world;
+  if (world().rank() == 0) {
+    std::cout << std::format("{} in {} over {}\n", simulated ? "simulated" : target().device.str(),
+                             config.precision, world().name());
+  }
+  return RUN_ALL_TESTS();
+}
+
 }  // namespace
+
+Communicator& world() { return *chosen_world; }
+
 }  // namespace modex
 
 int main(int argc, char** argv) {
-  modex::session().set_timeout(60);
-  at::set_num_threads(1);
-  GTEST_FLAG_SET(brief, modex::world().rank() > 0);
+  modex::MpiSession& session = modex::session();
+  session.set_timeout(60);
+  GTEST_FLAG_SET(brief, session.world().rank() > 0);
   testing::InitGoogleMock(&argc, argv);
-  testing::UnitTest::GetInstance()->listeners().Append(new modex::EndAllRanksOnFailure);
-  const int status = RUN_ALL_TESTS();
-  modex::session().finish();
-  return status;
+  try {
+    testing::UnitTest::GetInstance()->listeners().Append(new modex::EndAllRanksOnFailure);
+    const int status = modex::run_tests(modex::read_flags(argc, argv));
+    session.finish();
+    return status;
+  } catch (const std::exception& error) {
+    session.fail(1, error.what());
+  }
 }

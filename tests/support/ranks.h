@@ -12,7 +12,9 @@
 namespace modex {
 
 MpiSession& session();
-inline Communicator& world() { return session().world(); }
+Communicator& world();
+/// What takes the place of the real communicator in this test program, if anything does.
+std::unique_ptr<Communicator> make_stand_in_world();
 /// A world of this rank only, to compute what one rank would.
 Communicator& alone();
 

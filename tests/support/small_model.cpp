@@ -13,7 +13,9 @@ namespace {
 
 constexpr int kPieces = 56;
 
-double norm_of(const at::Tensor& tensor) { return tensor.to(at::kDouble).norm().item<double>(); }
+double norm_of(const at::Tensor& tensor) {
+  return tensor.to(at::kCPU, at::kDouble).norm().item<double>();
+}
 
 NamedTensors tensors_of(const ShardedModel& model, at::Tensor Parameter::* member) {
   NamedTensors tensors;
@@ -24,6 +26,12 @@ NamedTensors tensors_of(const ShardedModel& model, at::Tensor Parameter::* membe
     }
   }
   return tensors;
+}
+
+Site site_of(Communicator& world, const SmallTrainer::Options& options) {
+  Site site = options.on.site(world, options.replicas);
+  site.nodes = options.nodes;
+  return site;
 }
 
 }  // namespace
@@ -78,13 +86,20 @@ std::vector<Example> random_examples(uint64_t seed, int count, const std::vector
 
 NamedTensors weights_of(const ShardedModel& model) { return tensors_of(model, &Parameter::value); }
 
+void round_weights(const ShardedModel& model) {
+  for (const Unit& unit : model.registry().units()) unit.round_values();
+}
+
 void scramble(const ShardedModel& model) {
   for (const auto& [name, tensor] : weights_of(model)) {
     Random random = Random(1).fork(name);
     const double centre = name.ends_with("norm.weight") ? 1 : 0;
-    for (float& value : floats_of(tensor))
+    std::vector<float> values(tensor.numel());
+    for (float& value : values)
       value = static_cast<float>(centre + (0.4 * (random.uniform() - 0.5)));
+    tensor.copy_(to_tensor(values, at::kCPU).view(tensor.sizes()));
   }
+  round_weights(model);
 }
 
 void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
@@ -94,39 +109,40 @@ void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
   ASSERT_FALSE(actual.empty());
   for (const auto& [name, tensor] : actual) {
     const at::Tensor& reference = expected.at(name);
-    EXPECT_LE(norm_of(tensor.sub(reference)),
-              (1e-4 * norm_of(reference)) + (1e-6 * std::sqrt(squares)))
+    EXPECT_LE(norm_of(tensor.cpu().sub(reference.cpu())),
+              (target().tolerance(1e-4, 5e-2) * norm_of(reference)) +
+                  (target().tolerance(1e-6, 2e-3) * std::sqrt(squares)))
         << name;
   }
 }
 
 SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
     : options_(options),
-      model_(options.spec, small_tokenizer(), {.world = &world, .replicas = options.replicas},
-             options.trainable),
+      model_(options.spec, small_tokenizer(), site_of(world, options), options.trainable),
       stepper_(model_.registry(), model_.layout(), kConfig) {
   scramble(model_);
 }
 
 StepShare SmallTrainer::share_of(const std::vector<Example>& batch) const {
-  Communicator& world = model_.layout().world();
-  return share_out(batch, model_.network().branches().size(), world.size(),
-                   options_.micro_batches)[world.rank()];
+  return share_out(batch, model_.layout().placement(),
+                   {options_.micro_batches, options_.move})[model_.layout().world().rank()];
 }
 
 NamedTensors SmallTrainer::gradients(const StepShare& share) {
   // Buckets of one unit each, so that a bucket sent too early would show.
   GradientReducer reducer(model_.registry(), model_.layout(), 1);
-  accumulate_gradients(model_, share, {options_.dropout, kConfig.slot_loss_weight}, reducer);
+  accumulate_gradients(model_, stage(model_, share), {options_.dropout, kConfig.slot_loss_weight},
+                       reducer);
   reducer.finish(share.used_branches);
+  model_.layout().world().drain();
   return tensors_of(model_, &Parameter::grad);
 }
 
 Stepper::Totals SmallTrainer::step(const StepShare& share) {
-  return stepper_.finish(
-      accumulate_gradients(model_, share, {options_.dropout, kConfig.slot_loss_weight},
-                           stepper_.reducer()),
-      kConfig.learning_rate);
+  const Contribution contribution =
+      accumulate_gradients(model_, stage(model_, share),
+                           {options_.dropout, kConfig.slot_loss_weight}, stepper_.reducer());
+  return stepper_.read(stepper_.finish(contribution, kConfig.learning_rate), share.utterances);
 }
 
 }  // namespace modex

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "infer/sharded_model.h"
-#include "train/batches.h"
+#include "support/target.h"
+#include "train/sharing.h"
 #include "train/stepper.h"
 
 namespace modex {
@@ -23,11 +23,13 @@ TokenizerSpec small_tokenizer();
 std::vector<Example> random_examples(uint64_t seed, int count,
                                      const std::vector<int>& branches = {0, 1, 2, 3, 4});
 
-/// What this rank holds, as views.
+/// What this rank holds, as views. After writing to them, call `round_weights`.
 NamedTensors weights_of(const ShardedModel& model);
+void round_weights(const ShardedModel& model);
 /// Weights that are large enough to matter, differ between experts, and are alike on any layout.
 void scramble(const ShardedModel& model);
 /// A gradient or a weight is wrong if it is off by 1e-4 of its own norm plus 1e-6 of everything's.
+/// In bf16 those are 5e-2 and 2e-3.
 void expect_match(const NamedTensors& actual, const NamedTensors& expected);
 
 /// A small model that trains on the batches it is given.
@@ -39,6 +41,9 @@ class SmallTrainer {
     int micro_batches = 1;
     double dropout = 0;
     TrainableSet trainable = all_units;
+    bool move = true;
+    std::vector<int> nodes;
+    Target on = target();
   };
   static constexpr TrainConfig kConfig = {
       .learning_rate = 2e-3, .weight_decay = 0.1, .clip_norm = 1, .slot_loss_weight = 2};

@@ -55,7 +55,7 @@ class TrainingLoop : public testing::Test {
     config.data = {.path = write_rows(21, dev_rows), .readers = 2};
     config.model.scratch = {
         .vocabulary = 100, .layers = 2, .width = 16, .heads = 2, .inner_width = 16};
-    NluTask task(config, {.world = &world()}, model);
+    NluTask task(config, target().site(world()), model);
     Outcome outcome = run_training(task, config.train, {});
     expect_same_on_all_ranks(std::format("{} {}", outcome.steps, outcome.best_epoch),
                              "the outcome");

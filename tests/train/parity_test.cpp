@@ -1,4 +1,5 @@
-// The layout must not change the mathematics: each test compares this many ranks with one.
+// The layout must not change the mathematics: each test compares this many ranks, on the target,
+// with one rank in fp32 on the CPU.
 
 #include <ATen/Context.h>
 #include <ATen/ops/empty.h>
@@ -16,6 +17,8 @@ using Batches = std::vector<std::vector<Example>>;
 void expect_as_on_one_rank(const Batches& batches, Options options = {}) {
   Options plain = options;
   plain.micro_batches = 1;
+  plain.nodes = {};
+  plain.on = {};
   const NamedTensors expected = SmallTrainer(alone(), plain).gradients(batches[0]);
   for (const int replicas : replica_counts()) {
     SCOPED_TRACE(std::format("{} replicas", replicas));
@@ -26,8 +29,9 @@ void expect_as_on_one_rank(const Batches& batches, Options options = {}) {
     for (const auto& batch : batches) {
       const Stepper::Totals reference = one.step(batch);
       const Stepper::Totals totals = many.step(batch);
-      EXPECT_NEAR(totals.loss, reference.loss, 1e-5 * reference.loss);
-      EXPECT_NEAR(totals.grad_norm, reference.grad_norm, 1e-4 * reference.grad_norm);
+      EXPECT_NEAR(totals.loss, reference.loss, target().tolerance(1e-5, 1e-2) * reference.loss);
+      EXPECT_NEAR(totals.grad_norm, reference.grad_norm,
+                  target().tolerance(1e-4, 5e-2) * reference.grad_norm);
     }
   }
 }
@@ -41,6 +45,24 @@ Batches random_batches(int steps, int size, const std::vector<int>& branches = {
 TEST(Parity, RawGradientsAndTwentySteps) { expect_as_on_one_rank(random_batches(20, 24)); }
 
 TEST(Parity, WithDropoutToo) { expect_as_on_one_rank(random_batches(3, 24), {.dropout = 0.2}); }
+
+TEST(Parity, WithoutMoving) {
+  expect_as_on_one_rank(random_batches(3, 24), {.dropout = 0.2, .move = false});
+}
+
+TEST(Parity, RanksDealtOutToTwoNodesInTurn) {
+  std::vector<int> nodes(world().size());
+  for (int rank = 0; rank < world().size(); ++rank) nodes[rank] = rank % 2;
+  expect_as_on_one_rank(random_batches(3, 24), {.nodes = nodes});
+}
+
+TEST(Parity, FrozenEmbeddings) {
+  ModelSpec spec = small_spec();
+  spec.frozen_embeddings = true;
+  const std::vector<Example> batch = random_examples(1, 24);
+  expect_match(SmallTrainer(world(), {.spec = spec}).gradients(batch),
+               SmallTrainer(alone(), {.on = {}}).gradients(batch));
+}
 
 TEST(Parity, OneDomainBatch) { expect_as_on_one_rank(random_batches(3, 12, {3})); }
 
@@ -70,7 +92,11 @@ TEST(Parity, ShortUtterancesOnSomeRanksAndLongOnOthersWithAccumulation) {
     }
     batch[0].ids.resize(401, 7);
   }
-  ASSERT_EQ(share_out(batches[0], 5, world().size(), 3)[0].micro_batches[0].examples.size(), 1);
+  ASSERT_EQ(SmallTrainer(alone(), {.micro_batches = 3})
+                .share_of(batches[0])
+                .micro_batches[0]
+                .examples.size(),
+            1);
   expect_as_on_one_rank(batches, {.micro_batches = 3});
 }
 

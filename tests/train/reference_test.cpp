@@ -31,6 +31,7 @@ class PyTorch : public testing::TestWithParam<std::string> {
         world(), SmallTrainer::Options{.spec = small_spec(GetParam()), .replicas = replicas});
     SafetensorsReader weights(folder() / "weights.safetensors");
     for (const auto& [name, tensor] : weights_of(trainer->model())) weights.read_into(name, tensor);
+    round_weights(trainer->model());
     return trainer;
   }
 
@@ -56,9 +57,10 @@ TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {
   for (const int replicas : replica_counts()) {
     const auto trainer = make_trainer(replicas);
     for (const Json& step : steps) {
-      const auto [loss, grad_norm] = trainer->step(examples_of(step));
-      EXPECT_NEAR(loss, step.at("loss").get<double>(), 1e-5 * loss);
-      EXPECT_NEAR(grad_norm, step.at("grad_norm").get<double>(), 1e-4 * grad_norm);
+      const auto [loss, grad_norm, utterances] = trainer->step(examples_of(step));
+      EXPECT_NEAR(loss, step.at("loss").get<double>(), target().tolerance(1e-5, 1e-2) * loss);
+      EXPECT_NEAR(grad_norm, step.at("grad_norm").get<double>(),
+                  target().tolerance(1e-4, 5e-2) * grad_norm);
     }
   }
 }

@@ -9,7 +9,8 @@ namespace modex {
 namespace {
 
 std::string bytes_of(const at::Tensor& tensor) {
-  return {static_cast<const char*>(tensor.data_ptr()), tensor.nbytes()};
+  const at::Tensor host = tensor.cpu();
+  return {static_cast<const char*>(host.data_ptr()), host.nbytes()};
 }
 
 const AdamW::State* state_of_expert(SmallTrainer& trainer, int expert) {
@@ -23,7 +24,7 @@ const AdamW::State* state_of_expert(SmallTrainer& trainer, int expert) {
 std::string snapshot(SmallTrainer& trainer, int expert) {
   const AdamW::State& state = *state_of_expert(trainer, expert);
   return bytes_of(state.unit->values) + bytes_of(state.mean) + bytes_of(state.variance) +
-         bytes_of(state.steps);
+         std::to_string(state.steps);
 }
 
 TEST(Sharding, OnlyOwnersHoldAnExpertItsGradientsAndItsMoments) {
@@ -55,8 +56,8 @@ TEST(IdleExperts, StayAlikeOnAllReplicas) {
 
   for (int step = 0; step < 3; ++step) trainer.step(random_examples(step, 12, {0, 1}));
   EXPECT_TRUE(snapshot(trainer, 4) == once_used) << "an expert starved on all replicas";
-  EXPECT_EQ(state_of_expert(trainer, 4)->steps.item<float>(), 1);
-  EXPECT_EQ(state_of_expert(trainer, 0)->steps.item<float>(), 4);
+  EXPECT_EQ(state_of_expert(trainer, 4)->steps, 1);
+  EXPECT_EQ(state_of_expert(trainer, 0)->steps, 4);
   expect_same_on_all_ranks(snapshot(trainer, 0), "a busy expert");
 }
 
@@ -70,8 +71,10 @@ TEST(Clipping, UsesOneNormOverAllRanks) {
     for (const Unit& unit : units) {
       if (unit.expert() == 3 && unit.held()) unit.grads[0].fill_(4000.0 / replicas);
     }
-    const Contribution contribution{at::zeros({}, at::kDouble), 1, {1, 1, 1, 1, 1}};
-    EXPECT_NEAR(trainer.stepper().finish(contribution, 0.01).grad_norm, 5000, 0.01);
+    const Contribution contribution{
+        at::zeros({}, at::device(target().device).dtype(at::kDouble)), 1, {1, 1, 1, 1, 1}};
+    Stepper& stepper = trainer.stepper();
+    EXPECT_NEAR(stepper.read(stepper.finish(contribution, 0.01), 1).grad_norm, 5000, 0.01);
 
     // Adam's first moment is a tenth of the clipped gradient.
     EXPECT_NEAR(trainer.stepper().optimizer().states()[1].mean[0].item<float>(), 0.06, 1e-6);
@@ -80,6 +83,17 @@ TEST(Clipping, UsesOneNormOverAllRanks) {
     }
     expect_same_on_all_ranks(bytes_of(shared.values), "shared weights after clipping");
   }
+}
+
+TEST(MasterWeights, KeepUpdatesTooSmallForTheComputePrecision) {
+  SmallTrainer trainer(world(), {});
+  const Unit& layer = trainer.model().registry().units()[1];
+  const at::Tensor before = layer.values.clone();
+  trainer.step(random_examples(1, 16));
+  // Adam's first step is the rate, 2e-3, and bf16's numbers above 1 are 8e-3 apart.
+  const at::Tensor moved = layer.values.sub(before).abs().cpu().masked_select(before.cpu().gt(1));
+  EXPECT_NEAR(moved.median().item<float>(), SmallTrainer::kConfig.learning_rate, 1e-5);
+  EXPECT_TRUE(layer.rounded.equal(layer.values.to(target().precision)));
 }
 
 TEST(SharedWeights, StayBitIdenticalOnAllRanks) {

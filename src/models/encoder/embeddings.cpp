@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/tensors.h"
 #include "models/ops/dropout.h"
+#include "models/ops/rows.h"
 
 namespace modex {
 
@@ -25,7 +26,8 @@ Embeddings::Embeddings(Unit& unit, const EncoderShape& shape)
       segment_(&unit.declare("embeddings.segment", {shape.width}, Parameter::Start::kZeros)),
       norm_(unit, "embeddings.norm", shape.width, shape.norm_epsilon) {}
 
-at::Tensor Embeddings::operator()(const Pass& pass, const TokenBatch& batch) const {
+at::Tensor Embeddings::operator()(const Pass& pass, const TokenBatch& batch,
+                                  at::ScalarType precision) const {
   if (batch.packing->longest() > shape_.longest_sequence()) {
     throw Error("a sequence has {} pieces, but the encoder takes at most {}",
                 batch.packing->longest(), shape_.longest_sequence());
@@ -35,14 +37,14 @@ at::Tensor Embeddings::operator()(const Pass& pass, const TokenBatch& batch) con
                              .add_(segment_->value)
                              .add_(positions_->value.index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.
-  const Pass own = words_->grad.defined() ? pass : pass.fork();
+  const Pass own = learns() ? pass : pass.fork();
   own.record([this, ids = batch.ids, positions](const at::Tensor& grad) {
     words_->grad.index_add_(0, ids, grad);
     positions_->grad.index_add_(0, positions, grad);
     segment_->grad.add_(grad.sum(0));
     return at::Tensor();
   });
-  return dropout(own, norm_(own, sum), batch.packing, "embeddings");
+  return dropout(own, convert(own, norm_(own, sum), precision), batch.packing, "embeddings");
 }
 
 }  // namespace modex

@@ -30,7 +30,8 @@ class Embeddings {
  public:
   Embeddings(Unit& unit, const EncoderShape& shape);
   /// [tokens, width].
-  at::Tensor operator()(const Pass& pass, const TokenBatch& batch) const;
+  at::Tensor operator()(const Pass& pass, const TokenBatch& batch, at::ScalarType precision) const;
+  bool learns() const { return words_->grad.defined(); }
 
  private:
   EncoderShape shape_;

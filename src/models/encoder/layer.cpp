@@ -1,6 +1,7 @@
 #include "models/encoder/layer.h"
 
 #include "models/ops/attention.h"
+#include "models/ops/dropout.h"
 #include "models/ops/rows.h"
 
 namespace modex {
@@ -8,13 +9,16 @@ namespace {
 
 std::string layer_name(int64_t layer) { return "layer." + std::to_string(layer); }
 
-/// x + dropout(block(x)). Both of the block's results are new tensors, so they can take the sums.
+/// x + dropout(block(x)). The gradient that the block returns is new, so it can take the sum.
 at::Tensor residual(const Pass& pass, const at::Tensor& x, const Layer::Block& block,
                     const PackingPtr& packing, const std::string& place) {
   const Pass inner = pass.fork();
-  at::Tensor sum = dropout(inner, block(inner, x), packing, place).add_(x);
-  pass.record(
-      [inner](const at::Tensor& grad) -> at::Tensor { return inner.backward(grad).add_(grad); });
+  at::Tensor sum = dropout(inner, block(inner, x), packing, place, x);
+  pass.record([inner](const at::Tensor& grad) {
+    at::Tensor grad_x = inner.backward(grad);
+    if (grad_x.defined()) grad_x.add_(grad);
+    return grad_x;
+  });
   return sum;
 }
 
@@ -25,6 +29,7 @@ FeedForward::FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape)
       down(unit, layer_name(layer) + ".down", shape.inner_width, shape.width) {}
 
 at::Tensor FeedForward::operator()(const Pass& pass, const at::Tensor& x) const {
+  const InPhase phase(Phase::kFeedForward);
   return down(pass, gelu(pass, up(pass, x)));
 }
 
@@ -37,10 +42,12 @@ Layer::Layer(Unit& unit, int64_t layer, const EncoderShape& shape)
       output_norm_(unit, name_ + ".output_norm", shape.width, shape.norm_epsilon) {}
 
 at::Tensor Layer::operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
-                             const Block& feed_forward) const {
+                             const Block& feed_forward, bool x_learns) const {
   const Block attend = [&](const Pass& inner, const at::Tensor& input) {
+    const InPhase phase(Phase::kAttention);
     const DropoutMask mask(inner.dropout(), name_ + ".weights");
-    return attention_output_(inner, attention(inner, qkv_(inner, input), packing, heads_, mask));
+    return attention_output_(inner,
+                             attention(inner, qkv_(inner, input, x_learns), packing, heads_, mask));
   };
   const at::Tensor attended =
       attention_norm_(pass, residual(pass, x, attend, packing, name_ + ".attention"));

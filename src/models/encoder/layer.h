@@ -26,9 +26,9 @@ class Layer {
 
   Layer(Unit& unit, int64_t layer, const EncoderShape& shape);
 
-  /// [tokens, width] to [tokens, width].
+  /// [tokens, width] to [tokens, width]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
-                        const Block& feed_forward) const;
+                        const Block& feed_forward, bool x_learns = true) const;
 
  private:
   std::string name_;

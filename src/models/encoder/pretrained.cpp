@@ -98,6 +98,7 @@ void load_pretrained(const UnitRegistry& registry, const fs::path& folder) {
       const std::vector<at::Tensor> parts = parameter.value.chunk(std::ssize(sources));
       for (size_t i = 0; i < sources.size(); ++i) reader.read_into(stored.at(sources[i]), parts[i]);
     }
+    unit.round_values();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "models/nlu/experts.h"
 #include "models/ops/dropout.h"
 #include "models/ops/rows.h"
 #include "text/tags.h"
@@ -18,22 +19,6 @@ void report_gradients(const Pass& pass, const Unit* unit,
   });
 }
 
-at::Tensor run_experts(const Pass& pass, const at::Tensor& x,
-                       const std::vector<FeedForward>& experts, const ExchangePlan& exchange) {
-  std::vector<LinearGroup> up;
-  std::vector<LinearGroup> down;
-  for (const auto& [expert, rows] : exchange.segments()) {
-    up.push_back({experts[expert].up, rows});
-    down.push_back({experts[expert].down, rows});
-  }
-  pass.record([&exchange](const at::Tensor& grad) { return exchange.combine(grad); });
-  const at::Tensor inner =
-      gelu(pass, grouped_linear(pass, exchange.dispatch(x), up, experts[0].up.outputs()));
-  const at::Tensor output = grouped_linear(pass, inner, down, x.size(1));
-  pass.record([&exchange](const at::Tensor& grad) { return exchange.dispatch(grad); });
-  return exchange.combine(output);
-}
-
 at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Linear>& heads,
                      const std::vector<int64_t>& rows) {
   std::vector<LinearGroup> groups;
@@ -48,10 +33,13 @@ at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Li
 }  // namespace
 
 NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
-    : shared_layers_(spec.shared_layers),
+    : registry_(&registry),
+      shared_layers_(spec.shared_layers),
       branches_(spec.branches()),
-      embeddings_(registry.add({.name = "embeddings", .trainable = !spec.frozen_embeddings}),
-                  spec.encoder) {
+      embeddings_(
+          registry.add(
+              {.name = "embeddings", .trainable = !spec.frozen_embeddings, .always_fp32 = true}),
+          spec.encoder) {
   const EncoderShape& shape = spec.encoder;
   for (int64_t layer = 0; layer < shape.layers; ++layer) {
     Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
@@ -59,14 +47,15 @@ NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
     if (layer < shared_layers_) levels_.back().networks.emplace_back(unit, layer, shape);
   }
   if (spec.heads_per_domain) {
-    router_.emplace(registry.add({.name = "router", .role = Unit::Role::kHead}), "router",
-                    shape.width, std::ssize(branches_));
+    router_.emplace(
+        registry.add({.name = "router", .role = Unit::Role::kHead, .always_fp32 = true}), "router",
+        shape.width, std::ssize(branches_));
   }
   for (int index = 0; index < std::ssize(branches_); ++index) {
     const Branch& labels = branches_[index];
     const std::string name = escape_file_name(labels.name);
-    Unit& heads =
-        registry.add({.name = "heads." + name, .role = Unit::Role::kHead, .branch = index});
+    Unit& heads = registry.add(
+        {.name = "heads." + name, .role = Unit::Role::kHead, .branch = index, .always_fp32 = true});
     intent_heads_.emplace_back(heads, "intent", shape.width,
                                labels.intents.size() + (spec.out_of_domain_label ? 1 : 0));
     slot_heads_.emplace_back(heads, "slots", shape.width, tag_count(labels.slots.size()));
@@ -80,11 +69,12 @@ NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
 
 at::Tensor NluModel::trunk(const Pass& pass, const TokenBatch& batch,
                            const OnGradients& on_gradients) const {
-  at::Tensor states = embeddings_(pass, batch);
+  at::Tensor states = embeddings_(pass, batch, registry_->precision());
   for (int64_t layer = 0; layer < shared_layers_; ++layer) {
     const Level& level = levels_[layer];
     report_gradients(pass, level.unit, on_gradients);
-    states = level.layer(pass, states, batch.packing, level.networks[0]);
+    states = level.layer(pass, states, batch.packing, level.networks[0],
+                         layer > 0 || embeddings_.learns());
   }
   return states;
 }
@@ -92,20 +82,22 @@ at::Tensor NluModel::trunk(const Pass& pass, const TokenBatch& batch,
 at::Tensor NluModel::router_logits(const Pass& pass, const at::Tensor& states,
                                    const PackingPtr& packing) const {
   if (!router_) throw Error("this model has no router");
-  return (*router_)(pass, mean_pool(pass, dropout(pass, states, packing, "router"), packing));
+  const at::Tensor kept = convert(pass, dropout(pass, states, packing, "router"), at::kFloat);
+  return (*router_)(pass, mean_pool(pass, kept, packing));
 }
 
 at::Tensor NluModel::branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
                             const ExchangePlan& exchange, const OnGradients& on_gradients) const {
+  ExpertRunner run_experts(exchange);
   at::Tensor rows = select_rows(pass, states, routed.source_rows);
   for (size_t layer = shared_layers_; layer < levels_.size(); ++layer) {
     const Level& level = levels_[layer];
     report_gradients(pass, level.unit, on_gradients);
     rows = level.layer(pass, rows, routed.packing, [&](const Pass& inner, const at::Tensor& x) {
-      return run_experts(inner, x, level.networks, exchange);
+      return run_experts(inner, x, level.networks);
     });
   }
-  return dropout(pass, rows, routed.packing, "heads");
+  return convert(pass, dropout(pass, rows, routed.packing, "heads"), at::kFloat);
 }
 
 at::Tensor NluModel::intent_logits(const Pass& pass, const at::Tensor& states,

@@ -32,8 +32,8 @@ class NluModel {
   /// [utterances, branches], from the trunk's output.
   at::Tensor router_logits(const Pass& pass, const at::Tensor& states,
                            const PackingPtr& packing) const;
-  /// The expert layers, from the trunk's output: [routed tokens, width]. All ranks call it
-  /// together. `exchange` must outlive the backward pass.
+  /// The expert layers, from the trunk's output: [routed tokens, width], in fp32. All ranks call
+  /// it together. `exchange` must outlive the backward pass.
   at::Tensor branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
                     const ExchangePlan& exchange, const OnGradients& on_gradients = {}) const;
 
@@ -53,6 +53,7 @@ class NluModel {
     std::vector<FeedForward> networks;
   };
 
+  const UnitRegistry* registry_;
   int64_t shared_layers_;
   std::vector<Branch> branches_;
   Embeddings embeddings_;

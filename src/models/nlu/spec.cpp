@@ -32,6 +32,12 @@ std::vector<Branch> ModelSpec::branches() const {
   return result;
 }
 
+std::vector<int64_t> ModelSpec::branch_loads() const {
+  std::vector<int64_t> loads;
+  for (const Branch& branch : branches()) loads.push_back(branch.load);
+  return loads;
+}
+
 ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
                     std::vector<Domain> domains) {
   const bool hybrid = config.architecture == "hybrid";

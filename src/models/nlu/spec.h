@@ -47,6 +47,7 @@ struct ModelSpec {
 
   bool has_experts() const { return shared_layers < encoder.layers; }
   std::vector<Branch> branches() const;
+  std::vector<int64_t> branch_loads() const;
 
   bool operator==(const ModelSpec&) const = default;
   static auto fields(auto& self) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/simd.h"
 #include "models/ops/attention.h"
-#include "models/ops/simd.h"
 
 namespace modex {
 namespace {
@@ -122,8 +122,8 @@ class Heads {
 
 }  // namespace
 
-at::Tensor packed_attention(const Pass& pass, const at::Tensor& qkv, const PackingPtr& packing,
-                            int64_t heads, const DropoutMask& mask) {
+at::Tensor cpu_attention(const Pass& pass, const at::Tensor& qkv, const PackingPtr& packing,
+                         int64_t heads, const DropoutMask& mask) {
   const at::Tensor input = qkv.contiguous();
   at::Tensor output = input.new_zeros({input.size(0), input.size(1) / 3});
   const Heads all(input, packing, heads);

@@ -11,8 +11,8 @@ namespace modex {
 struct Linear {
   Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs);
 
-  /// [rows, inputs] to [rows, outputs].
-  at::Tensor operator()(const Pass& pass, const at::Tensor& x) const;
+  /// [rows, inputs] to [rows, outputs]. If nothing before x learns, x gets no gradient.
+  at::Tensor operator()(const Pass& pass, const at::Tensor& x, bool x_learns = true) const;
   int64_t outputs() const { return weight->shape[0]; }
 
   const Parameter* weight;  // [outputs, inputs]
@@ -28,6 +28,7 @@ struct LinearGroup {
 /// Runs consecutive rows of x through different maps. The groups must cover every row, and there
 /// may be none. Where a map has fewer than `width` outputs, the rest are minus infinity.
 at::Tensor grouped_linear(const Pass& pass, const at::Tensor& x,
-                          const std::vector<LinearGroup>& groups, int64_t width);
+                          const std::vector<LinearGroup>& groups, int64_t width,
+                          bool x_learns = true);
 
 }  // namespace modex

@@ -1,11 +1,9 @@
 #include "models/ops/loss.h"
 
-#include "core/tensors.h"
-
 namespace modex {
 
-Loss cross_entropy(const at::Tensor& logits, const std::vector<int64_t>& targets, double weight) {
-  const at::Tensor columns = to_tensor(targets, logits.device()).unsqueeze(1);
+Loss cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double weight) {
+  const at::Tensor columns = targets.unsqueeze(1);
   const at::Tensor log_probabilities = logits.log_softmax(1);
   const at::Tensor chosen = log_probabilities.gather(1, columns);
   return {chosen.sum(at::kDouble).mul_(-weight),

@@ -2,8 +2,6 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <vector>
-
 namespace modex {
 
 struct Loss {
@@ -13,6 +11,6 @@ struct Loss {
 
 /// `weight` times the summed cross-entropy of [rows, classes] logits, some of which may be minus
 /// infinity. The caller divides by a global count through `weight`, never by this rank's rows.
-Loss cross_entropy(const at::Tensor& logits, const std::vector<int64_t>& targets, double weight);
+Loss cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double weight);
 
 }  // namespace modex

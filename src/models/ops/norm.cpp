@@ -12,12 +12,12 @@ LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double 
 
 at::Tensor LayerNorm::operator()(const Pass& pass, const at::Tensor& x) const {
   auto [y, mean, inverse_deviation] =
-      at::native_layer_norm(x, weight_->shape, weight_->value, bias_->value, epsilon_);
+      at::native_layer_norm(x, weight_->shape, weight_->like(x), bias_->like(x), epsilon_);
   pass.record([this, x, mean, inverse_deviation](const at::Tensor& grad) {
     const bool learns = weight_->grad.defined();
     auto [grad_x, grad_weight, grad_bias] =
         at::native_layer_norm_backward(grad, x, weight_->shape, mean, inverse_deviation,
-                                       weight_->value, bias_->value, {true, learns, learns});
+                                       weight_->like(x), bias_->like(x), {true, learns, learns});
     if (learns) {
       weight_->grad.add_(grad_weight);
       bias_->grad.add_(grad_bias);

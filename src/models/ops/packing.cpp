@@ -17,11 +17,13 @@ PackingPtr pack(std::span<const int64_t> lengths, std::vector<uint64_t> seeds, a
   std::vector<int64_t> position;
   std::vector<int64_t> key;
   std::vector<float> share;
+  std::vector<int64_t> first_pair = {0};
   for (int64_t s = 0; s < std::ssize(lengths); ++s) {
     Random random(seeds[s]);
     for (int64_t i = 0; i < lengths[s]; ++i) {
       sequence.push_back(s);
       position.push_back(i);
+      first_pair.push_back(first_pair.back() + lengths[s]);
       key.push_back(static_cast<uint32_t>(random.next()));
     }
     offsets.push_back(offsets.back() + lengths[s]);
@@ -29,7 +31,8 @@ PackingPtr pack(std::span<const int64_t> lengths, std::vector<uint64_t> seeds, a
   }
   return std::make_shared<const Packing>(Packing{
       std::move(offsets), std::move(seeds), to_tensor(sequence, device),
-      to_tensor(position, device), to_tensor(key, device), to_tensor(share, device).unsqueeze(1)});
+      to_tensor(position, device), to_tensor(key, device), to_tensor(share, device).unsqueeze(1),
+      first_pair.back(), to_tensor(first_pair, device)});
 }
 
 }  // namespace modex

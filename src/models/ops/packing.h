@@ -18,6 +18,9 @@ struct Packing {
   at::Tensor position;  // [tokens] int64: its place in that sequence
   at::Tensor key;       // [tokens] int64: its 32-bit dropout key
   at::Tensor share;     // [sequences, 1]: one over the length
+  /// Attention pairs each token with all of its sequence.
+  int64_t pairs = 0;
+  at::Tensor first_pair;  // [tokens + 1] int64: the pairs of all earlier rows
 
   int64_t sequences() const { return std::ssize(seeds); }
   int64_t tokens() const { return offsets.back(); }

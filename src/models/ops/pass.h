@@ -6,6 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/phases.h"
+
 namespace modex {
 
 /// One stretch of a forward pass. In training, each operation records how to turn the gradient of
@@ -20,7 +22,7 @@ class Pass {
   static Pass inference() { return {}; }
   static Pass training(double dropout) {
     Pass pass;
-    pass.steps_ = std::make_shared<std::vector<Step>>();
+    pass.steps_ = std::make_shared<std::vector<Recorded>>();
     pass.dropout_ = dropout;
     return pass;
   }
@@ -30,17 +32,25 @@ class Pass {
   double dropout() const { return dropout_; }
 
   void record(Step step) const {
-    if (steps_) steps_->push_back(std::move(step));
+    if (steps_) steps_->push_back({std::move(step), InPhase::current()});
   }
 
   /// Each step is dropped once it has run, which frees the activations that it kept.
   at::Tensor backward(at::Tensor grad) const {
-    for (; !steps_->empty(); steps_->pop_back()) grad = steps_->back()(grad);
+    for (; !steps_->empty(); steps_->pop_back()) {
+      const InPhase phase(steps_->back().phase);
+      grad = steps_->back().step(grad);
+    }
     return grad;
   }
 
  private:
-  std::shared_ptr<std::vector<Step>> steps_;
+  struct Recorded {
+    Step step;
+    Phase phase;
+  };
+
+  std::shared_ptr<std::vector<Recorded>> steps_;
   double dropout_ = 0;
 };
 

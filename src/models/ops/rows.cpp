@@ -11,6 +11,11 @@ at::Tensor gelu(const Pass& pass, const at::Tensor& x) {
   return at::gelu(x);
 }
 
+at::Tensor convert(const Pass& pass, const at::Tensor& x, at::ScalarType precision) {
+  pass.record([before = x.scalar_type()](const at::Tensor& grad) { return grad.to(before); });
+  return x.to(precision);
+}
+
 at::Tensor select_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& indices) {
   pass.record([indices, shape = x.sizes().vec()](const at::Tensor& grad) -> at::Tensor {
     return grad.new_zeros(shape).index_add_(0, indices, grad);

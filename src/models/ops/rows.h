@@ -8,6 +8,9 @@ namespace modex {
 
 at::Tensor gelu(const Pass& pass, const at::Tensor& x);
 
+/// x in another precision.
+at::Tensor convert(const Pass& pass, const at::Tensor& x, at::ScalarType precision);
+
 /// The rows at `indices`, which may repeat.
 at::Tensor select_rows(const Pass& pass, const at::Tensor& x, const at::Tensor& indices);
 

@@ -18,6 +18,10 @@ class MpiChannel final : public Channel {
   void send(int to, Topic topic, std::string bytes) override;
   std::string receive(int from, Topic topic, std::string_view what) override;
   void sum(std::span<int64_t> values, std::string_view what) override;
+  void wait_until(const std::function<bool()>& ready, std::string_view what) override {
+    waiter_->wait_until(ready, what);
+  }
+  double timeout_seconds() const override { return waiter_->timeout_seconds; }
 
   MPI_Comm comm() const { return comm_; }
   void start_send(Transfer& transfer, std::span<const char> bytes, int to, int tag) const;

@@ -2,10 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <array>
-#include <numeric>
-
 #include "parallel/backends/mpi_channel.h"
+#include "parallel/backends/parcels.h"
 
 namespace modex {
 namespace {
@@ -30,8 +28,7 @@ class MpiSum final : public Work {
         host_(tensor_.cpu()),
         transfer_(waiter.start(std::make_shared<at::Tensor>(host_))),
         what_(what) {
-    const MPI_Datatype type = summable_type(tensor_);
-    if (channel.size() > 1) channel.start_sum(*transfer_, bytes_of(host_), type);
+    channel.start_sum(*transfer_, bytes_of(host_), summable_type(tensor_));
   }
 
   void wait() override {
@@ -55,25 +52,18 @@ class MpiCommunicator final : public Communicator {
   std::string_view name() const override { return "MPI"; }
 
   std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) override {
+    if (size() == 1) return finished_work();
     return std::make_unique<MpiSum>(channel_, *waiter_, tensor, what);
   }
 
   // Sends and receives rather than MPI_Alltoallv, whose displacements overflow at 2 GB.
   at::Tensor all_to_all(const at::Tensor& input, std::span<const int64_t> send_rows,
                         std::span<const int64_t> receive_rows, std::string_view what) override {
-    if (std::reduce(send_rows.begin(), send_rows.end()) != input.size(0)) {
-      throw Error("the exchange plan does not fit the {} rows of {}", input.size(0), what);
-    }
-    if (size() == 1) return input;
-    std::vector<int64_t> shape = input.sizes().vec();
-    shape[0] = std::reduce(receive_rows.begin(), receive_rows.end());
-    const at::Tensor sent = input.cpu().contiguous();
-    const at::Tensor received = sent.new_empty(shape);
-    const auto outgoing = sent.split_with_sizes({send_rows.data(), send_rows.size()});
-    const auto incoming = received.split_with_sizes({receive_rows.data(), receive_rows.size()});
-
-    const auto transfer =
-        waiter_->start(std::make_shared<std::array<at::Tensor, 2>>(std::array{sent, received}));
+    if (stays_local(input, send_rows, receive_rows, rank(), what)) return input;
+    const auto parcels =
+        std::make_shared<Parcels>(input.cpu().contiguous(), send_rows, receive_rows);
+    const auto& [sent, received, outgoing, incoming] = *parcels;
+    const auto transfer = waiter_->start(parcels);
     // Each rank starts with its own neighbour, so that no rank is everyone's first target.
     for (int distance = 1; distance < size(); ++distance) {
       const int from = (rank() + size() - distance) % size();
@@ -90,8 +80,10 @@ class MpiCommunicator final : public Communicator {
     // MPI_Comm_split blocks with no deadline, so first make sure that everyone is here.
     channel_.barrier("the ranks to form groups");
     MPI_Comm group = MPI_COMM_NULL;
-    check_mpi(MPI_Comm_split(channel_.comm(), color, rank(), &group), "forming groups");
-    return make_mpi_communicator(group, *waiter_);
+    check_mpi(
+        MPI_Comm_split(channel_.comm(), color == kNoGroup ? MPI_UNDEFINED : color, rank(), &group),
+        "forming groups");
+    return color == kNoGroup ? nullptr : make_mpi_communicator(group, *waiter_);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "parallel/backends/mpi_session.h"
 
+#include <array>
 #include <cstdlib>
 #include <iostream>
 #include <limits>
@@ -30,6 +31,14 @@ MpiSession::MpiSession() {
 }
 
 MpiSession::~MpiSession() = default;
+
+std::string MpiSession::library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string_view all = text.data();
+  return std::string(all.substr(0, all.find_first_of(",\n")));
+}
 
 void MpiSession::set_timeout(double seconds) { waiter_->timeout_seconds = seconds; }
 

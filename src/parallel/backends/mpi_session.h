@@ -27,6 +27,9 @@ class MpiSession {
   /// The ranks on this machine.
   Communicator& node() { return *node_; }
 
+  /// The library's name and version.
+  static std::string library();
+
   void set_timeout(double seconds);
   /// The most bytes in one MPI call, which counts in `int`. It must be the same on all ranks.
   void set_chunk_limit(size_t bytes);

@@ -55,8 +55,12 @@ std::shared_ptr<Transfer> MpiWaiter::start(std::shared_ptr<void> memory) {
 }
 
 void MpiWaiter::wait(Transfer& transfer, std::string_view what) {
+  wait_until([&] { return transfer.done(); }, what);
+}
+
+void MpiWaiter::wait_until(const std::function<bool()>& ready, std::string_view what) {
   const auto ready_or_failed = [&] {
-    if (transfer.done()) return true;
+    if (ready()) return true;
     if (failure_from(MPI_ANY_SOURCE)) throw PeerFailure();
     return false;
   };

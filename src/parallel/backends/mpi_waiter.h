@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <string_view>
@@ -33,6 +34,7 @@ class MpiWaiter {
   /// A new transfer. The waiter keeps it until it is done, even if an exception unwinds the caller.
   std::shared_ptr<Transfer> start(std::shared_ptr<void> memory);
   void wait(Transfer& transfer, std::string_view what);
+  void wait_until(const std::function<bool()>& ready, std::string_view what);
   /// Waits for the transfers that nobody waits for, such as sends.
   void finish_background();
 

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "cli/runtime.h"
+#include "core/json.h"
+#include "core/log.h"
+#include "core/memory.h"
+#include "train/benchmark.h"
+
+namespace modex {
+namespace {
+
+Json figures_of(const BenchResult& result, const RunConfig& config, const Runtime& runtime,
+                int steps, int64_t peak_bytes) {
+  const Site& site = runtime.site();
+  const auto per_second = [&](auto total) { return static_cast<double>(total) / result.seconds; };
+  const auto per_step = [&](auto total) { return static_cast<double>(total) / steps; };
+  Json phases;
+  for (size_t i = 0; i < kPhaseNames.size(); ++i)
+    phases[std::string(kPhaseNames.at(i))] = per_step(result.phase_seconds.at(i));
+  return {{"device", site.device.is_cpu() ? "cpu" : "cuda"},
+          {"precision", config.precision},
+          {"communicator", site.world->name()},
+          {"ranks", site.world->size()},
+          {"threads", runtime.threads()},
+          {"steps", steps},
+          {"utterances_per_second", per_second(result.utterances)},
+          {"tokens_per_second", per_second(result.tokens)},
+          {"seconds_per_step", per_step(result.seconds)},
+          {"flops_per_second", per_second(result.flops)},
+          {"ceiling_flops_per_second", result.ceiling_flops_per_second},
+          {"ceiling_share", per_second(result.flops) / result.ceiling_flops_per_second},
+          {"peak_memory_bytes", peak_bytes},
+          {"state_bytes", result.state_bytes},
+          {"exchange_bytes_per_step", per_step(result.exchanged_bytes)},
+          {"reduction_bytes_per_step", per_step(result.reduced_bytes)},
+          {"phase_seconds", phases}};
+}
+
+void print(const Json& figures) {
+  const auto number = [&](const char* key) { return figures.at(key).get<double>(); };
+  std::cout << std::format("speed      {:.1f} utterances/s, {:.0f} tokens/s, {:.1f} ms a step\n",
+                           number("utterances_per_second"), number("tokens_per_second"),
+                           1e3 * number("seconds_per_step"))
+            << std::format("useful     {:.1f} GFLOP/s, {:.0f}% of a GEMM ceiling of {:.1f}\n",
+                           number("flops_per_second") / 1e9, 100 * number("ceiling_share"),
+                           number("ceiling_flops_per_second") / 1e9)
+            << std::format("memory     {} at the peak of the largest rank, {} of it model state\n",
+                           bytes_text(number("peak_memory_bytes")),
+                           bytes_text(number("state_bytes")))
+            << std::format("per step   {} exchanged and {} reduced, by all ranks together\n\n",
+                           bytes_text(number("exchange_bytes_per_step")),
+                           bytes_text(number("reduction_bytes_per_step")));
+  const Json& phases = figures.at("phase_seconds");
+  double total = 0;
+  for (const Json& seconds : phases) total += seconds.get<double>();
+  for (const auto& [name, seconds] : phases.items()) {
+    std::cout << std::format("{:<14}{:>9.1f} ms{:>7.1f}%\n", name, 1e3 * seconds.get<double>(),
+                             100 * seconds.get<double>() / total);
+  }
+}
+
+}  // namespace
+
+void run_bench(MpiSession& session, const BenchArguments& arguments) {
+  Channel& channel = session.world().channel();
+  const RunConfig config = share_config(channel, arguments.config, arguments.overrides);
+  const Runtime runtime(session, config);
+  if (channel.is_root()) note("layout: " + runtime.describe());
+  const BenchResult result =
+      run_benchmark(config, runtime.site(),
+                    {.steps = arguments.steps,
+                     .warmup = arguments.warmup,
+                     .batches_file = arguments.batches_file,
+                     .settle = [&] { runtime.settle(); },
+                     .on_ready = [&] { session.set_timeout(config.parallel.timeout_seconds); }});
+  const std::vector<int64_t> peaks =
+      channel.gather(runtime.peak_memory_bytes(), "the ranks' memory");
+  if (!channel.is_root()) return;
+  const Json figures =
+      figures_of(result, config, runtime, arguments.steps, std::ranges::max(peaks));
+  if (arguments.json) {
+    std::cout << figures.dump() << '\n';
+  } else {
+    print(figures);
+  }
+}
+
+}  // namespace modex

@@ -1,0 +1,78 @@
+#include <cmath>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "core/json.h"
+#include "core/memory.h"
+#include "train/forecast.h"
+
+namespace modex {
+namespace {
+
+Json to_json(const Forecast& plan) {
+  Json ranks = Json::array();
+  for (const Forecast::Rank& rank : plan.ranks) {
+    ranks.push_back({{"rank", ranks.size()},
+                     {"node", rank.node},
+                     {"replica", rank.replica},
+                     {"experts", rank.experts},
+                     {"state_bytes", rank.state_bytes},
+                     {"activation_bytes", rank.activation_bytes},
+                     {"shared_tokens_per_step", rank.shared_tokens},
+                     {"expert_tokens_per_step", rank.expert_tokens},
+                     {"exchange_bytes_per_step", rank.exchange_bytes}});
+  }
+  return {{"steps", plan.steps},
+          {"parameters", plan.parameters},
+          {"model_bytes", plan.model_bytes},
+          {"checkpoint_bytes", plan.checkpoint_bytes},
+          {"exchange_bytes_per_step", plan.exchange_bytes},
+          {"exchange_bytes_between_nodes_per_step", plan.exchange_bytes_between_nodes},
+          {"reduction_bytes_per_step", plan.reduction_bytes},
+          {"shared_imbalance", plan.shared_imbalance},
+          {"expert_imbalance", plan.expert_imbalance},
+          {"ranks", ranks}};
+}
+
+void print(const Forecast& plan) {
+  constexpr std::string_view kRow = "{:>4}{:>5}{:>8}{:>11}{:>12}{:>8}{:>8}{:>10}  {}\n";
+  const auto size = [](int64_t bytes) { return bytes_text(static_cast<double>(bytes)); };
+  std::cout << std::format("{:>40}{:>26}\n", "memory", "tokens and bytes per step")
+            << std::format(kRow, "rank", "node", "replica", "state", "activations", "shared",
+                           "experts", "sent", "holds");
+  for (size_t number = 0; number < plan.ranks.size(); ++number) {
+    const Forecast::Rank& rank = plan.ranks[number];
+    std::cout << std::format(kRow, number, rank.node, rank.replica, size(rank.state_bytes),
+                             size(rank.activation_bytes), std::lround(rank.shared_tokens),
+                             std::lround(rank.expert_tokens), bytes_text(rank.exchange_bytes),
+                             listing(rank.experts));
+  }
+  std::cout
+      << std::format("\nmodel      {:.1f}M parameters: {}, or {} with the optimizer's state\n",
+                     static_cast<double>(plan.parameters) / 1e6, size(plan.model_bytes),
+                     size(plan.checkpoint_bytes))
+      << std::format(
+             "per step   {} exchanged ({} between nodes) and {} reduced, by all ranks together\n",
+             bytes_text(plan.exchange_bytes), bytes_text(plan.exchange_bytes_between_nodes),
+             bytes_text(plan.reduction_bytes))
+      << std::format(
+             "busiest    {:.2f}x the mean tokens in the shared layers at worst, and {:.2f}x in the "
+             "experts over {} steps\n",
+             plan.shared_imbalance, plan.expert_imbalance, plan.steps);
+}
+
+}  // namespace
+
+void run_plan(const PlanArguments& arguments) {
+  const int per_node = arguments.ranks_per_node > 0 ? arguments.ranks_per_node : arguments.ranks;
+  const Forecast plan = forecast(load_config(arguments.config, arguments.overrides),
+                                 {arguments.ranks, per_node}, arguments.steps);
+  if (arguments.json) {
+    std::cout << to_json(plan).dump() << '\n';
+  } else {
+    print(plan);
+  }
+}
+
+}  // namespace modex

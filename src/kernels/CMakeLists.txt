@@ -1,0 +1,16 @@
+modex_library(kernels SOURCES dropout_mask.cpp PUBLIC modex_core OpenMP::OpenMP_CXX)
+# Without it, a square root cannot be vectorized.
+target_compile_options(modex_kernels INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+
+if(MODEX_CUDA)
+  # Apart, so that nvcc gets none of the C++ compiler's flags.
+  add_library(modex_gpu_kernels STATIC gpu_cuda.cu)
+  target_include_directories(modex_gpu_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(modex_gpu_kernels SYSTEM PRIVATE ${TORCH_INCLUDE_DIRS})
+  target_link_libraries(modex_gpu_kernels PRIVATE c10_cuda c10 CUDA::cudart)
+  set_target_properties(modex_gpu_kernels PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared
+    CUDA_ARCHITECTURES "${MODEX_CUDA_ARCHITECTURES}")
+  target_link_libraries(modex_kernels PUBLIC modex_gpu_kernels)
+else()
+  target_sources(modex_kernels PRIVATE gpu_none.cpp)
+endif()

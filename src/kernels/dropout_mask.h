@@ -1,0 +1,39 @@
+#pragma once
+
+#include <c10/macros/Macros.h>
+
+#include <cstdint>
+#include <string_view>
+
+namespace modex {
+
+/// A dropout mask as a hash of a token's key, the place in the model and a column. The backward
+/// pass recomputes it, and neither the layout nor the device changes it.
+class DropoutMask {
+ public:
+  DropoutMask(double rate, std::string_view place);
+
+  bool active() const { return threshold_ > 0; }
+
+  /// Call it once per token; `factor` takes the result.
+  C10_HOST_DEVICE uint32_t row(int64_t key) const {
+    return mix(static_cast<uint32_t>(key) ^ place_);
+  }
+  /// 0 for a dropped number, else what makes up for those.
+  C10_HOST_DEVICE float factor(uint32_t row, int64_t column) const {
+    return mix(row + (static_cast<uint32_t>(column) * 0x61c88647U)) >= threshold_ ? scale_ : 0.0F;
+  }
+
+ private:
+  C10_HOST_DEVICE static uint32_t mix(uint32_t x) {
+    x = (x ^ (x >> 16U)) * 0x21f0aaadU;
+    x = (x ^ (x >> 15U)) * 0x735a2d97U;
+    return x ^ (x >> 15U);
+  }
+
+  uint32_t place_;
+  uint32_t threshold_;
+  float scale_;
+};
+
+}  // namespace modex

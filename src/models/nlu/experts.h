@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/encoder/layer.h"
+#include "models/ops/stacked_linear.h"
+#include "parallel/exchange.h"
+
+namespace modex {
+
+/// Takes one micro-batch's rows through its experts, wherever they are, layer after layer.
+class ExpertRunner {
+ public:
+  /// `exchange` must outlive the backward pass.
+  explicit ExpertRunner(const ExchangePlan& exchange) : exchange_(&exchange) {}
+
+  /// x: [rows sorted by expert, width]. All ranks call it together.
+  at::Tensor operator()(const Pass& pass, const at::Tensor& x,
+                        const std::vector<FeedForward>& experts);
+
+ private:
+  at::Tensor apply(const Pass& pass, const at::Tensor& x, const std::vector<FeedForward>& experts,
+                   Linear FeedForward::* map);
+
+  const ExchangePlan* exchange_;
+  std::optional<RowStack> stack_;
+};
+
+}  // namespace modex

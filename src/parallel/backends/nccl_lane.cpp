@@ -1,0 +1,107 @@
+#include "parallel/backends/nccl_lane.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "core/log.h"
+
+namespace modex {
+namespace {
+
+// Leaves the main thread time to report a missed deadline itself, and to end all ranks in order.
+constexpr double kGraceSeconds = 5;
+
+[[noreturn]] void end_process(const std::string& what, double seconds) {
+  note(std::format(
+      "modex: error: NCCL waited {:.0f} s for {}; a rank is stuck, or parallel.timeout_seconds is "
+      "too low",
+      seconds, what));
+  std::_Exit(1);  // The launcher then ends the other ranks.
+}
+
+}  // namespace
+
+void check_nccl(ncclResult_t result, std::string_view what) {
+  if (result == ncclSuccess) return;
+  throw Error(
+      "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and parallel.communicator=mpi does "
+      "without it",
+      what, ncclGetErrorString(result));
+}
+
+NcclLane::NcclLane(std::unique_ptr<SideStream> stream)
+    : stream_(std::move(stream)), watchdog_(end_process) {}
+
+ncclComm_t NcclLane::join(Channel& channel) {
+  constexpr std::string_view kWhat = "forming an NCCL group";
+  drain(channel);
+  const ncclUniqueId id = channel.from_root(kWhat, [&] {
+    ncclUniqueId made{};
+    check_nccl(ncclGetUniqueId(&made), kWhat);
+    return made;
+  });
+  ncclComm_t group = nullptr;
+  run(channel, kWhat, [&](cudaStream_t /*stream*/) {
+    check_nccl(ncclCommInitRank(&group, channel.size(), id, channel.rank()), kWhat);
+  });
+  groups_.push_back(group);
+  return group;
+}
+
+void NcclLane::leave(ncclComm_t group, Channel& channel) noexcept {
+  // While another error unwinds, aborting would make the peers report NCCL's error instead of it.
+  if (aborted_ || std::uncaught_exceptions() > 0) return;
+  try {
+    drain(channel);
+    std::erase(groups_, group);
+    run(channel, "the ranks to leave an NCCL group",
+        [&](cudaStream_t /*stream*/) { ncclCommDestroy(group); });
+  } catch (const std::exception&) {
+    aborted_ = true;  // Any later operation fails, and so does the wait for the other ranks to end.
+  }
+}
+
+std::shared_ptr<SideStream::Mark> NcclLane::run(Channel& channel, std::string_view what,
+                                                const std::function<void(cudaStream_t)>& issue) {
+  if (aborted_) throw Error("NCCL cannot do {} after an earlier failure", what);
+  watchdog_.begin(std::string(what), channel.timeout_seconds() + kGraceSeconds);
+  try {
+    stream_->follow_compute();
+    issue(static_cast<cudaStream_t>(stream_->handle()));
+  } catch (const Error&) {
+    abort_all();
+    throw;
+  }
+  auto mark = stream_->mark();
+  watchdog_.queued(mark);
+  return mark;
+}
+
+void NcclLane::drain(Channel& channel) {
+  try {
+    while (const std::optional<std::string> what = watchdog_.oldest()) {
+      const auto moved_on = [&] {
+        for (ncclComm_t group : groups_) {
+          ncclResult_t state = ncclSuccess;
+          check_nccl(ncclCommGetAsyncError(group, &state), *what);
+          check_nccl(state, *what);
+        }
+        return watchdog_.oldest() != what;
+      };
+      channel.wait_until(moved_on, *what);
+    }
+  } catch (const Error&) {
+    abort_all();
+    throw;
+  }
+}
+
+// The watchdog stays on meanwhile, since aborting can itself hang.
+void NcclLane::abort_all() {
+  aborted_ = true;
+  for (ncclComm_t group : std::exchange(groups_, {})) ncclCommAbort(group);
+  watchdog_.forget_all();
+}
+
+}  // namespace modex

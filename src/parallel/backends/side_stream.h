@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+namespace modex {
+
+/// A device's queue of work beside its compute stream. No call blocks the host.
+class SideStream {
+ public:
+  /// A point in the queue.
+  class Mark {
+   public:
+    virtual ~Mark() = default;
+    /// Any thread may ask.
+    virtual bool reached() = 0;
+    /// Computation that is queued from now on starts only after this point.
+    virtual void hold_compute() = 0;
+  };
+
+  virtual ~SideStream() = default;
+
+  /// The stream, as NCCL takes it.
+  virtual void* handle() = 0;
+  /// What is queued here from now on starts only after the computation queued so far.
+  virtual void follow_compute() = 0;
+  virtual std::shared_ptr<Mark> mark() = 0;
+};
+
+}  // namespace modex

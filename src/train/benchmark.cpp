@@ -1,0 +1,144 @@
+#include "train/benchmark.h"
+
+#include "core/json.h"
+#include "parallel/meter.h"
+#include "text/tags.h"
+#include "train/ceiling.h"
+#include "train/nlu_task.h"
+#include "train/stepper.h"
+
+namespace modex {
+namespace {
+
+struct RankFigures {
+  Traffic traffic;
+  PhaseSeconds phase_seconds{};
+  int64_t state_bytes = 0;
+};
+
+double useful_flops(const ModelSpec& spec, const Example& example) {
+  const EncoderShape& shape = spec.encoder;
+  const int64_t tokens = std::ssize(example.ids);
+  const int64_t routes = 1 + std::ssize(example.foreign_branches);
+  const int64_t layers = spec.shared_layers + (routes * (shape.layers - spec.shared_layers));
+  const int64_t products =
+      shape.width * ((4 * shape.width) + (2 * shape.inner_width) + (2 * tokens));
+  // Frozen embeddings take no gradient from the first layer.
+  const int64_t spared = spec.frozen_embeddings ? 3 * shape.width * shape.width : 0;
+  return static_cast<double>(2 * tokens * ((3 * layers * products) - spared));
+}
+
+Json batch_to_json(const std::vector<Example>& batch) {
+  Json examples = Json::array();
+  for (const Example& example : batch) {
+    Json words = Json::array();
+    for (const Anchor word : example.words) words.push_back({word.piece, word.shift});
+    examples.push_back({{"ids", example.ids},
+                        {"words", words},
+                        {"tags", example.tags},
+                        {"branch", example.branch},
+                        {"intent", example.intent},
+                        {"foreign_branches", example.foreign_branches}});
+  }
+  return examples;
+}
+
+void write_batches(NluTask& task, const RunConfig& config, const BenchSettings& settings) {
+  const ModelSpec& spec = task.model().spec();
+  Json labels = Json::array();
+  for (const Branch& branch : task.model().network().branches()) {
+    labels.push_back({branch.intents.size() + (spec.out_of_domain_label ? 1 : 0),
+                      tag_count(branch.slots.size())});
+  }
+  Json batches = Json::array();
+  for (int step = 0; step < settings.warmup + settings.steps; ++step)
+    batches.push_back(batch_to_json(task.global_batch(step)));
+  const Json model = {
+      {"encoder", spec_to_json(spec).at("encoder")},       {"shared_layers", spec.shared_layers},
+      {"frozen_embeddings", spec.frozen_embeddings},       {"dropout", config.model.dropout},
+      {"slot_loss_weight", config.train.slot_loss_weight}, {"labels", labels}};
+  write_json(settings.batches_file,
+             {{"model", model}, {"warmup", settings.warmup}, {"batches", batches}});
+}
+
+int64_t allocated_state(const UnitRegistry& registry, const AdamW& optimizer) {
+  size_t bytes = 0;
+  for (const Unit& unit : registry.units()) {
+    if (!unit.held()) continue;
+    bytes += unit.values.nbytes() + (unit.rounded.is_same(unit.values) ? 0 : unit.rounded.nbytes());
+  }
+  for (const AdamW::State& state : optimizer.states())
+    bytes += state.unit->grads.nbytes() + state.mean.nbytes() + state.variance.nbytes();
+  return static_cast<int64_t>(bytes);
+}
+
+void add_up(const std::vector<RankFigures>& ranks, BenchResult& result) {
+  for (const RankFigures& rank : ranks) {
+    result.exchanged_bytes += rank.traffic.exchanged_bytes;
+    result.reduced_bytes += rank.traffic.reduced_bytes;
+    result.state_bytes = std::max(result.state_bytes, rank.state_bytes);
+    for (size_t i = 0; i < kPhaseNames.size(); ++i)
+      result.phase_seconds.at(i) += rank.phase_seconds.at(i) / static_cast<double>(ranks.size());
+  }
+}
+
+}  // namespace
+
+BenchResult run_benchmark(RunConfig config, Site site, const BenchSettings& settings) {
+  const int64_t planned_epochs = config.train.epochs;
+  // Enough however small the corpus is.
+  config.train.epochs = std::max(config.train.epochs, settings.warmup + (2 * settings.steps) + 1);
+  Traffic traffic;
+  const auto world = meter(site.world->split(0), traffic);
+  site.world = world.get();
+  Channel& channel = world->channel();
+  NluTask task(config, site, {});
+  if (channel.is_root() && !settings.batches_file.empty()) write_batches(task, config, settings);
+  Stepper stepper(task.registry(), task.layout(), config.train);
+  channel.barrier("the ranks to load the model");
+  settings.on_ready();
+
+  const int64_t total_steps =
+      std::max<int64_t>(planned_epochs * task.steps_per_epoch(), config.train.epochs);
+  int64_t taken = 0;
+  const auto take_steps = [&](int count) {
+    for (int i = 0; i < count; ++i)
+      stepper.step(task, learning_rate_at(config.train, ++taken, total_steps));
+  };
+  BenchResult result{.ceiling_flops_per_second = gemm_ceiling(site, settings.settle)};
+  take_steps(settings.warmup);
+
+  RankFigures own{.state_bytes = allocated_state(task.registry(), stepper.optimizer())};
+  const auto take_steps_by_phase = [&] {
+    PhaseClock clock([&] {
+      world->drain();
+      settings.settle();
+    });
+    take_steps(settings.steps);
+    own.phase_seconds = clock.lap();
+  };
+  traffic = {};
+  channel.barrier("the ranks to start timing");
+  const Stopwatch watch;
+  // Waiting for a GPU between phases slows it down, so there the phases get steps of their own.
+  site.device.is_cpu() ? take_steps_by_phase() : take_steps(settings.steps);
+  channel.barrier("the ranks to end timing");
+  result.seconds = watch.seconds();
+  own.traffic = traffic;
+  result.ceiling_flops_per_second =
+      std::max(result.ceiling_flops_per_second, gemm_ceiling(site, settings.settle));
+  if (!site.device.is_cpu()) take_steps_by_phase();
+  task.end_training();
+
+  add_up(channel.gather(own, "the ranks' figures"), result);
+  for (int step = 0; channel.is_root() && step < settings.steps; ++step) {
+    for (const Example& example : task.global_batch(settings.warmup + step)) {
+      ++result.utterances;
+      result.tokens += std::ssize(example.ids);
+      result.flops += useful_flops(task.model().spec(), example);
+    }
+  }
+  return result;
+}
+
+}  // namespace modex

@@ -1,0 +1,128 @@
+#include "train/sharing.h"
+
+#include <algorithm>
+#include <map>
+
+namespace modex {
+namespace {
+
+/// An example's own branch, then its foreign ones.
+std::vector<int32_t> branches_of(const Example& example) {
+  std::vector<int32_t> branches = {example.branch};
+  branches.insert(branches.end(), example.foreign_branches.begin(), example.foreign_branches.end());
+  return branches;
+}
+
+/// What one replica group has of one micro-batch.
+class GroupBatch {
+ public:
+  GroupBatch(const Placement& placement, int replica)
+      : placement_(&placement),
+        replica_(replica),
+        size_(static_cast<int>(placement.members(replica).size())) {}
+
+  void add(const Example& example, int member) {
+    examples_.push_back(&example);
+    trunk_members_.push_back(member);
+    route_members_.insert(route_members_.end(), 1 + example.foreign_branches.size(), member);
+  }
+
+  /// The trunk is seated by the same rule as the routes, so most real utterances start where their
+  /// expert is, and need not move at all.
+  void seat_near_experts() {
+    std::vector<int64_t> tokens;
+    std::vector<int> homes;
+    std::vector<int64_t> route_tokens;
+    std::vector<int> route_homes;
+    for (const Example* example : examples_) {
+      tokens.push_back(std::ssize(example->ids));
+      homes.push_back(home_of(example->branch));
+      for (const int32_t branch : branches_of(*example)) {
+        route_tokens.push_back(tokens.back());
+        route_homes.push_back(home_of(branch));
+      }
+    }
+    trunk_members_ = balance_near_homes(tokens, homes, size_);
+    route_members_ = balance_near_homes(route_tokens, route_homes, size_);
+  }
+
+  /// By member.
+  std::vector<MicroBatch> parts() const {
+    std::vector<MicroBatch> parts(size_);
+    for (MicroBatch& part : parts) {
+      part.departures.resize(size_);
+      part.arrivals.resize(size_);
+    }
+    std::vector<int64_t> demand(static_cast<size_t>(size_) * placement_->experts(), 0);
+    auto route_member = route_members_.begin();
+    for (size_t i = 0; i < examples_.size(); ++i) {
+      const Example& example = *examples_[i];
+      std::map<int, std::vector<int32_t>> branches_at;
+      for (const int32_t branch : branches_of(example)) {
+        demand[(*route_member * placement_->experts()) + branch] += std::ssize(example.ids);
+        branches_at[*route_member++].push_back(branch);
+      }
+      MicroBatch& source = parts[trunk_members_[i]];
+      for (auto& [member, branches] : branches_at) {
+        Visit visit{example, std::erase(branches, example.branch) > 0};
+        visit.example.foreign_branches = std::move(branches);
+        source.departures[member].push_back(static_cast<int32_t>(source.examples.size()));
+        parts[member].arrivals[trunk_members_[i]].push_back(std::move(visit));
+      }
+      source.examples.push_back(example);
+    }
+    for (MicroBatch& part : parts) part.demand = demand;
+    return parts;
+  }
+
+ private:
+  int home_of(int branch) const {
+    return placement_->member_of(placement_->owners(branch)[replica_]);
+  }
+
+  const Placement* placement_;
+  int replica_;
+  int size_;
+  std::vector<const Example*> examples_;
+  std::vector<int> trunk_members_;
+  /// For each route of each example in turn.
+  std::vector<int> route_members_;
+};
+
+}  // namespace
+
+std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,
+                                 Sharing sharing) {
+  const int ranks = placement.ranks();
+  StepShare common{.utterances = std::ssize(examples),
+                   .used_branches = std::vector<uint8_t>(placement.experts(), 0)};
+  std::vector<int64_t> costs;
+  for (const Example& example : examples) {
+    // An example passes the trunk once, and the layers above once per route.
+    costs.push_back(std::ssize(example.ids) * (2 + std::ssize(example.foreign_branches)));
+    for (const int32_t branch : branches_of(example)) common.used_branches[branch] = 1;
+    common.words += std::ssize(example.words);
+  }
+
+  std::vector<GroupBatch> groups;
+  const int group_count = sharing.micro_batches * placement.replicas();
+  groups.reserve(group_count);
+  for (int i = 0; i < group_count; ++i) groups.emplace_back(placement, i % placement.replicas());
+  const std::vector<int> bins = balance(costs, ranks * sharing.micro_batches);
+  for (size_t i = 0; i < examples.size(); ++i) {
+    const int rank = bins[i] % ranks;
+    groups[(bins[i] / ranks * placement.replicas()) + placement.replica_of(rank)].add(
+        examples[i], placement.member_of(rank));
+  }
+
+  std::vector<StepShare> shares(ranks, common);
+  for (int i = 0; i < group_count; ++i) {
+    if (sharing.move) groups[i].seat_near_experts();
+    std::vector<MicroBatch> parts = groups[i].parts();
+    for (const int rank : placement.members(i % placement.replicas()))
+      shares[rank].micro_batches.push_back(std::move(parts[placement.member_of(rank)]));
+  }
+  return shares;
+}
+
+}  // namespace modex

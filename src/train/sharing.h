@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "parallel/placement.h"
+#include "train/batches.h"
+
+namespace modex {
+
+/// An utterance at a rank that takes it through the layers above the trunk, for some of its routes.
+struct Visit {
+  /// Without the foreign branches that other ranks take.
+  Example example;
+  /// Whether its own branch is taken here.
+  bool own = false;
+
+  static auto fields(auto& self) { return std::tie(self.example, self.own); }
+};
+
+/// One rank's part of a micro-batch. Members are those of its replica group.
+struct MicroBatch {
+  /// What it takes through the trunk.
+  std::vector<Example> examples;
+  /// For each member, itself included, the examples that move on to it.
+  std::vector<std::vector<int32_t>> departures;
+  /// For each member, the utterances that come from it.
+  std::vector<std::vector<Visit>> arrivals;
+  /// Every member's tokens for every branch, as ExchangePlan takes them.
+  std::vector<int64_t> demand;
+
+  static auto fields(auto& self) {
+    return std::tie(self.examples, self.departures, self.arrivals, self.demand);
+  }
+};
+
+/// One rank's part of a step, with all that it needs to know about the others' parts.
+struct StepShare {
+  std::vector<MicroBatch> micro_batches;
+  // Of the global batch.
+  int64_t utterances = 0;
+  int64_t words = 0;
+  std::vector<uint8_t> used_branches;
+
+  static auto fields(auto& self) {
+    return std::tie(self.micro_batches, self.utterances, self.words, self.used_branches);
+  }
+};
+
+struct Sharing {
+  int micro_batches = 1;
+  /// Whether utterances go to their experts' ranks, as far as the balance of tokens allows.
+  bool move = true;
+
+  static Sharing of(const RunConfig& config, const ModelSpec& spec) {
+    return {config.train.accumulation_steps,
+            spec.has_experts() && config.parallel.exchange == "move"};
+  }
+};
+
+/// Deals a global batch out to ranks and micro-batches, evening out their tokens.
+std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,
+                                 Sharing sharing);
+
+}  // namespace modex

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "infer/sharded_model.h"
+#include "parallel/move.h"
+#include "train/sharing.h"
+
+namespace modex {
+
+/// A micro-batch with all its ids, labels and plans on the device.
+struct StagedMicroBatch {
+  TokenBatch batch;
+  MovePlan move;
+  RoutedBatch routed;
+  ExchangePlan exchange;
+  // Labels, in the order of their logits.
+  at::Tensor branches;
+  at::Tensor intents;
+  at::Tensor tags;
+};
+
+struct StagedShare {
+  std::vector<StagedMicroBatch> micro_batches;
+  // Of the global batch.
+  int64_t utterances = 0;
+  int64_t words = 0;
+  std::vector<uint8_t> used_branches;
+};
+
+/// All the host's work on a share. It waits for neither the device nor other ranks, so it can run
+/// while the step before is still being computed.
+StagedShare stage(const ShardedModel& model, const StepShare& share);
+
+}  // namespace modex

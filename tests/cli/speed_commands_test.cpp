@@ -1,0 +1,150 @@
+// `plan`, `bench` and `doctor`. Nothing here depends on how fast the machine is.
+
+#include "core/json.h"
+#include "support/process.h"
+
+namespace modex {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Measuring : public ProgramTest {
+ protected:
+  static Arguments with(Arguments first, const Arguments& more) {
+    first.insert(first.end(), more.begin(), more.end());
+    return first;
+  }
+  static Json json_of(const Finished& result) {
+    EXPECT_EQ(result.status, 0) << result.err;
+    return Json::parse(result.out);
+  }
+  Json plan(int ranks, const Arguments& more) const {
+    return json_of(
+        run_modex(1, with({"plan", config, "--json", "--ranks", std::to_string(ranks)}, more)));
+  }
+  Json bench(int ranks, const Arguments& more) const {
+    return json_of(
+        run_modex(ranks, with({"bench", config, "--json", "--warmup", "0", "device=cpu"}, more)));
+  }
+  static double largest(const Json& plan, const char* key) {
+    double most = 0;
+    for (const Json& rank : plan.at("ranks")) most = std::max(most, rank.at(key).get<double>());
+    return most;
+  }
+
+  std::string config = source_folder() / "configs/quickstart.yaml";
+};
+
+TEST_F(Measuring, PlanGivesTheTrafficAndStateOfRealRuns) {
+  const std::vector<std::pair<int, Arguments>> layouts = {
+      {3, {"model.scratch.layers=4", "precision=bf16"}},
+      {3, {"parallel.exchange=dispatch", "train.accumulation_steps=2"}},
+      {4, {"parallel.replicas=2", "train.batch_size=5"}},
+      {2, {"model.architecture=dense"}}};
+  for (const auto& [ranks, overrides] : layouts) {
+    SCOPED_TRACE(overrides[0]);
+    const Json planned = plan(ranks, with(overrides, {"--steps", "4"}));
+    const Json measured = bench(ranks, with(overrides, {"--steps", "4"}));
+    for (const char* key : {"exchange_bytes_per_step", "reduction_bytes_per_step"})
+      EXPECT_DOUBLE_EQ(planned.at(key), measured.at(key)) << key;
+    EXPECT_EQ(largest(planned, "state_bytes"), measured.at("state_bytes"));
+    EXPECT_EQ(measured.at("exchange_bytes_per_step") > 0, ranks > 2);
+  }
+}
+
+TEST_F(Measuring, PlanGivesTheMemoryThatALargerBatchTakes) {
+  std::vector<double> planned;
+  std::vector<double> measured;
+  for (const char* batch : {"train.batch_size=100", "train.batch_size=600"}) {
+    const Arguments settings = {"--steps",
+                                "1",
+                                "model.scratch.layers=8",
+                                "model.scratch.width=128",
+                                "model.scratch.inner_width=512",
+                                batch};
+    planned.push_back(largest(plan(1, settings), "activation_bytes"));
+    measured.push_back(bench(1, settings).at("peak_memory_bytes"));
+  }
+  EXPECT_NEAR((planned[1] - planned[0]) / (measured[1] - measured[0]), 1, 0.2);
+}
+
+TEST_F(Measuring, PlanGivesTheSizeOfTheSavedModel) {
+  const Json planned = plan(2, {});
+  ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=1"})).status, 0);
+  double bytes = 0;
+  for (const auto& file : fs::directory_iterator(run / "model/units"))
+    bytes += static_cast<double>(file.file_size());
+  EXPECT_NEAR(planned.at("model_bytes").get<double>() / bytes, 1, 0.01) << "all but the headers";
+}
+
+TEST_F(Measuring, PlanKeepsGroupsWithinNodesAndPrintsATable) {
+  const Arguments cluster = {"--ranks-per-node", "4", "parallel.replicas=16"};
+  EXPECT_EQ(plan(64, cluster).at("exchange_bytes_between_nodes_per_step"), 0);
+  EXPECT_GT(plan(8, {"--ranks-per-node", "4"}).at("exchange_bytes_between_nodes_per_step"), 0);
+  EXPECT_THAT(run_modex(2, {"plan", config, "--ranks", "3"}).out,
+              AllOf(HasSubstr("activations"), HasSubstr("weather"), HasSubstr("exchanged")));
+}
+
+TEST_F(Measuring, OnSlurpMovingSavesTwoThirdsOfTheBytesAndRanksAreEvenlyLoaded) {
+  const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
+  if (!fs::exists(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  // The ratios follow from the depth and the data, so a narrow encoder of MiniLM's depth will do.
+  const Arguments settings = {"data.path=" + slurp.string(), "model.scratch.layers=6",
+                              "model.scratch.vocabulary=4000", "train.batch_size=64"};
+  const Json moving = plan(4, settings);
+  const Json staying = plan(4, with(settings, {"parallel.exchange=dispatch"}));
+  EXPECT_LE(3 * moving.at("exchange_bytes_per_step").get<double>(),
+            staying.at("exchange_bytes_per_step"));
+  EXPECT_LE(moving.at("shared_imbalance"), 1.1);
+  EXPECT_LE(moving.at("expert_imbalance"), 1.1);
+}
+
+TEST_F(Measuring, BenchAccountsForItsStepsAndSavesTheirBatches) {
+  const fs::path file = folder / "batches.json";
+  const Json figures = bench(2, {"--steps", "3", "--save-batches", file, "model.ood_ratio=0"});
+  const double seconds = figures.at("seconds_per_step");
+  double in_phases = 0;
+  for (const auto& [name, phase] : figures.at("phase_seconds").items()) {
+    EXPECT_GT(phase, 0) << name;
+    in_phases += phase.get<double>();
+  }
+  EXPECT_NEAR(figures.at("utterances_per_second").get<double>() * seconds, 32, 1e-6);
+  EXPECT_GT(in_phases, 0);
+
+  // Two layers of width 64 and 256: four attention maps, two wide ones, and the pairs of tokens.
+  const Json saved = read_json(file);
+  double flops = 0;
+  for (const Json& batch : saved.at("batches")) {
+    for (const Json& example : batch) {
+      const auto tokens = static_cast<double>(example.at("ids").size());
+      flops += 2 * 3 * 2 * tokens * ((4 * 64 * 64) + (2 * 64 * 256) + (2 * 64 * tokens));
+    }
+  }
+  EXPECT_NEAR(figures.at("flops_per_second").get<double>() * seconds * 3, flops, 1e-6 * flops);
+}
+
+TEST_F(Measuring, DoctorPassesOnSoundRanksAndLeavesNothingBehind) {
+  const fs::path shared = folder / "shared";
+  fs::create_directory(shared);
+  const Finished result = run_modex(3, {"doctor", "--folder", shared});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, AllOf(HasSubstr("ranks 3, nodes 1"), HasSubstr("rank 2"),
+                                HasSubstr("all-to-all  ok"), HasSubstr("sharing     ok")));
+  EXPECT_TRUE(fs::is_empty(shared));
+}
+
+TEST_F(Measuring, DoctorFindsFoldersThatAreMissingOrNotShared) {
+  for (const char* name : {"a", "b"}) fs::create_directory(folder / name);
+  const auto with_folders = [&](const char* first, const char* second) {
+    return run_ranks(
+        {{"doctor", "--folder", folder / first}, {"doctor", "--folder", folder / second}});
+  };
+  const Finished apart = with_folders("a", "b");
+  EXPECT_EQ(apart.status, 1);
+  EXPECT_THAT(apart.out, HasSubstr("sharing     FAILED on rank 0, 1"));
+  EXPECT_THAT(with_folders("a", "absent").out, HasSubstr("writing     FAILED on rank 1"));
+}
+
+}  // namespace
+}  // namespace modex

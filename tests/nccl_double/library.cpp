@@ -1,0 +1,173 @@
+// NCCL's functions, over the double's stream. A broken rule is an exception, which ends the test.
+
+#include <nccl.h>
+
+#include <cstring>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "core/files.h"
+#include "nccl_double/stream.h"
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+struct ncclComm {
+  std::string name;
+  std::vector<int> world_ranks;
+  modex::nccl_double::Stream* stream = nullptr;
+};
+
+namespace modex::nccl_double {
+namespace {
+
+struct Id {
+  int maker = 0;
+  int number = 0;
+};
+
+struct OpenGroup {
+  Operation operation;
+  Stream* stream = nullptr;
+};
+
+struct Library {
+  /// Ended groups stay allocated, so that no new one takes their address.
+  std::deque<ncclComm> all;
+  std::set<ncclComm_t> live;
+  int aborted = 0;
+  int ids = 0;
+  std::optional<OpenGroup> open;
+};
+
+Library& library() {
+  static Library instance;
+  return instance;
+}
+
+ncclComm& alive(ncclComm_t comm) {
+  if (!library().live.contains(comm)) throw Error("an NCCL group was used after its end");
+  return *comm;
+}
+
+Stream* stream_of(ncclComm_t comm, cudaStream_t stream) {
+  return alive(comm).stream = reinterpret_cast<Stream*>(stream);
+}
+
+size_t width_of(ncclDataType_t type) {
+  return std::map<ncclDataType_t, size_t>{{ncclUint8, 1}, {ncclFloat32, 4}, {ncclFloat64, 8}}.at(
+      type);
+}
+
+void set_input(Operation::Transfer& transfer, const void* from, size_t bytes) {
+  if (!transfer.from.empty()) throw Error("the double takes one send per peer and group");
+  transfer.from = {static_cast<const char*>(from), bytes};
+  transfer.issued = {transfer.from.begin(), transfer.from.end()};
+}
+
+Operation::Transfer& grouped_transfer(ncclComm_t comm, int peer, cudaStream_t stream) {
+  std::optional<OpenGroup>& open = library().open;
+  if (!open) throw Error("a send or a receive outside a group can deadlock");
+  open->stream = stream_of(comm, stream);
+  open->operation.group = comm->name;
+  return open->operation.peers[comm->world_ranks.at(peer)];
+}
+
+/// Each member's world rank. The members meet through files, which have no order to upset.
+std::vector<int> meet(const std::string& name, int ranks, int rank) {
+  const auto file_of = [&](int member) {
+    return meeting_folder() / std::format("{}.{}", name, member);
+  };
+  write_file(file_of(rank), std::to_string(network().rank()));
+  std::vector<int> world_ranks;
+  for (int member = 0; member < ranks; ++member) {
+    network().wait_until([&] { return fs::exists(file_of(member)); }, "a member of an NCCL group");
+    world_ranks.push_back(std::stoi(read_file(file_of(member))));
+  }
+  return world_ranks;
+}
+
+}  // namespace
+
+int live_groups() { return static_cast<int>(library().live.size()); }
+
+int aborted_groups() { return library().aborted; }
+
+extern "C" {
+
+const char* ncclGetErrorString(ncclResult_t result) {
+  return result == ncclRemoteError ? "remote process exited" : "invalid usage";
+}
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
+  const Id made{network().rank(), ++library().ids};
+  std::memcpy(id, &made, sizeof made);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
+  Id meeting;
+  std::memcpy(static_cast<void*>(&meeting), &id, sizeof meeting);
+  const std::string name = std::format("{}.{}", meeting.maker, meeting.number);
+  *comm = &library().all.emplace_back(ncclComm{name, meet(name, ranks, rank)});
+  library().live.insert(*comm);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
+  alive(comm);
+  *state = faults().remote_error ? ncclRemoteError : ncclSuccess;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommDestroy(ncclComm_t comm) {
+  if (alive(comm).stream != nullptr && !comm->stream->idle())
+    throw Error("an NCCL group was destroyed with operations in flight");
+  library().live.erase(comm);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t comm) {
+  if (alive(comm).stream != nullptr) comm->stream->discard();
+  library().live.erase(comm);
+  ++library().aborted;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupStart() {
+  library().open.emplace();
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+  std::optional<OpenGroup> open = std::exchange(library().open, std::nullopt);
+  if (!open) return ncclInvalidUsage;
+  if (open->stream != nullptr) open->stream->enqueue(std::move(open->operation));
+  return ncclSuccess;
+}
+
+ncclResult_t ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type,
+                           ncclRedOp_t /*operation*/, ncclComm_t comm, cudaStream_t stream) {
+  Operation sum{.group = alive(comm).name, .summed_width = width_of(type)};
+  for (const int peer : comm->world_ranks) {
+    set_input(sum.peers[peer], from, count * sum.summed_width);
+    sum.peers[peer].to = {static_cast<char*>(to), count * sum.summed_width};
+  }
+  stream_of(comm, stream)->enqueue(std::move(sum));
+  return ncclSuccess;
+}
+
+ncclResult_t ncclSend(const void* from, size_t count, ncclDataType_t type, int peer,
+                      ncclComm_t comm, cudaStream_t stream) {
+  set_input(grouped_transfer(comm, peer, stream), from, count * width_of(type));
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  grouped_transfer(comm, peer, stream).to = {static_cast<char*>(to), count * width_of(type)};
+  return ncclSuccess;
+}
+}
+
+}  // namespace modex::nccl_double
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <thread>
+
+#include "parallel/backends/side_stream.h"
+#include "parallel/channel.h"
+
+// A stand-in for NCCL that moves host memory over MPI, and turns what would hang or corrupt data
+// on GPUs into errors. It holds its user to these rules:
+//   - Two ranks issue the operations that they share in one order, across groups too.
+//   - They agree on each operation's kind, type and counts. Sends and receives are grouped.
+//   - An operation follows the computation that made its input, which then stays unchanged.
+//   - A result exists only once someone has waited for it.
+//   - No group is used after its end, or destroyed with operations in flight.
+namespace modex::nccl_double {
+
+/// The double's own wires, a copy of the world, and a folder. All ranks first call them together.
+Channel& network();
+const std::filesystem::path& meeting_folder();
+
+struct Faults {
+  /// Operations never end, as when a peer is stuck.
+  bool stall = false;
+  /// The same, and NCCL reports it.
+  bool remote_error = false;
+};
+Faults& faults();
+
+/// The groups that are neither destroyed nor aborted, and those that were aborted.
+int live_groups();
+int aborted_groups();
+
+struct Operation {
+  struct Transfer {
+    std::span<const char> from;
+    /// What `from` held when the operation was issued.
+    std::string issued;
+    std::span<char> to;
+  };
+
+  std::string group;
+  /// The width of the numbers to sum, or 0 for sends and receives.
+  size_t summed_width = 0;
+  /// By world rank.
+  std::map<int, Transfer> peers;
+};
+
+/// Runs its operations as late as it may: when the main thread waits for them.
+class Stream final : public SideStream {
+ public:
+  void* handle() override { return this; }
+  void follow_compute() override { follows_compute_ = true; }
+  std::shared_ptr<Mark> mark() override;
+
+  void enqueue(Operation operation);
+  bool idle() const { return queue_.empty(); }
+  void discard() { queue_.clear(); }
+  /// Whether the first `count` operations have ended.
+  bool run_until(size_t count);
+
+ private:
+  std::deque<Operation> queue_;
+  size_t issued_ = 0;
+  std::atomic<size_t> ended_ = 0;
+  bool follows_compute_ = false;
+  std::thread::id main_thread_ = std::this_thread::get_id();
+};
+
+}  // namespace modex::nccl_double

@@ -1,0 +1,35 @@
+#include "parallel/devices.h"
+
+#include "support/files.h"
+
+namespace modex {
+namespace {
+
+using Cards = std::vector<std::string>;
+using testing::HasSubstr;
+
+TEST(Devices, LocalRankThreeWithOneTwoAndFourVisibleGpus) {
+  EXPECT_EQ(gpu_for(3, 1), 0) << "srun --gpus-per-task=1";
+  EXPECT_EQ(gpu_for(3, 2), 1);
+  EXPECT_EQ(gpu_for(3, 4), 3);
+}
+
+TEST(Devices, NcclIsChosenByCardsAndNotByTheirNumbers) {
+  EXPECT_TRUE(wants_nccl("auto", Cards{"a", "b", "c"}));
+  EXPECT_FALSE(wants_nccl("auto", Cards{"a", "b", "a"})) << "ranks that share a card";
+  EXPECT_FALSE(wants_nccl("auto", Cards{"a"}));
+  EXPECT_FALSE(wants_nccl("auto", Cards{"", ""}));
+  EXPECT_FALSE(wants_nccl("mpi", Cards{"a", "b"}));
+  EXPECT_TRUE(wants_nccl("nccl", Cards{"a"}));
+}
+
+TEST(Devices, WhatCannotWorkIsRefusedWithItsCause) {
+  EXPECT_THAT(input_error_of([] { wants_nccl("nccl", Cards{"a", "b", "a"}); }),
+              HasSubstr("ranks 0 and 2 share one"));
+  EXPECT_THAT(input_error_of([] { wants_nccl("nccl", Cards{"", ""}); }), HasSubstr("needs GPUs"));
+  EXPECT_THAT(input_error_of([] { wants_nccl("auto", Cards{"a", ""}); }),
+              HasSubstr("rank 0 has a GPU but rank 1 has none"));
+}
+
+}  // namespace
+}  // namespace modex

@@ -1,0 +1,63 @@
+#include "train/sharing.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "support/small_model.h"
+
+namespace modex {
+namespace {
+
+using RouteSet = std::multiset<std::pair<uint64_t, int>>;
+
+void add_routes(RouteSet& routes, const Example& example, bool own) {
+  if (own) routes.emplace(example.dropout_seed, example.branch);
+  for (const int branch : example.foreign_branches) routes.emplace(example.dropout_seed, branch);
+}
+
+TEST(Sharing, EveryRouteIsTakenOnceWithinItsUtterancesGroup) {
+  const std::vector<Example> examples = random_examples(1, 90);
+  const Placement placement(small_spec().branch_loads(), 7, 2, std::vector{0, 1, 0, 1, 0, 1, 0});
+  for (const bool move : {false, true}) {
+    const std::vector<StepShare> shares = share_out(examples, placement, {2, move});
+    size_t dealt = 0;
+    for (int replica = 0; replica < 2; ++replica) {
+      for (size_t micro = 0; micro < 2; ++micro) {
+        RouteSet started;
+        RouteSet taken;
+        for (const int rank : placement.members(replica)) {
+          const MicroBatch& part = shares[rank].micro_batches.at(micro);
+          dealt += part.examples.size();
+          for (const Example& example : part.examples) add_routes(started, example, true);
+          for (const auto& visits : part.arrivals) {
+            for (const auto& [example, own] : visits) add_routes(taken, example, own);
+          }
+        }
+        EXPECT_EQ(taken, started);
+      }
+    }
+    EXPECT_EQ(dealt, examples.size());
+  }
+}
+
+TEST(Sharing, OneBusyDomainStillKeepsEveryRankWorking) {
+  const Placement placement(small_spec().branch_loads(), 4, 1);
+  std::vector<double> trunk;
+  std::vector<double> above;
+  for (const StepShare& share : share_out(random_examples(1, 64, {3}), placement, {})) {
+    trunk.push_back(0);
+    above.push_back(0);
+    for (const Example& example : share.micro_batches[0].examples)
+      trunk.back() += static_cast<double>(example.ids.size());
+    for (const auto& visits : share.micro_batches[0].arrivals) {
+      for (const Visit& visit : visits)
+        above.back() += static_cast<double>(visit.example.ids.size());
+    }
+  }
+  EXPECT_LE(std::ranges::max(trunk), 1.05 * std::ranges::min(trunk));
+  EXPECT_LE(std::ranges::max(above), 1.05 * std::ranges::min(above));
+}
+
+}  // namespace
+}  // namespace modex
