@@ -14,6 +14,7 @@
 #include <cstring>
 #include <limits>
 #include <set>
+#include <span>
 
 namespace modex {
 namespace {
@@ -98,6 +99,20 @@ void compute(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   computing = false;
 }
 
+// As on a GPU, it works in fp32 and rounds only its results.
+void norm_backward(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
+  const auto convert_last = [&](size_t count, at::ScalarType type) {
+    for (c10::IValue& value : std::span(*stack).last(count)) {
+      if (value.isTensor() && value.toTensor().defined()) value = value.toTensor().to(type);
+    }
+  };
+  const size_t arguments = operation.schema().arguments().size();
+  const at::ScalarType type = torch::jit::last(*stack, arguments)[0].toTensor().scalar_type();
+  convert_last(arguments, at::kFloat);
+  compute(operation, stack);
+  convert_last(operation.schema().returns().size(), type);
+}
+
 // As some versions on a GPU do, it leaves the block of an empty group unwritten.
 void grouped_product(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   ++grouped_products;
@@ -132,6 +147,8 @@ class Backend {
     operations_.impl("_reshape_alias", at::native::_reshape_alias);
     // A GPU has kernels of its own for these, so libtorch's generic versions must not run.
     operations_.impl("native_layer_norm", CppFunction::makeFromBoxedFunction<compute>());
+    operations_.impl("native_layer_norm_backward",
+                     CppFunction::makeFromBoxedFunction<norm_backward>());
     operations_.impl("_grouped_mm", CppFunction::makeFromBoxedFunction<grouped_product>());
     others_.fallback(CppFunction::makeFromBoxedFunction<compute>());
   }

@@ -43,8 +43,10 @@ TEST(Evaluation, CountsEachRowOnce) {
       const SmallTrainer many(world(), {.replicas = replicas});
       const Scores scores = evaluate(many.model(), service, Split::kDev, rows);
       EXPECT_EQ(scores.count, rows);
+      // In bf16, rounding decides a few of an untrained model's near ties.
       for (size_t i = 0; i < scores.metrics.size(); ++i)
-        EXPECT_EQ(scores.metrics[i].value, expected.scores().metrics[i].value);
+        EXPECT_NEAR(scores.metrics[i].value, expected.scores().metrics[i].value,
+                    target().tolerance(0, 0.03));
     }
   }
 }

@@ -3,6 +3,8 @@
 #include <ATen/ops/native_layer_norm.h>
 #include <ATen/ops/native_layer_norm_backward.h>
 
+#include "models/ops/rows.h"
+
 namespace modex {
 
 LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double epsilon)
@@ -11,6 +13,9 @@ LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double 
       epsilon_(epsilon) {}
 
 at::Tensor LayerNorm::operator()(const Pass& pass, const at::Tensor& x) const {
+  // libtorch's CPU kernel would add up the weights' gradients over all rows in bf16.
+  if (x.is_cpu() && x.scalar_type() != at::kFloat)
+    return convert(pass, (*this)(pass, convert(pass, x, at::kFloat)), x.scalar_type());
   auto [y, mean, inverse_deviation] =
       at::native_layer_norm(x, weight_->shape, weight_->like(x), bias_->like(x), epsilon_);
   pass.record([this, x, mean, inverse_deviation](const at::Tensor& grad) {
