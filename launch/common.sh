@@ -5,13 +5,42 @@ root=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${MODEX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/modex}
 micromamba_url=${MODEX_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64}
 
-say() { printf 'modex: %s\n' "$*" >&2; }
+# shellcheck source=launch/local.sh
+source "$root/launch/local.sh"
 
 # An environment is named after its file's content, so an edited file gives a new environment.
 prefix_of() { printf '%s/envs/%s-%s' "$cache" "$1" "$(sha256sum <"$root/$1.yml" | cut -c1-12)"; }
 
-prefix=$(prefix_of environment)
-build=${MODEX_BUILD:-$root/build}
+# use_environment NAME FOLDER: what ensure_built builds with, and where.
+use_environment() {
+  environment=$1
+  prefix=$(prefix_of "$1")
+  build=$2
+}
+use_environment environment "${MODEX_BUILD:-$root/build}"
+
+# Follows MODEX_CUDA, or else the hardware. Scripts started from here inherit the choice.
+choose_environment() {
+  local problem=
+  if [[ ${MODEX_CUDA:-auto} != @(auto|0|1) ]]; then
+    say "MODEX_CUDA takes 0, 1 or auto, not '$MODEX_CUDA'"
+    exit 2
+  fi
+  if [[ ${MODEX_CUDA:-auto} == auto ]]; then
+    MODEX_CUDA=0
+    if has_gpu; then
+      problem=$(gpu_problem)
+      [[ -z $problem ]] || say "$problem. Using the CPU; MODEX_CUDA=0 silences this"
+      [[ -n $problem ]] || MODEX_CUDA=1
+    fi
+  elif [[ $MODEX_CUDA == 1 ]] && has_gpu; then
+    # Only a warning: the build may be meant for another machine.
+    problem=$(gpu_problem)
+    [[ -z $problem ]] || say "$problem"
+  fi
+  export MODEX_CUDA
+  [[ $MODEX_CUDA == 0 ]] || use_environment environment-cuda "${MODEX_BUILD:-$root/build-cuda}"
+}
 
 # Prints the package manager to use, fetching micromamba if there is none.
 package_manager() {
@@ -48,8 +77,12 @@ ensure_environment() (
   manager=$(package_manager) || exit
   say "installing $1.yml into $target (once)"
   rm -rf "$target"
+  # The solver would otherwise ask for a driver, which a login node or a CI machine lacks.
+  while IFS='=' read -r name version; do
+    [[ $name != *' cuda-version' ]] || export CONDA_OVERRIDE_CUDA=$version
+  done <"$root/$1.yml"
   if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
-    "$manager" env create --quiet --prefix "$target" --file "$root/$1.yml" </dev/null >"$target.log" 2>&1; then
+    "$manager" env create --prefix "$target" --file "$root/$1.yml" </dev/null >"$target.log" 2>&1; then
     cat "$target.log" >&2
     say "installing $1.yml failed"
     exit 1
@@ -65,31 +98,36 @@ build_jobs() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < by_memory ? cores : by_memory))}"
 }
 
+# More options for the first CMake run, which override the usual ones.
+cmake_options=()
+
 # ensure_built TARGET...: silent when there is nothing to do. Leaves standard input and output alone.
 ensure_built() (
   exec </dev/null >&2
-  ensure_environment environment || exit
+  ensure_environment "$environment" || exit
   export PATH=$prefix/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+  options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$prefix"
+    -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DMODEX_PYTHON="$(prefix_of environment-dev)/bin/python")
+  if [[ -x $prefix/bin/nvcc ]]; then
+    # Keeps a toolkit that the machine has out of the build.
+    unset CUDA_HOME CUDA_PATH CUDA_ROOT CUDACXX CUDAToolkit_ROOT LIBRARY_PATH
+    toolkit=$prefix/targets/x86_64-linux
+    options+=(-DCMAKE_CUDA_COMPILER="$prefix/bin/nvcc" -DCMAKE_CUDA_HOST_COMPILER="$prefix/bin/g++"
+      -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache -DCUDAToolkit_ROOT="$toolkit"
+      -DCUDA_TOOLKIT_ROOT_DIR="$toolkit")
+  fi
+  options+=("${cmake_options[@]}")
   mkdir -p "$build"
   exec 9>"$build/.lock"
   flock 9
-  python=$(prefix_of environment-dev)/bin/python
-  if [[ $(cat "$build/.configured" 2>/dev/null) != "$root $prefix $python" ]]; then
+  if [[ $(cat "$build/.configured" 2>/dev/null) != "$root ${options[*]}" ]]; then
     say "configuring in $build"
-    if ! cmake --fresh -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-      -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$prefix/bin/gcc" \
-      -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DMODEX_PYTHON="$python" >"$build/configure.log" 2>&1; then
+    if ! cmake --fresh -S "$root" -B "$build" -G Ninja "${options[@]}" >"$build/configure.log" 2>&1; then
       cat "$build/configure.log"
       exit 1
     fi
-    echo "$root $prefix $python" >"$build/.configured"
+    echo "$root ${options[*]}" >"$build/.configured"
   fi
   [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@"
 )
-
-# Ranks talk through shared memory only; Open MPI would otherwise probe every network interface.
-use_local_mpi() {
-  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc,hcoll OMPI_MCA_osc=^ucx
-  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-}
