@@ -10,7 +10,6 @@ from pathlib import Path
 import torch
 import transformers
 from safetensors.torch import save_file
-from seqeval.metrics import f1_score
 
 from stock_model import Example, StockModel
 
@@ -138,6 +137,8 @@ def write_training(folder, shared_layers, names, labels):
 
 
 def write_seqeval(path):
+    from seqeval.metrics import f1_score
+
     def well_formed(tags):
         fixed = []
         for tag in tags:
@@ -164,7 +165,9 @@ def main():
     labels = [(d + 2, 2 * d + 1) for d in range(5)]
     write_training(out / "hybrid", 2, [f"d{d}" for d in range(5)], labels)
     write_training(out / "dense", 4, ["all"], [(15, 9)])
-    write_seqeval(out / "seqeval.json")
+    # An offline host lacks seqeval, and runs no test that needs it.
+    if "--without-seqeval" not in sys.argv[2:]:
+        write_seqeval(out / "seqeval.json")
 
 
 if __name__ == "__main__":

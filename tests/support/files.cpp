@@ -9,9 +9,10 @@
 
 namespace modex {
 
-fs::path source_folder() { return MODEX_SOURCE; }
-fs::path build_folder() { return MODEX_BUILD; }
-fs::path mpirun_program() { return MODEX_MPIRUN; }
+// A bundle runs the tests far from where they were built.
+fs::path source_folder() { return environment("MODEX_TEST_SOURCE").value_or(MODEX_SOURCE); }
+fs::path build_folder() { return environment("MODEX_TEST_BUILD").value_or(MODEX_BUILD); }
+fs::path mpirun_program() { return environment("MODEX_TEST_MPIRUN").value_or(MODEX_MPIRUN); }
 
 fs::path real_data_folder() {
   return environment("MODEX_DATA").value_or(source_folder() / "../shared/data");
