@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# The launch scripts' own logic: usage errors, and getting a package manager where there is none.
+# The launch scripts' own logic: usage errors, getting a package manager where there is none, choosing
+# between the CPU and CUDA, and what a bundle does on its host.
 set -euo pipefail
 launch=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../launch" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+unset MODEX_BUILD MODEX_CUDA MODEX_PYTHON CONDA_OVERRIDE_CUDA
 
 # expect STATUS TEXT COMMAND...
 expect() {
@@ -18,6 +20,11 @@ expect() {
 expect 2 "-n takes a number of ranks" "$launch/run" -n 0 train
 expect 2 "-n takes a number of ranks" "$launch/run" -n
 expect 2 "usage" "$launch/setup" --fast
+expect 2 "usage" "$launch/setup" --cuda --fast
+expect 2 "MODEX_CUDA takes 0, 1 or auto, not 'yes'" env MODEX_CUDA=yes "$launch/run" train
+expect 2 "usage" "$launch/bundle" --data
+expect 2 "usage" "$launch/bundle" "$work/absent/bundle.sh"
+expect 2 "no corpus" "$launch/bundle" --data "$work/absent"
 
 # A machine with the basic tools but no conda.
 mkdir "$work/bin"
@@ -27,7 +34,8 @@ done
 install_with() {
   # shellcheck disable=SC2016
   PATH=$work/bin MODEX_CACHE="$work/my cache" MODEX_MICROMAMBA_URL=file://$work/$1 \
-    bash -c 'source "$0"; ensure_environment environment && echo "have $prefix"' "$launch/common.sh"
+    bash -c 'source "$0"; ensure_environment "$1" && echo "have $prefix"' \
+    "$launch/common.sh" "${2:-environment}"
 }
 
 expect 1 "cannot fetch micromamba" install_with absent
@@ -35,11 +43,91 @@ expect 0 "" test ! -e "$work/my cache/bin/micromamba"
 
 cat >"$work/manager" <<'SCRIPT'
 #!/usr/bin/env bash
-[[ $1 == --version ]] || { mkdir -p "$5" && echo "$*" >>"$MODEX_CACHE/calls"; }
+[[ $1 == --version ]] || { mkdir -p "$4" && echo "$* cuda=$CONDA_OVERRIDE_CUDA" >>"$MODEX_CACHE/calls"; }
 SCRIPT
 chmod +x "$work/manager"
 sed -i "1s|.*|#!$work/bin/bash|" "$work/manager"
 expect 0 "have $work/my cache/envs/environment-" install_with manager
 expect 0 "have" install_with manager
 expect 0 "" test "$(grep -c 'env create' "$work/my cache/calls")" = 1
+expect 0 "installing environment-cuda.yml" install_with manager environment-cuda
+expect 0 "environment-cuda.yml cuda=13.0" cat "$work/my cache/calls"
+
+# stand_in NAME: a program on that machine, from standard input.
+stand_in() {
+  { echo "#!$work/bin/bash" && cat; } >"$work/bin/$1"
+  chmod +x "$work/bin/$1"
+}
+# gpu DRIVER CAPABILITY
+gpu() {
+  stand_in nvidia-smi <<SCRIPT
+case \$1 in
+  -L) echo "GPU 0: Stand-in (UUID: GPU-0)" ;;
+  --query-gpu=driver_version) printf '%s\n' $1 $1 ;;
+  --query-gpu=compute_cap) printf '%s\n' $2 $2 ;;
+esac
+SCRIPT
+}
+# choice [VARIABLE=VALUE...]
+choice() {
+  # shellcheck disable=SC2016
+  env PATH="$work/bin" "$@" bash -euc 'source "$0"; choose_environment; use_local_mpi
+    echo "$environment in ${build##*/}, $(sh -c "echo \$MODEX_CUDA \$NCCL_SOCKET_IFNAME")"' "$launch/common.sh"
+}
+cpu="environment in build, 0 lo" cuda="environment-cuda in build-cuda, 1 lo"
+expect 0 "$cpu" choice
+expect 0 "$cuda" choice MODEX_CUDA=1
+stand_in nvidia-smi <<<'echo "NVIDIA-SMI has failed"; exit 9'
+expect 0 "$cpu" choice
+gpu 580.65.06 9.0
+expect 0 "$cuda" choice
+expect 0 "$cpu" choice MODEX_CUDA=0
+expect 0 "environment-cuda in mine" choice MODEX_BUILD=/mine
+gpu 580.65.06 12.0
+expect 0 "$cuda" choice
+gpu 580.65.06 7.0
+expect 0 "compute capability 7.0, and CUDA 13 needs 7.5" choice
+expect 0 "$cpu" choice
+gpu 550.54.15 9.0
+expect 0 "driver is 550.54.15, and CUDA 13 needs 580 or later. Using the CPU" choice
+expect 0 "$cpu" choice
+expect 0 "needs 580 or later"$'\n'"$cuda" choice MODEX_CUDA=1
+
+# A bundle of stand-ins, on a host whose Python only names its wheel.
+bundle="$work/my bundle"
+mkdir -p "$bundle"/{launch,bin,build}
+cp "$launch/local.sh" "$launch"/offline/{check,run,host.sh,steps.sh} "$bundle/launch"
+echo 2.11.0+cu130 >"$bundle/torch-version"
+echo test >"$bundle/revision"
+stand_in python3 <<'SCRIPT'
+case $* in
+  *find_spec*) echo "${WHEEL:-2.11.0+cu130} /site packages" ;;
+  *device_count*) echo 1 ;;
+  *) echo "$*" ;;
+esac
+SCRIPT
+stand_in mpirun <<'SCRIPT'
+echo "$* with $LD_LIBRARY_PATH"
+[[ $* != *"${BROKEN:-never}"* ]]
+SCRIPT
+mv "$work/bin/mpirun" "$bundle/bin"
+on_host() { env PATH="$work/bin:$PATH" "$@"; }
+
+expect 1 "needs 580 or later; --cpu rehearses" on_host "$bundle/launch/check"
+stand_in nvidia-smi <<<'exit 9'
+expect 1 "finds no GPU; --cpu rehearses" on_host "$bundle/launch/check"
+gpu 580.65.06 9.0
+expect 2 "the options are" on_host "$bundle/launch/check" --ranks 0
+expect 2 "is not empty" on_host "$bundle/launch/check" --out "$bundle"
+expect 1 "needs torch 2.11.0+cu130, but python3 has 2.11.0+cpu" on_host WHEEL=2.11.0+cpu "$bundle/launch/run"
+expect 1 "false has no PyTorch" on_host MODEX_PYTHON=false "$bundle/launch/run"
+expect 0 "-n 2 $bundle/build/modex plan with /site packages/torch/lib" on_host "$bundle/launch/run" -n 2 plan
+expect 0 "0 steps failed" on_host "$bundle/launch/check" --out "$work/good"
+expect 0 "-n 2 $bundle/build/rank_tests --device=cuda --precision=bf16" cat "$work/good/tests-bf16-2.out"
+expect 0 "--batch-size 1024" cat "$work/good/summary.txt"
+expect 1 "2 steps failed" on_host BROKEN=fp32 "$bundle/launch/check" --out "$work/bad"
+expect 0 "--batch-size 128" cat "$work/bad/summary.txt"
+# shellcheck disable=SC2016
+expect 0 "FAILED: out of time" bash -c 'source "$0"; start_steps "$1" 100; step stuck 2 sleep 60' \
+  "$launch/offline/steps.sh" "$work"
 echo "the launch scripts behave"
