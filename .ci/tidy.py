@@ -65,10 +65,11 @@ def check(entry: dict[str, str], build: Path, cache: Path) -> bool:
 def main() -> None:
     *builds, cache = (Path(argument) for argument in sys.argv[1:])
     cache.mkdir(parents=True, exist_ok=True)
-    files: dict[str, tuple[dict[str, str], Path]] = {}
+    files: dict[tuple[str, bool], tuple[dict[str, str], Path]] = {}
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            files.setdefault(entry["file"], (entry, build))
+            # A file with a part for CUDA alone is linted both ways.
+            files.setdefault((entry["file"], "-DMODEX_CUDA" in entry["command"]), (entry, build))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda pair: check(pair[0], pair[1], cache), files.values()))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")

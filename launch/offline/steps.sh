@@ -30,6 +30,7 @@ step() {
   printf '%-24s %4d s  %s\n' "$name" $((SECONDS - start)) "$outcome" | tee -a "$results/summary.txt"
   if [[ $outcome != passed ]]; then
     failures=$((failures + 1))
-    tail -qn 8 "$results/$name".{out,err} 2>/dev/null | sed 's/^/    /' || true
+    tail -qn 12 "$results/$name".{out,err} 2>/dev/null | sed 's/^/    /' |
+      tee -a "$results/summary.txt" || true
   fi
 }
