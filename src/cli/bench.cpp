@@ -1,4 +1,4 @@
-#include <algorithm>
+
 #include <iostream>
 
 #include "cli/commands.h"
@@ -13,7 +13,7 @@ namespace modex {
 namespace {
 
 Json figures_of(const BenchResult& result, const RunConfig& config, const Runtime& runtime,
-                int steps, int64_t peak_bytes) {
+                int steps) {
   const Site& site = runtime.site();
   const auto per_second = [&](auto total) { return static_cast<double>(total) / result.seconds; };
   const auto per_step = [&](auto total) { return static_cast<double>(total) / steps; };
@@ -31,8 +31,9 @@ Json figures_of(const BenchResult& result, const RunConfig& config, const Runtim
           {"seconds_per_step", per_step(result.seconds)},
           {"flops_per_second", per_second(result.flops)},
           {"ceiling_flops_per_second", result.ceiling_flops_per_second},
+          {"best_ceiling_flops_per_second", result.best_ceiling_flops_per_second},
           {"ceiling_share", per_second(result.flops) / result.ceiling_flops_per_second},
-          {"peak_memory_bytes", peak_bytes},
+          {"peak_memory_bytes", result.peak_memory_bytes},
           {"state_bytes", result.state_bytes},
           {"exchange_bytes_per_step", per_step(result.exchanged_bytes)},
           {"reduction_bytes_per_step", per_step(result.reduced_bytes)},
@@ -44,9 +45,12 @@ void print(const Json& figures) {
   std::cout << std::format("speed      {:.1f} utterances/s, {:.0f} tokens/s, {:.1f} ms a step\n",
                            number("utterances_per_second"), number("tokens_per_second"),
                            1e3 * number("seconds_per_step"))
-            << std::format("useful     {:.1f} GFLOP/s, {:.0f}% of a GEMM ceiling of {:.1f}\n",
-                           number("flops_per_second") / 1e9, 100 * number("ceiling_share"),
-                           number("ceiling_flops_per_second") / 1e9)
+            << std::format(
+                   "useful     {:.1f} GFLOP/s, {:.0f}% of a GEMM ceiling of {:.1f} ({:.1f} at its "
+                   "best)\n",
+                   number("flops_per_second") / 1e9, 100 * number("ceiling_share"),
+                   number("ceiling_flops_per_second") / 1e9,
+                   number("best_ceiling_flops_per_second") / 1e9)
             << std::format("memory     {} at the peak of the largest rank, {} of it model state\n",
                            bytes_text(number("peak_memory_bytes")),
                            bytes_text(number("state_bytes")))
@@ -75,12 +79,10 @@ void run_bench(MpiSession& session, const BenchArguments& arguments) {
                      .warmup = arguments.warmup,
                      .batches_file = arguments.batches_file,
                      .settle = [&] { runtime.settle(); },
+                     .peak_memory_bytes = [&] { return runtime.peak_memory_bytes(); },
                      .on_ready = [&] { session.set_timeout(config.parallel.timeout_seconds); }});
-  const std::vector<int64_t> peaks =
-      channel.gather(runtime.peak_memory_bytes(), "the ranks' memory");
   if (!channel.is_root()) return;
-  const Json figures =
-      figures_of(result, config, runtime, arguments.steps, std::ranges::max(peaks));
+  const Json figures = figures_of(result, config, runtime, arguments.steps);
   if (arguments.json) {
     std::cout << figures.dump() << '\n';
   } else {

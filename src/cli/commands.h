@@ -20,6 +20,7 @@ struct EvalArguments {
   std::string model;
   std::string data;
   std::string split = "test";
+  std::string communicator = "auto";
   std::string device = "auto";
   bool json = false;
 };

@@ -15,7 +15,8 @@ void run_eval(MpiSession& session, const EvalArguments& arguments) {
   const std::optional<Split> split = parse_split(arguments.split);
   if (!split) throw InputError("--split is '{}', but must be train, dev or test", arguments.split);
   Channel& channel = session.world().channel();
-  const Runtime runtime(session, {.device = arguments.device});
+  const Runtime runtime(
+      session, {.device = arguments.device, .parallel = {.communicator = arguments.communicator}});
   const auto model = ShardedModel::load(arguments.model, runtime.site());
 
   DatasetService service(channel, 1, channel.from_root("the data", [&] {

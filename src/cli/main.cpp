@@ -70,6 +70,12 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  static void add_communicator(CLI::App& command, std::string& communicator) {
+    command.add_option("--communicator", communicator, "What tensors travel over")
+        ->check(CLI::IsMember({"auto", "mpi", "nccl"}))
+        ->capture_default_str();
+  }
+
   static void add_config(CLI::App& command, auto& arguments) {
     command.add_option("config", arguments.config, "A YAML config")->required();
     command.add_option("overrides", arguments.overrides, "Config keys, as key=value");
@@ -97,6 +103,7 @@ class CommandLine {
     eval->add_option("--split", eval_.split, "train, dev or test")->capture_default_str();
     eval->add_flag("--json", eval_.json, "Print JSON");
     add_device(*eval, eval_.device);
+    add_communicator(*eval, eval_.communicator);
     eval->callback([this] { run_eval(*session_, eval_); });
   }
 
@@ -162,9 +169,7 @@ class CommandLine {
         add_command(app_, "doctor", "Check MPI, GPUs, NCCL and the shared file system",
                     "doctor --device cuda --folder runs");
     add_device(*doctor, doctor_.device);
-    doctor->add_option("--communicator", doctor_.communicator, "What tensors travel over")
-        ->check(CLI::IsMember({"auto", "mpi", "nccl"}))
-        ->capture_default_str();
+    add_communicator(*doctor, doctor_.communicator);
     doctor->add_option("--folder", doctor_.folder, "A folder that all ranks should share")
         ->capture_default_str();
     add_count(*doctor, "--timeout", doctor_.timeout_seconds, "Seconds to wait for other ranks")

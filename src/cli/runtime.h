@@ -25,7 +25,7 @@ class Runtime {
 
   /// Waits for the device.
   void settle() const;
-  /// On a GPU that of its tensors, and otherwise the process's.
+  /// On a GPU that of its tensors since the last call, and otherwise the process's.
   int64_t peak_memory_bytes() const;
 
  private:

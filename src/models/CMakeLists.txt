@@ -1,5 +1,5 @@
 modex_library(models
-  SOURCES ops/attention_cpu.cpp ops/attention_portable.cpp ops/dropout.cpp
+  SOURCES ops/attention_cpu.cpp ops/attention_portable.cpp ops/dropout.cpp ops/gelu.cpp
           ops/linear.cpp ops/loss.cpp ops/norm.cpp ops/packing.cpp ops/rows.cpp ops/stacked_linear.cpp
           ops/thin_product.cpp
           encoder/embeddings.cpp encoder/layer.cpp encoder/pretrained.cpp encoder/shape.cpp

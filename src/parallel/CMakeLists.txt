@@ -5,7 +5,7 @@ modex_library(parallel
 
 modex_library(backends
   SOURCES backends/mpi_channel.cpp backends/mpi_communicator.cpp backends/mpi_session.cpp
-          backends/mpi_waiter.cpp backends/parcels.cpp backends/watchdog.cpp
+          backends/mpi_sum.cpp backends/mpi_waiter.cpp backends/parcels.cpp backends/watchdog.cpp
   PUBLIC modex_parallel Threads::Threads
   PRIVATE MPI::MPI_C)
 target_compile_definitions(modex_backends PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

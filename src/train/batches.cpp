@@ -1,6 +1,9 @@
 #include "train/batches.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 #include "core/error.h"
@@ -37,10 +40,13 @@ BatchMaker::BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tok
 
 std::vector<Example> BatchMaker::make(const Store& store, int64_t step) {
   const Random of_step = random_.fork("examples").fork(step);
-  std::vector<Example> examples;
-  for (const Utterance& utterance : store.read(Split::kTrain, rows_of(step))) {
-    examples.push_back(example_of(utterance, of_step.fork(examples.size())));
-  }
+  const std::vector<Utterance> utterances = store.read(Split::kTrain, rows_of(step));
+  std::vector<Example> examples(utterances.size());
+  // One thread cannot tokenize a GPU's batches as fast as the GPU trains on them.
+  constexpr int64_t kExamplesPerThread = 256;
+  at::parallel_for(0, std::ssize(examples), kExamplesPerThread, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) examples[i] = example_of(utterances[i], of_step.fork(i));
+  });
   draw_out_of_domain(examples, ood_ratio_, random_.fork("out of domain").fork(step));
   return examples;
 }
@@ -67,7 +73,7 @@ Example BatchMaker::example_of(const Utterance& utterance, Random random) {
     throw Error("the model has no intent '{}' in domain '{}'", label.name, label.domain);
   }
   Encoding encoding = encode(*tokenizer_, utterance.text, longest_sequence_);
-  if (encoding.truncated && !std::exchange(truncation_noted_, true)) {
+  if (encoding.truncated && !std::atomic_ref(truncation_noted_).exchange(true)) {
     note(std::format("warning: utterances are cut to {} pieces, such as \"{}...\"",
                      longest_sequence_, slice(utterance.text, {0, 40})));
   }

@@ -10,10 +10,13 @@
 namespace modex {
 namespace {
 
+constexpr int kStepsBetweenSamples = 2;
+
 struct RankFigures {
   Traffic traffic;
   PhaseSeconds phase_seconds{};
   int64_t state_bytes = 0;
+  int64_t peak_memory_bytes = 0;
 };
 
 double useful_flops(const ModelSpec& spec, const Example& example) {
@@ -77,8 +80,19 @@ void add_up(const std::vector<RankFigures>& ranks, BenchResult& result) {
     result.exchanged_bytes += rank.traffic.exchanged_bytes;
     result.reduced_bytes += rank.traffic.reduced_bytes;
     result.state_bytes = std::max(result.state_bytes, rank.state_bytes);
+    result.peak_memory_bytes = std::max(result.peak_memory_bytes, rank.peak_memory_bytes);
     for (size_t i = 0; i < kPhaseNames.size(); ++i)
       result.phase_seconds.at(i) += rank.phase_seconds.at(i) / static_cast<double>(ranks.size());
+  }
+}
+
+void count_work(NluTask& task, const BenchSettings& settings, BenchResult& result) {
+  for (int step = 0; step < settings.steps; ++step) {
+    for (const Example& example : task.global_batch(settings.warmup + step)) {
+      ++result.utterances;
+      result.tokens += std::ssize(example.ids);
+      result.flops += useful_flops(task.model().spec(), example);
+    }
   }
 }
 
@@ -105,39 +119,42 @@ BenchResult run_benchmark(RunConfig config, Site site, const BenchSettings& sett
     for (int i = 0; i < count; ++i)
       stepper.step(task, learning_rate_at(config.train, ++taken, total_steps));
   };
-  BenchResult result{.ceiling_flops_per_second = gemm_ceiling(site, settings.settle)};
+  GemmCeiling ceiling(site, settings.settle);
   take_steps(settings.warmup);
 
+  BenchResult result;
   RankFigures own{.state_bytes = allocated_state(task.registry(), stepper.optimizer())};
-  const auto take_steps_by_phase = [&] {
+  const auto take_steps_by_phase = [&](int count) {
     PhaseClock clock([&] {
       world->drain();
       settings.settle();
     });
-    take_steps(settings.steps);
-    own.phase_seconds = clock.lap();
+    take_steps(count);
+    std::ranges::transform(clock.lap(), own.phase_seconds, own.phase_seconds.begin(), std::plus{});
   };
+  // A GPU takes its steps in one stretch, or its readers would catch up in the pauses. Waiting for
+  // it between phases slows it down, so those get steps of their own.
+  const bool on_cpu = site.device.is_cpu();
+  const int stretch = on_cpu ? kStepsBetweenSamples : settings.steps;
   traffic = {};
-  channel.barrier("the ranks to start timing");
-  const Stopwatch watch;
-  // Waiting for a GPU between phases slows it down, so there the phases get steps of their own.
-  site.device.is_cpu() ? take_steps_by_phase() : take_steps(settings.steps);
-  channel.barrier("the ranks to end timing");
-  result.seconds = watch.seconds();
+  ceiling.sample();
+  for (int left = settings.steps; left > 0; left -= stretch) {
+    settings.peak_memory_bytes();  // Leaves the ceiling's matrices out of the next.
+    const Stopwatch watch;
+    on_cpu ? take_steps_by_phase(std::min(left, stretch)) : take_steps(left);
+    channel.barrier("the ranks to end timing");
+    result.seconds += watch.seconds();
+    own.peak_memory_bytes = settings.peak_memory_bytes();
+    ceiling.sample();
+  }
   own.traffic = traffic;
-  result.ceiling_flops_per_second =
-      std::max(result.ceiling_flops_per_second, gemm_ceiling(site, settings.settle));
-  if (!site.device.is_cpu()) take_steps_by_phase();
+  result.ceiling_flops_per_second = ceiling.mean();
+  result.best_ceiling_flops_per_second = ceiling.best();
+  if (!on_cpu) take_steps_by_phase(settings.steps);
   task.end_training();
 
   add_up(channel.gather(own, "the ranks' figures"), result);
-  for (int step = 0; channel.is_root() && step < settings.steps; ++step) {
-    for (const Example& example : task.global_batch(settings.warmup + step)) {
-      ++result.utterances;
-      result.tokens += std::ssize(example.ids);
-      result.flops += useful_flops(task.model().spec(), example);
-    }
-  }
+  if (channel.is_root()) count_work(task, settings, result);
   return result;
 }
 

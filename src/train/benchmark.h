@@ -16,6 +16,8 @@ struct BenchSettings {
   std::filesystem::path batches_file;
   /// Waits for the device.
   std::function<void()> settle;
+  /// The peak since it was last called, or one that includes that.
+  std::function<int64_t()> peak_memory_bytes;
   /// Called once all ranks have their model.
   std::function<void()> on_ready;
 };
@@ -28,10 +30,12 @@ struct BenchResult {
   /// The encoder's matrix products, forward and backward, for real tokens.
   double flops = 0;
   double ceiling_flops_per_second = 0;
+  double best_ceiling_flops_per_second = 0;
   int64_t exchanged_bytes = 0;
   int64_t reduced_bytes = 0;
-  /// The largest rank's weights, gradients and moments.
+  /// Of the largest rank: its weights, gradients and moments, and its peak.
   int64_t state_bytes = 0;
+  int64_t peak_memory_bytes = 0;
   /// The mean rank's.
   PhaseSeconds phase_seconds{};
 };

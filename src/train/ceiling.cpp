@@ -12,43 +12,51 @@
 namespace modex {
 namespace {
 
-constexpr int kRounds = 4;
-constexpr double kSecondsPerRound = 0.15;
+constexpr double kSecondsPerSample = 0.25;
 constexpr double kLongEnoughProduct = 0.01;
-constexpr int64_t kSmallest = 256;
+// Not powers of two, whose rows evict each other from a CPU's caches. There, larger sizes than
+// these are no faster, and would show in the peak memory.
+constexpr int64_t kSmallest = 288;
+constexpr int64_t kLargestOnCpu = 1152;
+constexpr int64_t kLargestOnGpu = 9216;
+
+double flops_of(int64_t size) { return 2 * std::pow(size, 3); }
 
 }  // namespace
 
-double gemm_ceiling(const Site& site, const std::function<void()>& settle) {
-  // On a CPU, larger ones are no faster and would show in the peak memory.
-  const int64_t largest = site.device.is_cpu() ? 1024 : 8192;
-  at::Tensor a;
-  at::Tensor product;
-  const auto multiply = [&] {
-    at::mm_out(product, a, a.t());
-    settle();
-  };
-  for (int64_t size = kSmallest; size <= largest; size *= 2) {
-    a = at::randn({size, size}, at::device(site.device).dtype(site.precision));
-    product = a.new_empty(a.sizes());
-    multiply();  // The first of a size also sets the library up.
-    const Stopwatch watch;
-    multiply();
-    if (watch.seconds() > kLongEnoughProduct) break;
-  }
-
-  // In each round all ranks run at once, as they do in training.
-  Channel& channel = site.world->channel();
-  double best = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    channel.barrier("the ranks to measure their ceiling");
-    const Stopwatch watch;
-    double flops = 0;
-    for (; watch.seconds() < kSecondsPerRound; flops += 2 * std::pow(a.size(0), 3)) multiply();
-    const auto rates = channel.all_gather(flops / watch.seconds(), "the ranks' ceilings");
-    best = std::max(best, std::reduce(rates.begin(), rates.end()));
-  }
-  return best;
+GemmCeiling::GemmCeiling(const Site& site, std::function<void()> settle)
+    : channel_(&site.world->channel()),
+      options_(at::device(site.device).dtype(site.precision)),
+      settle_(std::move(settle)),
+      size_(kSmallest) {
+  const int64_t largest = site.device.is_cpu() ? kLargestOnCpu : kLargestOnGpu;
+  while (size_ < largest && flops_of(size_) / run(size_, 0) < kLongEnoughProduct) size_ *= 2;
 }
+
+double GemmCeiling::run(int64_t size, double seconds) const {
+  const at::Tensor matrix = at::randn({size, size}, options_);
+  at::Tensor product = matrix.mm(matrix.t());  // The first also sets the library up.
+  settle_();
+  const Stopwatch watch;
+  double flops = 0;
+  do {
+    at::mm_out(product, matrix, matrix.t());
+    settle_();
+    flops += flops_of(size);
+  } while (watch.seconds() < seconds);
+  return flops / watch.seconds();
+}
+
+void GemmCeiling::sample() {
+  channel_->barrier("the ranks to measure their ceiling");
+  const auto rates = channel_->all_gather(run(size_, kSecondsPerSample), "the ranks' ceilings");
+  rates_.push_back(std::reduce(rates.begin(), rates.end()));
+}
+
+double GemmCeiling::mean() const {
+  return std::reduce(rates_.begin(), rates_.end()) / static_cast<double>(rates_.size());
+}
+
+double GemmCeiling::best() const { return std::ranges::max(rates_); }
 
 }  // namespace modex

@@ -31,7 +31,12 @@ NluTask::NluTask(const RunConfig& config, const Site& site,
 
 StagedShare NluTask::next_share() {
   const InPhase phase(Phase::kData);
-  return stage(model_, wire::decode<StepShare>(stream_.next()));
+  const auto share = wire::decode<StepShare>(stream_.next());
+  // A send may advance only while its reader is inside MPI. If that rank went on and blocked in the
+  // GPU's driver, waiting for a peer that still waits for its batch, neither would ever return.
+  if (!model_.device().is_cpu())
+    setup_.service.channel().barrier("the ranks to receive their batch");
+  return stage(model_, share);
 }
 
 Contribution NluTask::accumulate(GradientReducer& reducer) {

@@ -53,7 +53,8 @@ TEST_F(Commands, HybridTrainsEvaluatesAndPredicts) {
   const Finished trained = succeed(2, training({}));
   EXPECT_THAT(trained.out, HasSubstr("exact_match"));
   EXPECT_THAT(trained.err,
-              testing::AllOf(HasSubstr("utt/s"), HasSubstr("left"), testing::Not(HasSubstr("\r"))));
+              testing::AllOf(testing::ContainsRegex("layout: (cpu|cuda).* over (MPI|NCCL)"),
+                             HasSubstr("utt/s"), HasSubstr("left"), testing::Not(HasSubstr("\r"))));
   expect_learned_and_reloadable();
 
   const auto answers = json_lines(succeed(2, {"predict", run / "model"},
@@ -98,7 +99,7 @@ TEST_F(Commands, TwentyStepsGiveTheSameLossesOnAnyLayout) {
 }
 
 TEST_F(Commands, AllRanksUseTheConfigThatRankZeroRead) {
-  const Arguments settings = training({"train.stop_after_steps=3"});
+  const Arguments settings = training({"train.stop_after_steps=3", "device=cpu"});
   succeed(2, settings);
   const std::vector<double> expected = losses();
   fs::remove_all(run);

@@ -34,7 +34,7 @@ void expect_close(const at::Tensor& actual, const at::Tensor& expected) {
 TEST(Kernels, AttentionOfAnyLengthsAndHeadSizeEqualsTheCpus) {
   constexpr int64_t kHeads = 3;
   for (const double rate : {0.0, 0.3}) {
-    for (const int64_t head_size : {10, 16}) {
+    for (const int64_t head_size : {10, 16, 32, 64}) {
       for (const Lengths& lengths : {Lengths{5, 1, 70, 2}, Lengths{}}) {
         const PackingPtr packing = packing_of(lengths, at::kCPU);
         const at::Tensor qkv = random_rows(packing->tokens(), 3 * kHeads * head_size);

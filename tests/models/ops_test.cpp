@@ -1,11 +1,17 @@
 #include <ATen/Parallel.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/gelu_backward.h>
+#include <ATen/ops/linspace.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
+#include <ATen/ops/tensor.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "models/ops/dropout.h"
+#include "models/ops/gelu.h"
 #include "models/ops/thin_product.h"
 #include "support/small_model.h"
 
@@ -36,6 +42,19 @@ TEST(ThinProducts, EqualLibtorchsForEveryTileShapeAndThreadCount) {
     }
   }
   at::set_num_threads(threads_before);
+}
+
+TEST(Gelu, EqualsLibtorchsInDoublePrecision) {
+  const at::Tensor x =
+      at::cat({at::linspace(-14, 14, 20001), at::tensor({0.0F, 1e-30F, 1e30F, -1e30F})});
+  const at::Tensor ones = at::ones(x.sizes());
+  const at::Tensor exact = x.to(at::kDouble);
+  const Pass pass = Pass::training(0);
+  const at::Tensor values = gelu(pass, x);
+  EXPECT_TRUE(values.allclose(at::gelu(exact).to(at::kFloat), 1e-6, 1e-6));
+  const at::Tensor slopes = at::gelu_backward(ones.to(at::kDouble), exact).to(at::kFloat);
+  EXPECT_TRUE(pass.backward(ones).allclose(slopes, 0, 1e-6));
+  EXPECT_TRUE(gelu(pass, ones.mul(NAN)).isnan().all().item<bool>());
 }
 
 TEST(Dropout, DropsItsShareIndependently) {

@@ -23,12 +23,17 @@ struct Claim {
 class StreamMark final : public SideStream::Mark {
  public:
   StreamMark(Stream& stream, size_t count) : stream_(&stream), count_(count) {}
-  bool reached() override { return stream_->run_until(count_); }
+  bool reached() override {
+    return ++questions_ < kPatience ? stream_->has_ended(count_) : stream_->run_until(count_);
+  }
   void hold_compute() override { stream_->run_until(count_); }
 
  private:
+  static constexpr int kPatience = 50;
+
   Stream* stream_;
   size_t count_;
+  int questions_ = 0;
 };
 
 template <typename T>
@@ -105,14 +110,13 @@ void Stream::enqueue(Operation operation) {
 }
 
 bool Stream::run_until(size_t count) {
-  if (std::this_thread::get_id() != main_thread_) return ended_ >= count;
   while (ended_ < count && !queue_.empty() && !faults().stall && !faults().remote_error) {
     const Operation operation = std::move(queue_.front());
     queue_.pop_front();
     ++ended_;
     execute(operation);
   }
-  return ended_ >= count;
+  return has_ended(count);
 }
 
 }  // namespace modex::nccl_double

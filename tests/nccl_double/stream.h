@@ -1,12 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <filesystem>
 #include <map>
 #include <span>
 #include <string>
-#include <thread>
 
 #include "parallel/backends/side_stream.h"
 #include "parallel/channel.h"
@@ -51,7 +49,8 @@ struct Operation {
   std::map<int, Transfer> peers;
 };
 
-/// Runs its operations as late as it may: when the main thread waits for them.
+/// Runs its operations as late as it may: when the computation waits for them, or the host
+/// has asked about them many times.
 class Stream final : public SideStream {
  public:
   void* handle() override { return this; }
@@ -63,13 +62,13 @@ class Stream final : public SideStream {
   void discard() { queue_.clear(); }
   /// Whether the first `count` operations have ended.
   bool run_until(size_t count);
+  bool has_ended(size_t count) const { return ended_ >= count; }
 
  private:
   std::deque<Operation> queue_;
   size_t issued_ = 0;
-  std::atomic<size_t> ended_ = 0;
+  size_t ended_ = 0;
   bool follows_compute_ = false;
-  std::thread::id main_thread_ = std::this_thread::get_id();
 };
 
 }  // namespace modex::nccl_double

@@ -90,10 +90,17 @@ TEST_P(Transfers, MovedRowsArriveAndTheirGradientsAddUpAtHome) {
 }
 
 TEST_P(Transfers, AllReduceSumsOverRanks) {
-  const at::Tensor base = at::arange(101, at::kFloat).to(target().device);
-  const at::Tensor tensor = base.mul(world().rank() + 1);
-  world().all_reduce(tensor, "a test")->wait();
-  EXPECT_TRUE(tensor.equal(base.mul(world().size() * (world().size() + 1) / 2)));
+  // Several in flight at once, both small and large enough to go in slices.
+  std::vector<std::pair<at::Tensor, std::unique_ptr<Work>>> sums;
+  const auto base = [](int64_t size) { return at::arange(size, at::kFloat).to(target().device); };
+  for (const int64_t size : {101, 5003, 4099}) {
+    const at::Tensor tensor = base(size).mul(world().rank() + 1);
+    sums.emplace_back(tensor, world().all_reduce(tensor, "a test"));
+  }
+  for (const auto& [tensor, work] : sums) {
+    work->wait();
+    EXPECT_TRUE(tensor.equal(base(tensor.numel()).mul(world().size() * (world().size() + 1) / 2)));
+  }
 }
 
 TEST_P(Transfers, MessagesArriveWhole) {

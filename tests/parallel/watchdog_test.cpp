@@ -7,40 +7,18 @@
 namespace modex {
 namespace {
 
-class FixedMark final : public SideStream::Mark {
- public:
-  explicit FixedMark(bool is_reached) : reached_(is_reached) {}
-  bool reached() override { return reached_; }
-  void hold_compute() override {}
-
- private:
-  bool reached_;
-};
-
-class WatchdogAlarm : public testing::Test {
- protected:
-  std::string awaited() {
-    auto future = alarm.get_future();
-    return future.wait_for(std::chrono::seconds(30)) == std::future_status::ready ? future.get()
-                                                                                  : "none";
-  }
-
+TEST(Watchdog, NamesWhatItWasLastArmedForWhileTheMainThreadIsBlocked) {
   std::promise<std::string> alarm;
-  Watchdog watchdog{[this](const std::string& what, double) { alarm.set_value(what); }};
-};
+  Watchdog watchdog([&](const std::string& what, double /*seconds*/) { alarm.set_value(what); });
+  std::future<std::string> raised = alarm.get_future();
+  watchdog.arm("something that ended", 0.3);
+  watchdog.disarm();
+  ASSERT_EQ(raised.wait_for(std::chrono::milliseconds(700)), std::future_status::timeout);
 
-TEST_F(WatchdogAlarm, NamesTheOldestUnfinishedOperationWhileTheMainThreadIsBlocked) {
-  for (const auto& [what, ended] :
-       {std::pair("first", true), {"second", false}, {"third", false}}) {
-    watchdog.begin(what, ended ? 30 : 0.01);
-    watchdog.queued(std::make_shared<FixedMark>(ended));
-  }
-  EXPECT_EQ(awaited(), "second");
-}
-
-TEST_F(WatchdogAlarm, CoversACallThatNeverReturns) {
-  watchdog.begin("forming a group", 0.01);
-  EXPECT_EQ(awaited(), "forming a group");
+  watchdog.arm("something that went on", 600);
+  watchdog.arm("the lost gradients", 0.01);
+  ASSERT_EQ(raised.wait_for(std::chrono::seconds(60)), std::future_status::ready);
+  EXPECT_EQ(raised.get(), "the lost gradients");
 }
 
 }  // namespace

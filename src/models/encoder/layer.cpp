@@ -2,7 +2,7 @@
 
 #include "models/ops/attention.h"
 #include "models/ops/dropout.h"
-#include "models/ops/rows.h"
+#include "models/ops/gelu.h"
 
 namespace modex {
 namespace {

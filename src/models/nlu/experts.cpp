@@ -1,6 +1,6 @@
 #include "models/nlu/experts.h"
 
-#include "models/ops/rows.h"
+#include "models/ops/gelu.h"
 
 namespace modex {
 

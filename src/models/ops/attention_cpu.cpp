@@ -5,20 +5,27 @@
 
 #include "kernels/simd.h"
 #include "models/ops/attention.h"
+#include "models/ops/lanes.h"
 
 namespace modex {
 namespace {
 
 inline float dot(const float* a, const float* b, int64_t size) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int64_t i = 0; i < size; ++i) sum += a[i] * b[i];
+  Lanes sums = {};
+  int64_t i = 0;
+  for (; i + kLanes <= size; i += kLanes) sums += lanes_at(a + i) * lanes_at(b + i);
+  const auto halves = __builtin_shufflevector(sums, sums, 0, 1, 2, 3) +
+                      __builtin_shufflevector(sums, sums, 4, 5, 6, 7);
+  const auto quarters = halves + __builtin_shufflevector(halves, halves, 2, 3, 0, 1);
+  float sum = quarters[0] + quarters[1];
+  for (; i < size; ++i) sum += a[i] * b[i];
   return sum;
 }
 
 inline void add_scaled(float* sum, float factor, const float* x, int64_t size) {
-#pragma omp simd
-  for (int64_t i = 0; i < size; ++i) sum[i] += factor * x[i];
+  int64_t i = 0;
+  for (; i + kLanes <= size; i += kLanes) lanes_at(sum + i) += factor * lanes_at(x + i);
+  for (; i < size; ++i) sum[i] += factor * x[i];
 }
 
 /// One head of one sequence.
@@ -41,13 +48,20 @@ struct Head {
   int64_t mask_column(int64_t j) const { return (j * heads) + index; }
 };
 
-MODEX_VECTORIZED void forward(Head head, DropoutMask mask, const float* qkv, float* out) {
+/// Calls `visit(size)`, with a constant for the usual sizes so that their loops are unrolled.
+template <typename Visit>
+void with_size(int64_t size, Visit visit) {
+  if (size == 32) return visit(std::integral_constant<int64_t, 32>{});
+  if (size == 64) return visit(std::integral_constant<int64_t, 64>{});
+  visit(size);
+}
+
+void forward_of(Head head, DropoutMask mask, const float* qkv, float* out, auto size) {
   const float scale = head.scale();
   for (int64_t i = 0; i < head.length; ++i) {
     float* weights = head.weights + (i * head.length);
-    for (int64_t j = 0; j < head.length; ++j) {
-      weights[j] = scale * dot(qkv + head.query(i), qkv + head.key(j), head.size);
-    }
+    for (int64_t j = 0; j < head.length; ++j)
+      weights[j] = scale * dot(qkv + head.query(i), qkv + head.key(j), size);
     const float highest = *std::max_element(weights, weights + head.length);
     float total = 0;
     for (int64_t j = 0; j < head.length; ++j) total += weights[j] = std::exp(weights[j] - highest);
@@ -55,13 +69,13 @@ MODEX_VECTORIZED void forward(Head head, DropoutMask mask, const float* qkv, flo
     for (int64_t j = 0; j < head.length; ++j) {
       weights[j] /= total;
       add_scaled(out + head.output(i), weights[j] * mask.factor(row, head.mask_column(j)),
-                 qkv + head.value(j), head.size);
+                 qkv + head.value(j), size);
     }
   }
 }
 
-MODEX_VECTORIZED void backward(Head head, DropoutMask mask, const float* qkv, const float* grad_out,
-                               float* grad_qkv) {
+void backward_of(Head head, DropoutMask mask, const float* qkv, const float* grad_out,
+                 float* grad_qkv, auto size) {
   thread_local std::vector<float> scratch;
   scratch.resize(head.length);
   float* grad_weights = scratch.data();
@@ -73,16 +87,25 @@ MODEX_VECTORIZED void backward(Head head, DropoutMask mask, const float* qkv, co
     float expected = 0;
     for (int64_t j = 0; j < head.length; ++j) {
       const float kept = mask.factor(row, head.mask_column(j));
-      add_scaled(grad_qkv + head.value(j), weights[j] * kept, grad, head.size);
-      grad_weights[j] = kept * dot(grad, qkv + head.value(j), head.size);
+      add_scaled(grad_qkv + head.value(j), weights[j] * kept, grad, size);
+      grad_weights[j] = kept * dot(grad, qkv + head.value(j), size);
       expected += grad_weights[j] * weights[j];
     }
     for (int64_t j = 0; j < head.length; ++j) {
       const float grad_score = scale * weights[j] * (grad_weights[j] - expected);
-      add_scaled(grad_qkv + head.query(i), grad_score, qkv + head.key(j), head.size);
-      add_scaled(grad_qkv + head.key(j), grad_score, qkv + head.query(i), head.size);
+      add_scaled(grad_qkv + head.query(i), grad_score, qkv + head.key(j), size);
+      add_scaled(grad_qkv + head.key(j), grad_score, qkv + head.query(i), size);
     }
   }
+}
+
+MODEX_VECTORIZED void forward(Head head, DropoutMask mask, const float* qkv, float* out) {
+  with_size(head.size, [&](auto size) { forward_of(head, mask, qkv, out, size); });
+}
+
+MODEX_VECTORIZED void backward(Head head, DropoutMask mask, const float* qkv, const float* grad_out,
+                               float* grad_qkv) {
+  with_size(head.size, [&](auto size) { backward_of(head, mask, qkv, grad_out, grad_qkv, size); });
 }
 
 /// Every head of every sequence, with room for their weights.

@@ -1,15 +1,8 @@
 #include "models/ops/rows.h"
 
 #include <ATen/ops/arange.h>
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/gelu_backward.h>
 
 namespace modex {
-
-at::Tensor gelu(const Pass& pass, const at::Tensor& x) {
-  pass.record([x](const at::Tensor& grad) { return at::gelu_backward(grad, x); });
-  return at::gelu(x);
-}
 
 at::Tensor convert(const Pass& pass, const at::Tensor& x, at::ScalarType precision) {
   pass.record([before = x.scalar_type()](const at::Tensor& grad) { return grad.to(before); });

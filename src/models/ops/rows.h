@@ -6,8 +6,6 @@
 // Operations on the rows of a [tokens, width] matrix that have no parameters.
 namespace modex {
 
-at::Tensor gelu(const Pass& pass, const at::Tensor& x);
-
 /// x in another precision.
 at::Tensor convert(const Pass& pass, const at::Tensor& x, at::ScalarType precision);
 

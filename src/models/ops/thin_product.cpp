@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 #include "core/tensors.h"
 #include "kernels/simd.h"
+#include "models/ops/lanes.h"
 
 namespace modex {
 namespace {
 
-constexpr int64_t kLanes = 8;
 constexpr int64_t kLine = 16;
-using Lanes = float __attribute__((vector_size(kLanes * sizeof(float)), aligned(4), may_alias));
 
 // Tiles of 12 sums, which with their operands fill AVX2's 16 registers.
 constexpr int kForwardRows = 4;
@@ -23,7 +23,7 @@ constexpr int kBackwardRows = 6;
 // The block of weights that the backward product keeps in the nearest cache.
 constexpr int64_t kBackwardDepth = 32;
 constexpr int64_t kBackwardWidth = 128;
-constexpr int64_t kLinesPerTask = 4;
+constexpr int64_t kBlocksPerTask = 4;
 
 struct Product {
   const float* rows;
@@ -61,11 +61,10 @@ void forward_tile(const Product& p, int64_t row, int64_t output, Prefetcher& pre
     prefetch();
     Lanes w[kForwardOutputs];
 #pragma GCC unroll 8
-    for (int j = 0; j < kForwardOutputs; ++j)
-      w[j] = *reinterpret_cast<const Lanes*>(weight + (j * p.inputs) + at);
+    for (int j = 0; j < kForwardOutputs; ++j) w[j] = lanes_at(weight + (j * p.inputs) + at);
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
-      const Lanes value = *reinterpret_cast<const Lanes*>(x + (i * p.inputs) + at);
+      const Lanes value = lanes_at(x + (i * p.inputs) + at);
 #pragma GCC unroll 8
       for (int j = 0; j < kForwardOutputs; ++j) sums[i][j] += value * w[j];
     }
@@ -138,15 +137,15 @@ MODEX_VECTORIZED void forward(const Product p, int64_t begin, int64_t end) {
 
 MODEX_VECTORIZED void backward(const Product p, int64_t begin, int64_t end) {
   const int64_t block = kBackwardDepth * p.inputs;
-  const int64_t calls = tiles(p.count, kBackwardRows) * (end - begin) / kLine * kBackwardDepth;
+  const int64_t calls = tiles(p.count, kBackwardRows) * p.inputs / kLine * kBackwardDepth;
   // Weight rows lie a multiple of 512 bytes apart, so in place they would evict each other.
   alignas(64) std::array<float, kBackwardDepth * kBackwardWidth> near;
-  for (int64_t output = 0; output < p.outputs; output += kBackwardDepth) {
+  for (int64_t output = begin; output < end; output += kBackwardDepth) {
     const float* weight = p.weight + (output * p.inputs);
-    // A thread with only some of the columns leaves the fetching to the hardware.
-    Prefetcher prefetch(weight + block, end - begin == p.inputs ? block : 0, calls);
-    for (int64_t first = begin; first < end; first += kBackwardWidth) {
-      const int64_t width = std::min(kBackwardWidth, end - first);
+
+    Prefetcher prefetch(weight + block, block, calls);
+    for (int64_t first = 0; first < p.inputs; first += kBackwardWidth) {
+      const int64_t width = std::min(kBackwardWidth, p.inputs - first);
       for (int64_t j = 0; j < kBackwardDepth; ++j) {
         for (int64_t at = 0; at < width; at += kLine)
           std::memcpy(&near[(at * kBackwardDepth) + (j * kLine)],
@@ -190,16 +189,22 @@ void thin_forward(const at::Tensor& out, const at::Tensor& x, const at::Tensor& 
                   const at::Tensor& bias) {
   Product product = product_of(out, x, weight);
   product.bias = bias.const_data_ptr<float>();
-  at::parallel_for(0, product.outputs / kLine, kLinesPerTask, [&](int64_t begin, int64_t end) {
+  at::parallel_for(0, product.outputs / kLine, kBlocksPerTask, [&](int64_t begin, int64_t end) {
     forward(product, begin * kLine, end * kLine);
   });
 }
 
 void thin_backward(const at::Tensor& out, const at::Tensor& grad, const at::Tensor& weight) {
-  const Product product = product_of(out.zero_(), grad, weight);
-  at::parallel_for(0, product.inputs / kLine, kLinesPerTask, [&](int64_t begin, int64_t end) {
-    backward(product, begin * kLine, end * kLine);
+  // Each thread reads a stretch of the weights, into sums of its own.
+  const int64_t blocks = weight.size(0) / kBackwardDepth;
+  const int64_t parts = std::min<int64_t>(at::get_num_threads(), tiles(blocks, kBlocksPerTask));
+  std::vector<at::Tensor> sums = {out.zero_()};
+  while (std::ssize(sums) < parts) sums.push_back(out.new_zeros(out.sizes()));
+  at::parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
+    const auto start_of = [&](int64_t part) { return part * blocks / parts * kBackwardDepth; };
+    backward(product_of(sums[begin], grad, weight), start_of(begin), start_of(end));
   });
+  for (int64_t part = 1; part < parts; ++part) out.add_(sums[part]);
 }
 
 }  // namespace modex

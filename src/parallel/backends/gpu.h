@@ -43,7 +43,7 @@ std::unique_ptr<Communicator> connect_gpus(Communicator& host, c10::Device devic
 /// Waits for the computation queued so far.
 void wait_for_gpu(c10::Device device);
 
-/// The most memory that tensors have taken at once.
+/// The most memory that tensors have taken at once since the last call.
 int64_t peak_gpu_bytes(c10::Device device);
 
 }  // namespace modex

@@ -23,8 +23,6 @@ class CudaMark final : public SideStream::Mark {
   ~CudaMark() override { cudaEventDestroy(event_); }
 
   bool reached() override {
-    // Another thread would otherwise open a context on GPU 0.
-    C10_CUDA_CHECK(cudaSetDevice(gpu_));
     const cudaError_t state = cudaEventQuery(event_);
     if (state == cudaErrorNotReady) {
       cudaGetLastError();  // Clears it, or the next launch's check would report it.
@@ -97,6 +95,7 @@ void wait_for_gpu(c10::Device device) {
 
 int64_t peak_gpu_bytes(c10::Device device) {
   const auto stats = c10::cuda::CUDACachingAllocator::getDeviceStats(device.index());
+  c10::cuda::CUDACachingAllocator::resetPeakStats(device.index());
   return stats.allocated_bytes[0].peak;  // Of both pools together.
 }
 

@@ -7,6 +7,11 @@ namespace modex {
 
 class MpiChannel final : public Channel {
  public:
+  // For tensors, past the topics.
+  static constexpr int kRowsTag = 100;
+  static constexpr int kTermTag = 101;
+  static constexpr int kSumTag = 102;
+
   /// Takes ownership of `comm`.
   MpiChannel(MPI_Comm comm, MpiWaiter& waiter);
   MpiChannel(const MpiChannel&) = delete;
@@ -27,6 +32,14 @@ class MpiChannel final : public Channel {
   void start_send(Transfer& transfer, std::span<const char> bytes, int to, int tag) const;
   void start_receive(Transfer& transfer, std::span<char> bytes, int from, int tag) const;
   void start_sum(Transfer& transfer, std::span<char> bytes, MPI_Datatype type) const;
+
+  /// Calls `visit(from, to)` until each other rank has been both. Every rank starts with its own
+  /// neighbours, so that none is everyone's first target.
+  template <typename Visit>
+  void for_each_peer(Visit visit) const {
+    for (int distance = 1; distance < size_; ++distance)
+      visit((rank_ + size_ - distance) % size_, (rank_ + distance) % size_);
+  }
 
  private:
   MPI_Comm comm_;

@@ -6,12 +6,6 @@
 namespace modex {
 namespace {
 
-ncclDataType_t summable_type(const at::Tensor& tensor) {
-  if (tensor.is_contiguous() && tensor.scalar_type() == at::kFloat) return ncclFloat32;
-  if (tensor.is_contiguous() && tensor.scalar_type() == at::kDouble) return ncclFloat64;
-  throw Error("only contiguous fp32 and fp64 tensors can be summed");
-}
-
 class NcclSum final : public Work {
  public:
   NcclSum(at::Tensor tensor, std::shared_ptr<SideStream::Mark> end)
@@ -38,7 +32,8 @@ class NcclCommunicator final : public Communicator {
   void drain() override { lane_->drain(channel()); }
 
   std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) override {
-    const ncclDataType_t type = summable_type(tensor);
+    check_summable(tensor);
+    const ncclDataType_t type = tensor.scalar_type() == at::kFloat ? ncclFloat32 : ncclFloat64;
     return std::make_unique<NcclSum>(tensor, lane_->run(channel(), what, [&](cudaStream_t stream) {
       check_nccl(ncclAllReduce(tensor.data_ptr(), tensor.data_ptr(), tensor.numel(), type, ncclSum,
                                group_, stream),

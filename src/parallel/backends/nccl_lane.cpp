@@ -25,7 +25,7 @@ constexpr double kGraceSeconds = 5;
 void check_nccl(ncclResult_t result, std::string_view what) {
   if (result == ncclSuccess) return;
   throw Error(
-      "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and parallel.communicator=mpi does "
+      "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and the mpi communicator does "
       "without it",
       what, ncclGetErrorString(result));
 }
@@ -46,6 +46,7 @@ ncclComm_t NcclLane::join(Channel& channel) {
     check_nccl(ncclCommInitRank(&group, channel.size(), id, channel.rank()), kWhat);
   });
   groups_.push_back(group);
+  drain(channel);
   return group;
 }
 
@@ -57,6 +58,7 @@ void NcclLane::leave(ncclComm_t group, Channel& channel) noexcept {
     std::erase(groups_, group);
     run(channel, "the ranks to leave an NCCL group",
         [&](cudaStream_t /*stream*/) { ncclCommDestroy(group); });
+    drain(channel);
   } catch (const std::exception&) {
     aborted_ = true;  // Any later operation fails, and so does the wait for the other ranks to end.
   }
@@ -65,7 +67,9 @@ void NcclLane::leave(ncclComm_t group, Channel& channel) noexcept {
 std::shared_ptr<SideStream::Mark> NcclLane::run(Channel& channel, std::string_view what,
                                                 const std::function<void(cudaStream_t)>& issue) {
   if (aborted_) throw Error("NCCL cannot do {} after an earlier failure", what);
-  watchdog_.begin(std::string(what), channel.timeout_seconds() + kGraceSeconds);
+  drop_ended();
+  pending_.push_back({std::string(what), channel.timeout_seconds() + kGraceSeconds});
+  if (pending_.size() == 1) watch_oldest();
   try {
     stream_->follow_compute();
     issue(static_cast<cudaStream_t>(stream_->handle()));
@@ -73,23 +77,22 @@ std::shared_ptr<SideStream::Mark> NcclLane::run(Channel& channel, std::string_vi
     abort_all();
     throw;
   }
-  auto mark = stream_->mark();
-  watchdog_.queued(mark);
-  return mark;
+  return pending_.back().end = stream_->mark();
 }
 
 void NcclLane::drain(Channel& channel) {
   try {
-    while (const std::optional<std::string> what = watchdog_.oldest()) {
+    while (!pending_.empty()) {
+      const std::string what = pending_.front().what;
       const auto moved_on = [&] {
         for (ncclComm_t group : groups_) {
           ncclResult_t state = ncclSuccess;
-          check_nccl(ncclCommGetAsyncError(group, &state), *what);
-          check_nccl(state, *what);
+          check_nccl(ncclCommGetAsyncError(group, &state), what);
+          check_nccl(state, what);
         }
-        return watchdog_.oldest() != what;
+        return drop_ended();
       };
-      channel.wait_until(moved_on, *what);
+      channel.wait_until(moved_on, what);
     }
   } catch (const Error&) {
     abort_all();
@@ -97,11 +100,28 @@ void NcclLane::drain(Channel& channel) {
   }
 }
 
-// The watchdog stays on meanwhile, since aborting can itself hang.
+bool NcclLane::drop_ended() {
+  const size_t before = pending_.size();
+  // An operation has no end if queuing it failed.
+  while (!pending_.empty() && (!pending_.front().end || pending_.front().end->reached()))
+    pending_.pop_front();
+  if (pending_.size() < before) watch_oldest();
+  return pending_.size() < before;
+}
+
+void NcclLane::watch_oldest() {
+  if (pending_.empty()) return watchdog_.disarm();
+  watchdog_.arm(pending_.front().what, pending_.front().seconds);
+}
+
+// As one call, since aborting a group waits for the device, which may be stuck in another group.
 void NcclLane::abort_all() {
   aborted_ = true;
+  ncclGroupStart();
   for (ncclComm_t group : std::exchange(groups_, {})) ncclCommAbort(group);
-  watchdog_.forget_all();
+  ncclGroupEnd();
+  pending_.clear();
+  watch_oldest();
 }
 
 }  // namespace modex

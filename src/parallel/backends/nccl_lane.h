@@ -2,6 +2,7 @@
 
 #include <nccl.h>
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -34,10 +35,21 @@ class NcclLane {
   void drain(Channel& channel);
 
  private:
+  struct Operation {
+    std::string what;
+    double seconds = 0;
+    std::shared_ptr<SideStream::Mark> end;
+  };
+
+  /// Forgets the operations that have ended. Returns whether there were any.
+  bool drop_ended();
+  void watch_oldest();
   void abort_all();
 
   std::unique_ptr<SideStream> stream_;
   std::vector<ncclComm_t> groups_;
+  /// Queued and not yet seen to end, oldest first.
+  std::deque<Operation> pending_;
   bool aborted_ = false;
   Watchdog watchdog_;
 };

@@ -11,6 +11,12 @@ int64_t total(std::span<const int64_t> rows) { return std::reduce(rows.begin(), 
 
 }  // namespace
 
+void check_summable(const at::Tensor& tensor) {
+  if (!tensor.is_contiguous() ||
+      (tensor.scalar_type() != at::kFloat && tensor.scalar_type() != at::kDouble))
+    throw Error("only contiguous fp32 and fp64 tensors can be summed");
+}
+
 bool stays_local(const at::Tensor& input, std::span<const int64_t> send_rows,
                  std::span<const int64_t> receive_rows, int rank, std::string_view what) {
   if (total(send_rows) != input.size(0) || send_rows[rank] != receive_rows[rank])

@@ -8,6 +8,13 @@
 
 namespace modex {
 
+inline std::span<char> bytes_of(const at::Tensor& host) {
+  return {static_cast<char*>(host.data_ptr()), host.nbytes()};
+}
+
+/// Throws unless an all-reduce can take the tensor.
+void check_summable(const at::Tensor& tensor);
+
 /// Whether an all-to-all takes no row to or from `rank`, which then has nothing to do.
 /// Throws if the counts do not fit `input`.
 bool stays_local(const at::Tensor& input, std::span<const int64_t> send_rows,

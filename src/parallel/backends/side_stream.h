@@ -11,7 +11,7 @@ class SideStream {
   class Mark {
    public:
     virtual ~Mark() = default;
-    /// Any thread may ask.
+
     virtual bool reached() = 0;
     /// Computation that is queued from now on starts only after this point.
     virtual void hold_compute() = 0;
