@@ -1,5 +1,7 @@
 #include "parallel/reduction.h"
 
+#include <utility>
+
 #include "core/phases.h"
 
 namespace modex {
@@ -30,9 +32,9 @@ void GradientReducer::send_buckets_from(size_t unit) {
   }
 }
 
-void GradientReducer::finish(std::span<const uint8_t> used_branches) {
+void GradientReducer::complete_experts(std::span<const uint8_t> used_branches) {
   const InPhase phase(Phase::kReduction);
-  send_buckets_from(0);
+  if (std::exchange(experts_sent_, true)) return;
   for (const Unit& unit : registry_->units()) {
     const std::optional<int> expert = unit.expert();
     // A copy that got no rows joins in with zeros, or the copies would drift apart.
@@ -42,9 +44,16 @@ void GradientReducer::finish(std::span<const uint8_t> used_branches) {
           layout_->copies(*expert).all_reduce(unit.grads, "an expert's gradients"));
     }
   }
+}
+
+void GradientReducer::finish(std::span<const uint8_t> used_branches) {
+  const InPhase phase(Phase::kReduction);
+  complete_experts(used_branches);
+  send_buckets_from(0);
   for (const auto& work : in_flight_) work->wait();
   in_flight_.clear();
   next_bucket_ = 0;
+  experts_sent_ = false;
 }
 
 }  // namespace modex

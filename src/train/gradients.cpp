@@ -15,9 +15,14 @@ struct LossWeights {
   double per_word = 0;
 };
 
+/// Who to tell as gradients are completed. Only the last micro-batch completes any.
+struct Completion {
+  NluModel::OnGradients of_unit;
+  std::function<void()> of_experts;
+};
+
 void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, const Pass& trunk,
-                     LossWeights weights, const NluModel::OnGradients& on_gradients,
-                     const at::Tensor& loss) {
+                     LossWeights weights, const Completion& completion, const at::Tensor& loss) {
   const NluModel& network = model.network();
   const TokenBatch& batch = micro.batch;
   const RoutedBatch& routed = micro.routed;
@@ -30,11 +35,11 @@ void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, c
     return pass.backward(part.grad);
   };
 
-  const at::Tensor states = network.trunk(trunk, batch, on_gradients);
+  const at::Tensor states = network.trunk(trunk, batch, completion.of_unit);
   const Pass branch = trunk.fork();
   branch.record([&](const at::Tensor& grad) { return micro.move.backward(grad); });
-  const at::Tensor top =
-      network.branch(branch, micro.move.forward(states), routed, micro.exchange, on_gradients);
+  const at::Tensor top = network.branch(branch, micro.move.forward(states), routed, micro.exchange,
+                                        completion.of_unit);
   const auto intents = [&](const Pass& pass) { return network.intent_logits(pass, top, routed); };
   const auto slots = [&](const Pass& pass) { return network.slot_logits(pass, top, routed); };
   const auto router = [&](const Pass& pass) {
@@ -47,7 +52,9 @@ void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, c
   const at::Tensor grad_states = network.has_router()
                                      ? learn(router, micro.branches, weights.per_utterance)
                                      : states.new_zeros(states.sizes());
-  trunk.backward(grad_states.add_(branch.backward(grad_top)));
+  grad_states.add_(branch.backward(grad_top));
+  if (completion.of_experts) completion.of_experts();
+  trunk.backward(grad_states);
 }
 
 }  // namespace
@@ -59,11 +66,12 @@ Contribution accumulate_gradients(const ShardedModel& model, const StagedShare& 
       1 / static_cast<double>(share.utterances),
       settings.slot_weight / static_cast<double>(std::max<int64_t>(share.words, 1))};
   const at::Tensor loss = at::zeros({}, at::device(model.device()).dtype(at::kDouble));
-  const NluModel::OnGradients reduce = [&](const Unit& unit) { reducer.complete_from(unit); };
+  const Completion reduce{[&](const Unit& unit) { reducer.complete_from(unit); },
+                          [&] { reducer.complete_experts(share.used_branches); }};
   for (const StagedMicroBatch& micro : share.micro_batches) {
     const bool last = &micro == &share.micro_batches.back();
     run_micro_batch(model, micro, Pass::training(settings.dropout), weights,
-                    last ? reduce : nullptr, loss);
+                    last ? reduce : Completion{}, loss);
   }
   return {loss, share.utterances, share.used_branches};
 }
