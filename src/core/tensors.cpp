@@ -8,7 +8,7 @@ namespace modex {
 
 at::Tensor large_zeros(int64_t size, const at::TensorOptions& options) {
   constexpr size_t kHugePage = size_t{2} << 20;
-  at::Tensor tensor = at::empty({size}, options);
+  const at::Tensor tensor = at::empty({size}, options);
   void* start = tensor.data_ptr();
   size_t bytes = tensor.nbytes();
   // Only advice: a kernel that has them turned off ignores it.

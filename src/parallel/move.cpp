@@ -28,7 +28,7 @@ at::Tensor MovePlan::forward(const at::Tensor& rows) const {
 
 at::Tensor MovePlan::backward(const at::Tensor& grad) const {
   const InPhase phase(Phase::kExchange);
-  const at::Tensor returned =
+  at::Tensor returned =
       group_->all_to_all(grad, receive_rows_, send_rows_, "the gradients of moved utterances");
   if (!sent_.defined()) return returned;
   return grad.new_zeros({rows_, grad.size(1)}).index_add_(0, sent_, returned);

@@ -27,8 +27,8 @@ double flops_of(int64_t size) { return 2 * std::pow(size, 3); }
 GemmCeiling::GemmCeiling(const Site& site, std::function<void()> settle)
     : channel_(&site.world->channel()),
       options_(at::device(site.device).dtype(site.precision)),
-      settle_(std::move(settle)),
-      size_(kSmallest) {
+      settle_(std::move(settle)) {
+  size_ = kSmallest;
   const int64_t largest = site.device.is_cpu() ? kLargestOnCpu : kLargestOnGpu;
   while (size_ < largest && flops_of(size_) / run(size_, 0) < kLongEnoughProduct) size_ *= 2;
 }

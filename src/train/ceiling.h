@@ -27,7 +27,7 @@ class GemmCeiling {
   Channel* channel_;
   at::TensorOptions options_;
   std::function<void()> settle_;
-  int64_t size_;
+  int64_t size_ = 0;
   std::vector<double> rates_;
 };
 

@@ -83,6 +83,13 @@ gpu 580.65.06 9.0
 expect 0 "$cuda" choice
 expect 0 "$cpu" choice MODEX_CUDA=0
 expect 0 "environment-cuda in mine" choice MODEX_BUILD=/mine
+# The real launch/setup, with the building left out.
+mkdir -p "$work/copy"
+cp -r "$launch" "$launch"/../environment*.yml "$work/copy"
+echo 'ensure_built() { :; }' >>"$work/copy/launch/common.sh"
+built() { PATH=$work/bin "$work/copy/launch/setup" "$@" 2>&1 | grep -o 'build[a-z-]*/modex' | paste -sd' '; }
+expect 0 "" test "$(built)" = "build-cuda/modex build/modex"
+expect 0 "" test "$(built --cuda)" = "build-cuda/modex"
 gpu 580.65.06 12.0
 expect 0 "$cuda" choice
 gpu 580.65.06 7.0
