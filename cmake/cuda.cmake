@@ -4,6 +4,8 @@ if(NOT TARGET torch_cuda)
   return()
 endif()
 set(MODEX_CUDA ON)
+# With no card to look at, Torch's package adds architectures that this nvcc may have dropped.
+string(REGEX REPLACE "-gencode[ =]+arch=[^ ]+" "" CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}")
 
 find_package(CUDAToolkit REQUIRED)
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
