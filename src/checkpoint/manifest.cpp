@@ -10,6 +10,23 @@ constexpr const char* kFormat = "modex-model";
 
 }  // namespace
 
+void check_format(const Json& json, const fs::path& file, const std::string& format, int version) {
+  if (json.at("format") != format) throw InputError("{} is not a {} file", file.string(), format);
+  if (const int found = json.at("version"); found > version) {
+    throw NewerFormat("{} has format version {}, and this modex reads up to {}; upgrade modex",
+                      file.string(), found, version);
+  }
+}
+
+void verify_file(const Checksums& checksums, const fs::path& folder, const std::string& file) {
+  const auto listed = checksums.find(file);
+  if (listed == checksums.end()) throw InputError("{} does not list its {}", folder.string(), file);
+  if (sha256_of_file(folder / file) != listed->second) {
+    throw InputError("{} is damaged: its checksum is not the one that it was saved with",
+                     (folder / file).string());
+  }
+}
+
 Manifest Manifest::read(const fs::path& folder) {
   const fs::path file = path_in(folder);
   if (!fs::exists(file) && fs::exists(path_in(folder / "model"))) {
@@ -17,28 +34,19 @@ Manifest Manifest::read(const fs::path& folder) {
                      (folder / "model").string());
   }
   return read_json(file, [&](const Json& json) {
-    if (json.at("format") != kFormat) throw InputError("{} is not a modex model", folder.string());
-    if (const int version = json.at("version"); version > kVersion) {
-      throw InputError("{} has format version {}, and this modex reads up to {}; upgrade modex",
-                       file.string(), version, kVersion);
-    }
-    return Manifest{.model = json.at("model"), .files = json.at("files")};
+    check_format(json, file, kFormat, kVersion);
+    return Manifest{.step = json.value("step", int64_t{0}),
+                    .model = json.at("model"),
+                    .files = json.at("files")};
   });
 }
 
 void Manifest::write(const fs::path& folder) const {
-  write_json(path_in(folder),
-             {{"format", kFormat}, {"version", kVersion}, {"model", model}, {"files", files}});
-}
-
-void Manifest::verify(const fs::path& folder, const std::string& file) const {
-  const auto listed = files.find(file);
-  if (listed == files.end())
-    throw InputError("{} does not list {}", path_in(folder).string(), file);
-  if (sha256_of_file(folder / file) != listed->second) {
-    throw InputError("{} is damaged: its checksum differs from the manifest's",
-                     (folder / file).string());
-  }
+  write_json(path_in(folder), {{"format", kFormat},
+                               {"version", kVersion},
+                               {"step", step},
+                               {"model", model},
+                               {"files", files}});
 }
 
 }  // namespace modex

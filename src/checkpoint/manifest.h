@@ -8,23 +8,40 @@
 
 namespace modex {
 
+/// A file of a later release, which must not be taken for a damaged one.
+class NewerFormat : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws unless `json`, read from `file`, is of this format and at most this version.
+void check_format(const Json& json, const std::filesystem::path& file, const std::string& format,
+                  int version);
+
+/// SHA-256 by path within a folder.
+using Checksums = std::map<std::string, std::string>;
+
+/// Throws an InputError unless `file` is listed and unchanged.
+void verify_file(const Checksums& checksums, const std::filesystem::path& folder,
+                 const std::string& file);
+
 /// A model folder's manifest.json.
 struct Manifest {
-  static constexpr int kVersion = 1;
+  static constexpr int kVersion = 2;
+  static constexpr const char* kFile = "manifest.json";
 
+  /// The training step that the weights are of. 0 if it is not known.
+  int64_t step = 0;
   /// What the model is, in its own terms.
   Json model;
-  /// Every other file, by its path within the folder, with its SHA-256.
-  std::map<std::string, std::string> files;
+  /// Of every other file of the model.
+  Checksums files;
 
   static std::filesystem::path path_in(const std::filesystem::path& folder) {
-    return folder / "manifest.json";
+    return folder / kFile;
   }
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
-
-  /// Throws an InputError unless `file` is listed and unchanged.
-  void verify(const std::filesystem::path& folder, const std::string& file) const;
 };
 
 }  // namespace modex

@@ -1,36 +1,26 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <map>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "parallel/units.h"
 
 namespace modex {
 
-/// Saves a model to one folder, again and again. Each unit is a file, written by its keeper, so no
-/// rank gathers the model. Readers see the old folder or the new one, never a mixture.
-class ModelWriter {
- public:
-  /// Runs on rank 0: writes the model's other files into a folder, and returns its description.
-  using Describe = std::function<nlohmann::ordered_json(const std::filesystem::path& folder)>;
-
-  explicit ModelWriter(std::filesystem::path folder) : folder_(std::move(folder)) {}
-
-  /// All ranks call it together.
-  void save(const UnitRegistry& registry, Channel& channel, const Describe& describe);
-
- private:
-  /// Returns the file's SHA-256.
-  std::string write_unit(const Unit& unit, const std::filesystem::path& staged);
-
-  std::filesystem::path folder_;
-  std::map<std::string, std::string> frozen_checksums_;
-};
+// Paths within a model or a checkpoint.
+std::string weights_file(const std::string& unit);
+std::string moments_file(const std::string& unit);
+/// Training texts, which an owner may delete.
+constexpr const char* kSamplesFile = "samples.json";
 
 /// Fills the units that this rank holds, checking each file against the manifest.
 void load_units(const UnitRegistry& registry, const std::filesystem::path& folder);
+
+/// Makes `model` the model that is in a checkpoint, sharing its files where it can. Readers see
+/// the old folder or the new one, never a mixture.
+void publish_model(const std::filesystem::path& checkpoint, const std::filesystem::path& model);
+
+/// Whether `folder` holds the undamaged model of this step.
+bool holds_model_of_step(const std::filesystem::path& folder, int64_t step);
 
 }  // namespace modex

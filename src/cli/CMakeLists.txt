@@ -1,6 +1,6 @@
 modex_library(cli
-  SOURCES bench.cpp config.cpp config_keys.cpp data.cpp doctor.cpp eval.cpp plan.cpp predict.cpp
-          run_folder.cpp runtime.cpp train.cpp
+  SOURCES bench.cpp config.cpp config_keys.cpp data.cpp doctor.cpp eval.cpp grow.cpp plan.cpp
+          predict.cpp prepare.cpp run_folder.cpp runtime.cpp train.cpp
   PUBLIC modex_train modex_backends
   PRIVATE yaml-cpp::yaml-cpp)
 

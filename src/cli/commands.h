@@ -14,7 +14,8 @@ struct TrainArguments {
   std::string out;
   std::vector<std::string> overrides;
 };
-void run_train(MpiSession& session, const TrainArguments& arguments);
+/// Returns the exit status.
+int run_train(MpiSession& session, const TrainArguments& arguments);
 
 struct EvalArguments {
   std::string model;
@@ -63,6 +64,19 @@ struct PlanArguments {
   bool json = false;
 };
 void run_plan(const PlanArguments& arguments);
+
+struct PrepareArguments {
+  std::string config;
+  std::vector<std::string> overrides;
+};
+void run_prepare(const PrepareArguments& arguments);
+
+struct GrowArguments {
+  std::string model;
+  std::vector<std::string> experts;
+  std::string out;
+};
+void run_grow(const GrowArguments& arguments);
 
 void run_data_import(const std::vector<std::string>& sources, const std::string& out);
 void run_data_inspect(const std::string& path, bool json);

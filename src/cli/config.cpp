@@ -31,9 +31,10 @@ size_t edit_distance(const std::string& a, const std::string& b) {
 
 class ConfigReader {
  public:
-  explicit ConfigReader(RunConfig& config) : keys_(config_keys(config)) {}
+  explicit ConfigReader(RunConfig& config) : config_(&config), keys_(config_keys(config)) {}
 
-  const ConfigKey& key(const std::string& name) const {
+  ConfigKey key(const std::string& name) const {
+    if (std::optional<ConfigKey> of_domain = experts_key(*config_, name)) return *of_domain;
     const auto distance = [&](const ConfigKey& known) { return edit_distance(name, known.name); };
     const ConfigKey& nearest = *std::ranges::min_element(keys_, {}, distance);
     if (nearest.name == name) return nearest;
@@ -76,9 +77,9 @@ class ConfigReader {
         continue;
       }
       try {
-        const ConfigKey& found = key(name);
+        const ConfigKey found = key(name);
         if (!entry.second.IsScalar()) throw InputError("{} needs a single value", name);
-        if (!seen_.insert(name).second) throw InputError("{} is set twice", name);
+        if (!seen_.insert(found.name).second) throw InputError("{} is set twice", name);
         found.set(entry.second.Scalar());
       } catch (const InputError& error) {
         throw InputError("{}:{}: {}", file.string(), entry.first.Mark().line + 1, error.what());
@@ -86,6 +87,7 @@ class ConfigReader {
     }
   }
 
+  RunConfig* config_;
   std::vector<ConfigKey> keys_;
   std::set<std::string> seen_;
 };
@@ -103,6 +105,7 @@ std::string resolved(const std::string& path, const fs::path& base) {
 
 void resolve_paths(RunConfig& config, const fs::path& base) {
   config.data.path = resolved(config.data.path, base);
+  config.train.start_from = resolved(config.train.start_from, base);
   if (config.model.encoder != "scratch")
     config.model.encoder = resolved(config.model.encoder, base);
 }
@@ -122,6 +125,9 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
     reader.key(assignment.substr(0, equals)).set(assignment.substr(equals + 1));
   }
   resolve_paths(config, fs::current_path());
+  // A run that has checkpoints of its own needs it no more, and must still know it by its name.
+  if (std::string& start = config.train.start_from; !start.empty())
+    start = fs::weakly_canonical(fs::absolute(start) / "").parent_path();
 
   const ModelConfig::Scratch& scratch = config.model.scratch;
   if (scratch.width % scratch.heads != 0) {
@@ -135,24 +141,29 @@ std::string config_to_yaml(RunConfig config) {
   const YAML::Node root(YAML::NodeType::Map);
   for (const ConfigKey& key : config_keys(config)) {
     YAML::Node node = root;
-    std::istringstream parts(key.name);
-    for (std::string part; std::getline(parts, part, '.');) node.reset(node[part]);
-    node = key.get();
+    // A domain's name may have dots of its own.
+    const size_t leaf = key.name.starts_with(kExpertsSection) ? kExpertsSection.size() + 1
+                                                              : key.name.rfind('.') + 1;
+    std::istringstream sections(key.name.substr(0, leaf));
+    for (std::string section; std::getline(sections, section, '.');) node.reset(node[section]);
+    node[key.name.substr(leaf)] = key.get();
   }
   return YAML::Dump(root) + "\n";
 }
 
 RunConfig share_config(Channel& channel, const fs::path& file,
                        const std::vector<std::string>& overrides) {
-  RunConfig config;
-  const std::vector<ConfigKey> keys = config_keys(config);
-  const std::vector<std::string> values = channel.from_root("the config", [&] {
-    config = load_config(file, overrides);
-    std::vector<std::string> texts(keys.size());
-    std::ranges::transform(keys, texts.begin(), [](const ConfigKey& key) { return key.get(); });
+  const std::vector<std::string> names_and_values = channel.from_root("the config", [&] {
+    RunConfig loaded = load_config(file, overrides);
+    std::vector<std::string> texts;
+    for (const ConfigKey& key : config_keys(loaded))
+      texts.insert(texts.end(), {key.name, key.get()});
     return texts;
   });
-  for (size_t i = 0; i < keys.size(); ++i) keys[i].set(values[i]);
+  RunConfig config;
+  const ConfigReader reader(config);
+  for (size_t i = 0; i < names_and_values.size(); i += 2)
+    reader.key(names_and_values[i]).set(names_and_values[i + 1]);
   return config;
 }
 
@@ -164,14 +175,25 @@ Settings result_settings(RunConfig config) {
   return settings;
 }
 
-std::vector<std::string> config_differences(Settings before, const RunConfig& now) {
-  before.merge(result_settings({}));  // A key that is newer than the run had its default.
+std::vector<std::string> differences_between(const Settings& before, const Settings& now) {
+  const auto value_in = [](const Settings& settings, const std::string& name) {
+    const auto found = settings.find(name);
+    return found == settings.end() || found->second.empty() ? "absent" : found->second;
+  };
+  Settings either = now;
+  either.insert(before.begin(), before.end());
   std::vector<std::string> differences;
-  for (const auto& [name, value] : result_settings(now)) {
-    if (before[name] != value)
-      differences.push_back(std::format("{} was {} and is now {}", name, before[name], value));
+  for (const auto& [name, unused] : either) {
+    const std::string was = value_in(before, name);
+    if (const std::string is = value_in(now, name); was != is)
+      differences.push_back(std::format("{} was {} and is now {}", name, was, is));
   }
   return differences;
+}
+
+std::vector<std::string> config_differences(Settings before, const RunConfig& now) {
+  before.merge(result_settings({}));  // A key that is newer than the run had its default.
+  return differences_between(before, result_settings(now));
 }
 
 }  // namespace modex

@@ -28,7 +28,9 @@ using Settings = std::map<std::string, std::string>;
 /// The keys that decide which model a run trains.
 Settings result_settings(RunConfig config);
 
-/// The settings in which `now` differs from an earlier run's, each with both values.
+/// The settings that differ, each with both values.
+std::vector<std::string> differences_between(const Settings& before, const Settings& now);
+/// Those in which `now` differs from an earlier run's config.
 std::vector<std::string> config_differences(Settings before, const RunConfig& now);
 
 }  // namespace modex

@@ -37,14 +37,36 @@ ConfigKey text(const std::string& name, std::string& member,
   return {name, set, [&member] { return member; }};
 }
 
+ConfigKey flag(const std::string& name, bool& member) {
+  const auto set = [=, &member](const std::string& value) {
+    std::string checked;
+    text(name, checked, {"true", "false"}).set(value);
+    member = checked == "true";
+  };
+  return {name, set, [&member] { return std::format("{}", member); }};
+}
+
+ConfigKey experts(const std::string& domain, int& member) {
+  const ConfigKey count =
+      count_key(std::format("{}.{}", kExpertsSection, domain), member, ModelConfig::kMostExperts);
+  const auto set = [=, &member](const std::string& value) {
+    try {
+      member = ModelConfig::kAuto;
+      if (value != "auto") count.set(value);
+    } catch (const InputError& error) {
+      throw InputError("{}, or auto", error.what());
+    }
+  };
+  return {count.name, set,
+          [=, &member] { return member == ModelConfig::kAuto ? "auto" : count.get(); }};
+}
+
 ConfigKey incidental(ConfigKey key) {
   key.shapes_result = false;
   return key;
 }
 
-}  // namespace
-
-std::vector<ConfigKey> config_keys(RunConfig& config) {
+std::vector<ConfigKey> fixed_keys(RunConfig& config) {
   constexpr int kMany = 1'000'000'000;
   ModelConfig& model = config.model;
   TrainConfig& train = config.train;
@@ -61,6 +83,9 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
       text("model.router", model.router, {"head"}),
       number("model.dropout", model.dropout, 0, 0.99),
       number("model.ood_ratio", model.ood_ratio, 0, 100),
+      experts("default", model.experts_per_domain),
+      number("model.expert_budget", model.expert_budget, 0, 100'000),
+      number("model.top_k", model.top_k, 1, ModelConfig::kMostExperts),
       number("model.scratch.vocabulary", model.scratch.vocabulary, 1, 1'000'000),
       number("model.scratch.layers", model.scratch.layers, 1, 1000),
       number("model.scratch.width", model.scratch.width, 1, 100'000),
@@ -76,9 +101,16 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
       number("train.weight_decay", train.weight_decay, 0, 100),
       number("train.clip_norm", train.clip_norm, 0, kMany),
       number("train.slot_loss_weight", train.slot_loss_weight, 0, 1000),
+      number("train.balance_loss_weight", train.balance_loss_weight, 0, 1000),
       number("train.piece_masking", train.piece_masking, 0, 1),
       number("train.patience", train.patience, 0, kMany),
       incidental(number("train.stop_after_steps", train.stop_after_steps, 0, kMany)),
+      incidental(number("train.stop_after_minutes", train.stop_after_minutes, 0, kMany)),
+      text("train.start_from", train.start_from),
+      incidental(number("checkpoint.every_steps", config.checkpoint.every_steps, 0, kMany)),
+      incidental(number("checkpoint.every_minutes", config.checkpoint.every_minutes, 0, kMany)),
+      incidental(number("checkpoint.keep", config.checkpoint.keep, 1, kMany)),
+      incidental(flag("checkpoint.background", config.checkpoint.background)),
       incidental(number("parallel.replicas", config.parallel.replicas, 1, kMany)),
       incidental(
           text("parallel.communicator", config.parallel.communicator, {"auto", "mpi", "nccl"})),
@@ -86,6 +118,27 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
       incidental(number("parallel.threads", config.parallel.threads, 0, 4096)),
       incidental(number("parallel.timeout_seconds", config.parallel.timeout_seconds, 1, kMany)),
   };
+}
+
+}  // namespace
+
+ConfigKey count_key(const std::string& name, int& member, int highest) {
+  return number(name, member, 1, highest);
+}
+
+std::vector<ConfigKey> config_keys(RunConfig& config) {
+  std::vector<ConfigKey> keys = fixed_keys(config);
+  for (auto& [domain, count] : config.model.experts_of_domain)
+    keys.push_back(experts(domain, count));
+  return keys;
+}
+
+std::optional<ConfigKey> experts_key(RunConfig& config, const std::string& name) {
+  if (!(name + ".").starts_with(std::string(kExpertsSection) + ".")) return std::nullopt;
+  const std::string domain =
+      name == kExpertsSection ? "default" : name.substr(kExpertsSection.size() + 1);
+  return experts(domain, domain == "default" ? config.model.experts_per_domain
+                                             : config.model.experts_of_domain[domain]);
 }
 
 }  // namespace modex

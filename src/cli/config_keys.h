@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,16 @@ struct ConfigKey {
   bool shapes_result = true;
 };
 
+/// A whole number from 1.
+ConfigKey count_key(const std::string& name, int& member, int highest);
+
+/// Every fixed key, then one for each domain that `config` gives experts of its own.
 std::vector<ConfigKey> config_keys(RunConfig& config);
+
+/// The section whose keys are the names of domains, and `default`. A value for the section itself
+/// is that of `default`.
+constexpr std::string_view kExpertsSection = "model.experts_per_domain";
+/// A key in that section, which it adds to `config`. Nothing for any other name.
+std::optional<ConfigKey> experts_key(RunConfig& config, const std::string& name);
 
 }  // namespace modex

@@ -1,6 +1,7 @@
 #include <c10/util/Exception.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 
@@ -8,7 +9,9 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "core/signals.h"
 #include "parallel/backends/mpi_session.h"
+#include "parallel/launcher.h"
 
 namespace modex {
 namespace {
@@ -26,13 +29,16 @@ class CommandLine {
     add_train();
     add_eval();
     add_predict();
+    add_grow();
     add_data();
+    add_prepare();
     add_plan();
     add_bench();
     add_doctor();
   }
 
-  void run(int argc, char** argv) {
+  /// Returns the exit status.
+  int run(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
@@ -45,6 +51,7 @@ class CommandLine {
       if (!is_out_of_memory(error)) throw;
       throw Error("out of memory on rank {}; {}", session_->world().rank(), memory_advice());
     }
+    return status_;
   }
 
  private:
@@ -88,11 +95,11 @@ class CommandLine {
   }
 
   void add_train() {
-    CLI::App* train = add_command(app_, "train", "Train a model",
+    CLI::App* train = add_command(app_, "train", "Train a model, or resume its run",
                                   "train configs/slurp-tiny.yaml --out runs/tiny train.epochs=5");
     add_config(*train, train_);
     train->add_option("--out", train_.out, "The run folder")->required();
-    train->callback([this] { run_train(*session_, train_); });
+    train->callback([this] { status_ = run_train(*session_, train_); });
   }
 
   void add_eval() {
@@ -114,6 +121,25 @@ class CommandLine {
     predict->add_option("model", predict_.model, "A model folder")->required();
     add_device(*predict, predict_.device);
     predict->callback([this] { run_predict(*session_, predict_); });
+  }
+
+  void add_grow() {
+    CLI::App* grow =
+        add_command(app_, "grow", "Give domains more experts, with the same predictions",
+                    "grow runs/tiny/model --experts calendar=4 play=2 --out grown");
+    grow->add_option("model", grow_.model, "A model or a checkpoint")->required();
+    grow->add_option("--experts", grow_.experts, "DOMAIN=N: the experts that it is to have in all")
+        ->required();
+    grow->add_option("--out", grow_.out, "The new folder")->required();
+    on_root(*grow, [this] { run_grow(grow_); });
+  }
+
+  void add_prepare() {
+    CLI::App* prepare =
+        add_command(app_, "prepare", "Fetch and import what a run needs, for offline nodes",
+                    "prepare configs/slurp-xlmr.yaml");
+    add_config(*prepare, prepare_);
+    on_root(*prepare, [this] { run_prepare(prepare_); });
   }
 
   void add_data() {
@@ -187,6 +213,8 @@ class CommandLine {
   TrainArguments train_;
   EvalArguments eval_;
   PredictArguments predict_;
+  GrowArguments grow_;
+  PrepareArguments prepare_;
   PlanArguments plan_;
   BenchArguments bench_;
   DoctorArguments doctor_;
@@ -194,16 +222,19 @@ class CommandLine {
   std::string path_;
   std::string data_set_;
   bool json_ = false;
+  int status_ = 0;
 };
 
-void run(MpiSession& session, int argc, char** argv) {
+int run(MpiSession& session, int argc, char** argv) {
   const auto fail = [&](int status, const std::string& message) {
     session.fail(status, "modex: error: " + message);
   };
   try {
-    CommandLine(session).run(argc, argv);
+    check_world_against_launcher(session.world().size());
+    const int status = CommandLine(session).run(argc, argv);
     if (!std::cout.flush()) throw Error("cannot write to standard output");
     session.finish();
+    return status;
   } catch (const PeerFailure&) {
     session.fail(kFailed, "");
   } catch (const InputError& error) {
@@ -216,6 +247,7 @@ void run(MpiSession& session, int argc, char** argv) {
   } catch (const std::exception& error) {
     fail(kFailed, error.what());
   }
+  return kFailed;
 }
 
 }  // namespace
@@ -223,10 +255,12 @@ void run(MpiSession& session, int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);  // Lets `predict` see whether more input is waiting.
+  std::signal(SIGXFSZ, SIG_IGN);     // A file size limit then gives an error that names the file.
+  // Before MPI starts, which can take long.
+  if (argc > 1 && std::string_view(argv[1]) == "train") modex::exit_on_stop_signals();
   try {
     modex::MpiSession session;
-    modex::run(session, argc, argv);
-    return 0;
+    return modex::run(session, argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "modex: error: " << error.what() << '\n';
     return modex::kFailed;

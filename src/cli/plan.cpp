@@ -19,6 +19,7 @@ Json to_json(const Forecast& plan) {
                      {"experts", rank.experts},
                      {"state_bytes", rank.state_bytes},
                      {"activation_bytes", rank.activation_bytes},
+                     {"snapshot_bytes", rank.snapshot_bytes},
                      {"shared_tokens_per_step", rank.shared_tokens},
                      {"expert_tokens_per_step", rank.expert_tokens},
                      {"exchange_bytes_per_step", rank.exchange_bytes}});
@@ -36,17 +37,17 @@ Json to_json(const Forecast& plan) {
 }
 
 void print(const Forecast& plan) {
-  constexpr std::string_view kRow = "{:>4}{:>5}{:>8}{:>11}{:>12}{:>8}{:>8}{:>10}  {}\n";
+  constexpr std::string_view kRow = "{:>4}{:>5}{:>8}{:>11}{:>12}{:>11}{:>8}{:>8}{:>10}  {}\n";
   const auto size = [](int64_t bytes) { return bytes_text(static_cast<double>(bytes)); };
-  std::cout << std::format("{:>40}{:>26}\n", "memory", "tokens and bytes per step")
-            << std::format(kRow, "rank", "node", "replica", "state", "activations", "shared",
-                           "experts", "sent", "holds");
+  std::cout << std::format("{:>51}{:>26}\n", "memory", "tokens and bytes per step")
+            << std::format(kRow, "rank", "node", "replica", "state", "activations", "saving",
+                           "shared", "experts", "sent", "holds");
   for (size_t number = 0; number < plan.ranks.size(); ++number) {
     const Forecast::Rank& rank = plan.ranks[number];
     std::cout << std::format(kRow, number, rank.node, rank.replica, size(rank.state_bytes),
-                             size(rank.activation_bytes), std::lround(rank.shared_tokens),
-                             std::lround(rank.expert_tokens), bytes_text(rank.exchange_bytes),
-                             listing(rank.experts));
+                             size(rank.activation_bytes), size(rank.snapshot_bytes),
+                             std::lround(rank.shared_tokens), std::lround(rank.expert_tokens),
+                             bytes_text(rank.exchange_bytes), listing(rank.experts));
   }
   std::cout
       << std::format("\nmodel      {:.1f}M parameters: {}, or {} with the optimizer's state\n",

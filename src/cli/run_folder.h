@@ -1,26 +1,30 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
+#include "core/file_lock.h"
 #include "train/config.h"
+#include "train/corpus.h"
 
 namespace modex {
 
 /// A training run's folder, as rank 0 sees it. It keeps a run from being overwritten.
 class RunFolder {
  public:
-  /// Throws an InputError if the folder holds a run of another config, or anything but a run.
+  /// Locks the folder if it holds a run. Throws an InputError if that is of another config or in
+  /// use, or if the folder holds anything but a run.
   RunFolder(std::filesystem::path path, RunConfig config);
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
-  ~RunFolder();
 
-  /// Locks the folder for this job, and refuses data other than the run's own. Returns false if the
-  /// run has finished already, in which case nothing is changed.
-  bool claim(const std::string& data_fingerprint);
+  /// Throws an InputError, naming the difference, if the run is on other data.
+  void check_data(const Corpus& corpus) const;
+  bool has_run() const { return has_run_; }
+  bool finished() const { return has_run_ && std::filesystem::exists(summary_file()); }
 
-  static std::filesystem::path model_in(const std::filesystem::path& run) { return run / "model"; }
+  /// Makes the folder ready for this job's steps. Nothing is written before.
+  void claim(const Corpus& corpus, bool resuming);
+
   std::filesystem::path metrics_file() const { return path_ / "metrics.jsonl"; }
   std::filesystem::path summary_file() const { return path_ / "summary.json"; }
 
@@ -28,12 +32,14 @@ class RunFolder {
   std::filesystem::path config_file() const { return path_ / "config.yaml"; }
   std::filesystem::path marker_file() const { return path_ / "run.json"; }
   void check_config() const;
+  void check_unused() const;
   void lock();
   void set_earlier_attempt_aside() const;
 
   std::filesystem::path path_;
   RunConfig config_;
-  int lock_ = -1;
+  bool has_run_ = false;
+  std::optional<FileLock> lock_;
 };
 
 }  // namespace modex

@@ -1,12 +1,12 @@
 #include <iostream>
 
+#include "checkpoint/record.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/run_folder.h"
 #include "cli/runtime.h"
-#include "core/json.h"
 #include "core/log.h"
-#include "core/stopwatch.h"
+#include "core/signals.h"
 #include "report/metrics_log.h"
 #include "report/progress_table.h"
 #include "report/scores_format.h"
@@ -16,9 +16,11 @@
 namespace modex {
 namespace {
 
-void announce(const NluTask& task, const Runtime& runtime) {
+using Reason = Outcome::Reason;
+
+void announce(const NluTask& task, const Corpus& corpus, const Runtime& runtime) {
   const ModelSpec& spec = task.model().spec();
-  const PerSplit<int64_t>& rows = task.data().rows;
+  const PerSplit<int64_t>& rows = corpus.summary.rows;
 
   note(std::format("data:   {} train, {} dev and {} test utterances in {} domains",
                    rows[Split::kTrain], rows[Split::kDev], rows[Split::kTest],
@@ -26,28 +28,64 @@ void announce(const NluTask& task, const Runtime& runtime) {
   note(std::format("model:  {} on {}, {:.1f}M parameters, experts in {} of {} layers",
                    spec.architecture, spec.encoder_name,
                    static_cast<double>(task.registry().parameter_count()) / 1e6,
-                   spec.encoder.layers - spec.shared_layers, spec.encoder.layers));
+                   spec.expert_layers(), spec.encoder.layers));
+  if (!spec.gates.empty()) note("gates:  " + spec.describe_gates());
   note("layout: " + runtime.describe());
   if (rows[Split::kDev] == 0)
     note("warning: there is no dev split, so the last epoch's model is kept");
 }
 
-Outcome train_and_report(NluTask& task, const TrainConfig& config, const RunFolder* folder) {
-  if (folder == nullptr) return run_training(task, config, {});
-  MetricsLog log(folder->metrics_file());
-  ProgressTable table(config.epochs * task.steps_per_epoch());
-  return run_training(task, config, std::array<Reporter*, 2>{&log, &table});
+/// Points `config` at the run's own last checkpoint if it has one, and returns whether it has.
+bool choose_start(RunConfig& config, const Shelf& shelf, bool has_run, Channel& channel) {
+  const std::string own = has_run ? shelf.find_newest_whole(channel) : "";
+  std::string& start = config.train.start_from;
+  if (!own.empty()) {
+    start = own;
+  } else if (CheckpointRecord::is_in(start)) {
+    if (const std::string damage = find_damage(start, channel); !damage.empty())
+      throw InputError("train.start_from: {}", damage);
+  }
+  return !own.empty();
 }
 
-Json summary_of(const NluTask& task, const Outcome& outcome, const std::optional<Scores>& test,
+void check_room_to_save(CheckpointConfig& config, const NluTask& task, Channel& channel) {
+  int64_t crowded = task.model().has_room_for_snapshots() ? 0 : 1;
+  channel.sum({&crowded, 1}, "the ranks to load the model");
+  if (crowded == 0 || !config.background) return;
+  config.background = false;
+  if (channel.is_root())
+    note("warning: memory has no room for a copy of the model, so training waits for each save");
+}
+
+Outcome train_and_report(NluTask& task, const RunConfig& config, const Shelf& shelf,
+                         const RunFolder* folder, Stopwatch job) {
+  if (folder == nullptr) return run_training(task, config, shelf, {}, job);
+  MetricsLog log(folder->metrics_file());
+  ProgressTable table(config.train.epochs * task.steps_per_epoch());
+  return run_training(task, config, shelf, std::array<Reporter*, 2>{&log, &table}, job);
+}
+
+void announce_stop(const Outcome& outcome, const Shelf& shelf) {
+  const Progress& at = outcome.progress;
+  const char* cause = outcome.reason == Reason::kSignal      ? " on a signal"
+                      : outcome.reason == Reason::kTimeLimit ? " as its time is up"
+                                                             : "";
+  note(std::format("stopped after step {}{}; the model of {} is in {}", at.steps, cause,
+                   at.best_epoch > 0 ? std::format("epoch {}", at.best_epoch) : "that step",
+                   shelf.model().string()));
+  note(std::format("saved {}; the same command{} resumes it", shelf.checkpoint(at.steps).string(),
+                   outcome.reason == Reason::kStepLimit ? ", with a later stop or none," : ""));
+}
+
+Json summary_of(const NluTask& task, const Progress& progress, const std::optional<Scores>& test,
                 double seconds) {
-  Json summary = {{"steps", outcome.steps},
-                  {"epochs", outcome.steps / task.steps_per_epoch()},
-                  {"best_epoch", outcome.best_epoch},
+  Json summary = {{"steps", progress.steps},
+                  {"epochs", progress.epochs},
+                  {"best_epoch", progress.best_epoch},
                   {"parameters", task.registry().parameter_count()},
                   {"ranks", task.layout().world().size()},
                   {"seconds", seconds}};
-  if (outcome.best_dev) summary["dev"] = scores_to_json(*outcome.best_dev);
+  if (progress.best_dev) summary["dev"] = scores_to_json(*progress.best_dev);
   if (test) summary["test"] = scores_to_json(*test);
   return summary;
 }
@@ -63,45 +101,49 @@ void print_scores(const RunFolder& folder) {
 
 }  // namespace
 
-void run_train(MpiSession& session, const TrainArguments& arguments) {
-  const Stopwatch watch;
+int run_train(MpiSession& session, const TrainArguments& arguments) {
+  const Stopwatch job;
   Channel& channel = session.world().channel();
-  const RunConfig config = share_config(channel, arguments.config, arguments.overrides);
+  RunConfig config = share_config(channel, arguments.config, arguments.overrides);
   const auto folder =
       channel.is_root() ? std::make_unique<RunFolder>(arguments.out, config) : nullptr;
   const Runtime runtime(session, config);
-  const std::filesystem::path model = RunFolder::model_in(arguments.out);
-  NluTask task(config, runtime.site(), model);
-
-  // Only once every rank is ready, so that a mistake in the inputs leaves no run behind.
-  channel.barrier("the ranks to load the model");
-  if (!channel.from_root("the run folder",
-                         [&] { return folder->claim(task.data().fingerprint); })) {
-    if (!folder) return;
-    note(std::format("{} has finished already", arguments.out));
-    print_scores(*folder);
-    return;
+  Corpus corpus(config.data, runtime.site().world->channel());
+  if (folder) folder->check_data(corpus);
+  if (channel.from_root("the run folder", [&] { return folder->finished(); })) {
+    if (folder) note(std::format("{} has finished already", arguments.out));
+    if (folder) print_scores(*folder);
+    return 0;
   }
+
+  const Shelf shelf(arguments.out);
+  const bool has_run = channel.from_root("the run folder", [&] { return folder->has_run(); });
+  const bool resuming = choose_start(config, shelf, has_run, channel);
+  NluTask task(config, corpus, runtime.site());
+  // Every rank is ready after this, so a mistake in the inputs leaves no run behind.
+  check_room_to_save(config.checkpoint, task, channel);
+  defer_stop_signals();
+  if (folder) folder->claim(corpus, resuming);
+  channel.barrier("the run folder");
   session.set_timeout(config.parallel.timeout_seconds);
-  if (folder) announce(task, runtime);
+  if (folder) announce(task, corpus, runtime);
+  if (folder && !config.train.start_from.empty())
+    note(std::format("{} from {}", resuming ? "resuming" : "starting", config.train.start_from));
 
-  const Outcome outcome = train_and_report(task, config.train, folder.get());
-  if (outcome.reason == Outcome::Reason::kStepLimit) {
-    const std::string saved =
-        outcome.best_epoch > 0 ? std::format("epoch {}", outcome.best_epoch) : "that step";
-    if (folder)
-      note(std::format("stopped after step {}; the model of {} is in {}", outcome.steps, saved,
-                       model.string()));
-    return;
+  const Outcome outcome = train_and_report(task, config, shelf, folder.get(), job);
+  if (!outcome.finished()) {
+    if (folder) announce_stop(outcome, shelf);
+    return outcome.reason == Reason::kStepLimit ? 0 : kStoppedStatus;
   }
-  const std::optional<Scores> test = task.test_saved_model();
-  if (!folder) return;
-  if (outcome.reason == Outcome::Reason::kNoGain) {
+  const std::optional<Scores> test = task.test_model(shelf.model());
+  if (!folder) return 0;
+  if (outcome.reason == Reason::kNoGain)
     note(std::format("stopped early: no gain on dev in {} epochs", config.train.patience));
-  }
-  note(std::format("the model of epoch {} is in {}", outcome.best_epoch, model.string()));
-  write_json(folder->summary_file(), summary_of(task, outcome, test, watch.seconds()));
+  note(std::format("the model of epoch {} is in {}", outcome.progress.best_epoch,
+                   shelf.model().string()));
+  write_json(folder->summary_file(), summary_of(task, outcome.progress, test, job.seconds()));
   print_scores(*folder);
+  return 0;
 }
 
 }  // namespace modex

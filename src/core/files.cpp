@@ -29,6 +29,14 @@ void remove_abandoned_files(const fs::path& folder) {
   }
 }
 
+// A file's name is on disk only once its folder is. Some file systems cannot sync one.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
 }  // namespace
 
 std::ifstream open_input(const fs::path& path) {
@@ -51,12 +59,14 @@ StagedFile::StagedFile(fs::path target)
     : target_(std::move(target)),
       staged_(target_.parent_path() /
               std::format(".modex-{:08x}.partial", std::random_device()())) {
-  std::error_code reported_by_open;
-  fs::create_directories(target_.parent_path(), reported_by_open);
+  std::error_code no_folder;
+  if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), no_folder);
   remove_abandoned_files(target_.parent_path());
   descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0)
-    throw InputError("cannot write {}: {}", target_.string(), system_error_text());
+  if (descriptor_ < 0) {
+    throw InputError("cannot write {}: {}", target_.string(),
+                     no_folder ? no_folder.message() : system_error_text());
+  }
 }
 
 StagedFile::~StagedFile() {
@@ -85,12 +95,30 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+void copy_whole(const fs::path& from, const fs::path& to) {
+  StagedFile file(to);
+  fs::copy_file(from, file.path(), fs::copy_options::overwrite_existing);
+  file.commit();
+}
+
+bool try_hard_link(const fs::path& from, const fs::path& to) {
+  std::error_code problem;
+  fs::create_directories(to.parent_path(), problem);
+  fs::create_hard_link(from, to, problem);
+  return !problem;
+}
+
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose) {
   return path.parent_path() / std::format(".modex-{}.{}", path.filename().string(), purpose);
 }
 
 void replace_folder(const fs::path& staged, const fs::path& target) {
+  for (const auto& entry : fs::recursive_directory_iterator(staged)) {
+    if (entry.is_directory()) sync_folder(entry.path());
+  }
+  sync_folder(staged);
   if (::renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
+    sync_folder(target.parent_path());
     fs::remove_all(staged);
     return;
   }
@@ -101,6 +129,7 @@ void replace_folder(const fs::path& staged, const fs::path& target) {
     fs::rename(target, previous);
   }
   fs::rename(staged, target);
+  sync_folder(target.parent_path());
   fs::remove_all(previous);
 }
 

@@ -35,10 +35,16 @@ class StagedFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
+/// A copy that appears as a StagedFile does.
+void copy_whole(const fs::path& from, const fs::path& to);
+/// False where the file system cannot link them.
+bool try_hard_link(const fs::path& from, const fs::path& to);
+
 /// A name beside `path` that no user would choose, for work in progress.
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose);
 
-/// Puts the folder `staged` in the place of `target`, atomically where the file system can.
+/// Puts the folder `staged` in the place of `target`, atomically where the file system can, and
+/// so that it outlasts a power cut.
 void replace_folder(const fs::path& staged, const fs::path& target);
 
 /// Turns a name from user data into one path component. Different names never collide, even on a

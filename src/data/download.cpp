@@ -107,8 +107,9 @@ Download request(const std::string& url, StagedFile* file, const std::string& be
   const CURLcode code = curl_easy_perform(curl);
   if (receiver.failure) std::rethrow_exception(receiver.failure);
   if (code != CURLE_OK) {
-    throw InputError("cannot download {}: {}", url,
-                     problem[0] != '\0' ? problem.data() : curl_easy_strerror(code));
+    throw InputError("cannot download {}: {}; {}", url,
+                     problem[0] != '\0' ? problem.data() : curl_easy_strerror(code),
+                     kOfflineAdvice);
   }
   Download result{.headers = std::move(receiver.headers), .sha256 = receiver.hash.finish()};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &result.status);

@@ -2,10 +2,16 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "core/files.h"
 
 namespace modex {
+
+/// Ends every error that a machine with no network may get.
+constexpr std::string_view kOfflineAdvice =
+    "for an offline machine, first run `modex prepare CONFIG` on one that is online and shares its "
+    "cache";
 
 struct Download {
   long status = 0;

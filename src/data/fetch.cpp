@@ -59,7 +59,8 @@ fs::path fetch_data(const std::string& name) {
   StagedFile packed(target);
   const Download response = download(url, packed);
   if (!response.succeeded())
-    throw InputError("cannot download {}: HTTP status {}", url, response.status);
+    throw InputError("cannot download {}: HTTP status {}; {}", url, response.status,
+                     kOfflineAdvice);
 
   StagedFile corpus(target);
   int64_t rows = 0;

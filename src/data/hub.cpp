@@ -47,8 +47,9 @@ std::string token() {
 bool found(const Download& response, const std::string& url) {
   if (response.succeeded() || response.status == 404) return response.succeeded();
   const bool refused = response.status == 401 || response.status == 403;
-  throw InputError("cannot download {}: HTTP status {}{}", url, response.status,
-                   refused ? "; check the name, and set HF_TOKEN for a private model" : "");
+  throw InputError("cannot download {}: HTTP status {}{}; {}", url, response.status,
+                   refused ? "; check the name, and set HF_TOKEN for a private model" : "",
+                   kOfflineAdvice);
 }
 
 }  // namespace
@@ -79,7 +80,8 @@ bool HubModel::fetch(const std::string& file) {
   if (!commit_.empty() && fs::exists(folder() / file)) return true;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return false;
   if (is_offline())
-    throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}", file, cache_.string());
+    throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}; {}", file, cache_.string(),
+                     kOfflineAdvice);
 
   if (commit_.empty() && !pin_commit(file)) return false;
 

@@ -69,6 +69,8 @@ class BatchStream {
   BatchStream& operator=(const BatchStream&) = delete;
   ~BatchStream();
 
+  /// Skips the batches before this one. Only before the first is taken.
+  void start_at(int64_t batch) { requested_ = sent_ = received_ = batch; }
   /// This rank's part of the next batch. All ranks take the same number of batches.
   std::string next();
   bool ended() const { return received_ == batches_; }

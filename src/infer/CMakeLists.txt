@@ -1,3 +1,3 @@
 modex_library(infer
-  SOURCES predict.cpp prediction.cpp scoring.cpp sharded_model.cpp
+  SOURCES description.cpp grow.cpp predict.cpp prediction.cpp scoring.cpp sharded_model.cpp
   PUBLIC modex_models modex_checkpoint)

@@ -75,13 +75,18 @@ class Router {
   /// Tries each pending utterance's next choice. False once no rank of the group has one pending.
   bool run_round() {
     const std::vector<Route> routes = pending_routes();
-    const RoutedBatch routed(*batch_.packing, routes, network_->branches().size());
-    const auto exchange =
-        ExchangePlan::negotiate(model_->layout(), routed.token_counts, model_->device());
-    if (exchange.group_rows() == 0) return false;
+    int64_t pending = std::ssize(routes);
+    const Layout& layout = model_->layout();
+    layout.group().channel().sum({&pending, 1}, "the other ranks' routes");
+    if (pending == 0) return false;
 
-    const at::Tensor top = network_->branch(pass_, states_, routed, exchange);
-    model_->layout().group().drain();
+    const RoutedBatch routed(*batch_.packing, routes, network_->branches().size());
+    std::optional<ExchangePlan> plan;
+    if (!network_->has_gates())
+      plan = ExchangePlan::negotiate(layout, routed.token_counts, model_->device());
+    const at::Tensor top =
+        network_->branch(pass_, states_, routed, {&layout, plan ? &*plan : nullptr});
+    layout.group().drain();
     const HostMatrix intents(network_->intent_logits(pass_, top, routed).softmax(1));
     const HostMatrix tags(network_->slot_logits(pass_, top, routed).log_softmax(1));
     size_t word = 0;

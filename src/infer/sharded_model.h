@@ -3,10 +3,9 @@
 #include <filesystem>
 #include <limits>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 
+#include "infer/description.h"
 #include "models/nlu/model.h"
-#include "text/tokenizer.h"
 
 namespace modex {
 
@@ -30,37 +29,38 @@ inline at::ScalarType precision_named(const std::string& name) {
 /// zero until they are initialized or loaded.
 class ShardedModel {
  public:
-  ShardedModel(ModelSpec spec, TokenizerSpec tokenizer, const Site& site,
+  ShardedModel(ModelSpec model_spec, TokenizerSpec tokenizer, const Site& site,
                const TrainableSet& trainable);
   ShardedModel(const ShardedModel&) = delete;
   ShardedModel& operator=(const ShardedModel&) = delete;
   ~ShardedModel() = default;
 
   static std::unique_ptr<ShardedModel> load(const std::filesystem::path& folder, const Site& site);
-  /// Writes the tokenizer into a model folder, and returns the rest for its manifest.
-  nlohmann::ordered_json describe(const std::filesystem::path& folder) const;
 
-  const ModelSpec& spec() const { return spec_; }
+  const ModelDescription& description() const { return description_; }
+  const ModelSpec& spec() const { return description_.spec; }
   const Tokenizer& tokenizer() const { return *tokenizer_; }
   const UnitRegistry& registry() const { return registry_; }
   const NluModel& network() const { return network_; }
   const Layout& layout() const { return layout_; }
   at::Device device() const { return device_; }
+  /// Whether this node's memory can also hold the copies that a background save makes.
+  bool has_room_for_snapshots() const { return has_room_for_snapshots_; }
 
   Encoding encode(std::string_view text) const {
-    return modex::encode(*tokenizer_, text, spec_.encoder.longest_sequence());
+    return modex::encode(*tokenizer_, text, spec().encoder.longest_sequence());
   }
 
  private:
-  void check_host_memory(const Site& site) const;
+  void check_host_memory(const Site& site);
 
-  ModelSpec spec_;
-  TokenizerSpec tokenizer_spec_;
+  ModelDescription description_;
   std::unique_ptr<Tokenizer> tokenizer_;
   UnitRegistry registry_;
   NluModel network_;
   Layout layout_;
   at::Device device_;
+  bool has_room_for_snapshots_ = true;
 };
 
 }  // namespace modex

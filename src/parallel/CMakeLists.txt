@@ -1,5 +1,5 @@
 modex_library(parallel
-  SOURCES channel.cpp cores.cpp devices.cpp exchange.cpp layout.cpp local.cpp meter.cpp move.cpp placement.cpp
+  SOURCES channel.cpp cores.cpp devices.cpp exchange.cpp launcher.cpp layout.cpp local.cpp meter.cpp move.cpp placement.cpp
           reduction.cpp units.cpp
   PUBLIC modex_core)
 

@@ -32,7 +32,6 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
   for (int member = 0; member < group_->size(); ++member) {
     for (int expert = 0; expert < experts; ++expert) {
       const int64_t rows = demand[(member * experts) + expert];
-      group_rows_ += rows;
       if (member == group_->rank()) {
         send_rows_[layout.owner(expert)] += rows;
         owner_of_sent_row.insert(owner_of_sent_row.end(), rows, layout.owner(expert));
@@ -56,7 +55,7 @@ ExchangePlan ExchangePlan::negotiate(const Layout& layout, std::span<const int64
   const size_t experts = rows_per_expert.size();
   std::vector<int64_t> demand(layout.group().size() * experts, 0);
   std::ranges::copy(rows_per_expert, demand.data() + (layout.group().rank() * experts));
-  layout.group().channel().sum(demand, "the token counts of predicted routes");
+  layout.group().channel().sum(demand, "the token counts for the experts");
   return {layout, demand, device};
 }
 

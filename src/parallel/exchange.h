@@ -9,8 +9,9 @@
 
 namespace modex {
 
-/// How rows reach their experts and come back. One plan serves every expert layer, forward and
-/// backward: `combine` undoes `dispatch`, so each is the other's gradient. No row is dropped.
+/// How rows reach their experts and come back. Without gates, one plan serves every expert layer.
+/// It serves forward and backward: `combine` undoes `dispatch`, so each is the other's gradient. No
+/// row is dropped.
 class ExchangePlan {
  public:
   struct Segment {
@@ -33,8 +34,6 @@ class ExchangePlan {
   /// What `dispatch` returns, in order: a segment for each expert held here, even if it has no
   /// rows.
   const std::vector<Segment>& segments() const { return segments_; }
-  /// The rows that the whole group sends, which is the same number on each of its ranks.
-  int64_t group_rows() const { return group_rows_; }
 
  private:
   /// A reordering of rows and its inverse; both undefined when it changes nothing.
@@ -50,7 +49,6 @@ class ExchangePlan {
   Permutation by_owner_;
   Permutation by_expert_;
   std::vector<Segment> segments_;
-  int64_t group_rows_ = 0;
 };
 
 }  // namespace modex

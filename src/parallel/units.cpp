@@ -68,6 +68,13 @@ void make_views(Unit& unit) {
 
 }  // namespace
 
+at::Tensor Parameter::first_value(uint64_t seed) const {
+  const at::Tensor first = at::empty(shape, at::kFloat);
+  if (start != Start::kNormal) return first.fill_(start == Start::kOnes ? 1 : 0);
+  return first.normal_(0, kInitialDeviation,
+                       at::detail::createCPUGenerator(Random(seed).fork(name).next()));
+}
+
 const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> shape,
                                Parameter::Start start) {
   parameters.push_back({std::move(parameter_name), std::move(shape), start});
@@ -76,22 +83,17 @@ const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> 
 
 void Unit::initialize(uint64_t seed) const {
   if (!held()) return;
-  for (const Parameter& parameter : parameters) {
-    if (parameter.start == Parameter::Start::kNormal) {
-      // Drawn on the CPU, so that the device does not change them either.
-      const auto generator =
-          at::detail::createCPUGenerator(Random(seed).fork(parameter.name).next());
-      parameter.value.copy_(
-          at::empty(parameter.shape, at::kFloat).normal_(0, kInitialDeviation, generator));
-    } else {
-      parameter.value.fill_(parameter.start == Parameter::Start::kOnes ? 1 : 0);
-    }
-  }
+  for (const Parameter& parameter : parameters) parameter.value.copy_(parameter.first_value(seed));
   round_values();
 }
 
 void Unit::round_values() const {
   if (held() && !rounded.is_same(values)) rounded.copy_(values);
+}
+
+int Unit::keeper_in(const Placement& placement) const {
+  if (role != Role::kExpert) return static_cast<int>(index % placement.ranks());
+  return placement.owners(expert_number)[expert_number % placement.replicas()];
 }
 
 int64_t Unit::padded_size() const {
@@ -120,8 +122,7 @@ void UnitRegistry::allocate(const Layout& layout, at::Device device, at::ScalarT
   std::vector<Unit*> experts;
   for (Unit& unit : units_) {
     const std::optional<int> expert = unit.expert();
-    unit.keeper = expert ? layout.placement().owners(*expert).front()
-                         : static_cast<int>(unit.index % layout.world().size());
+    unit.keeper = unit.keeper_in(layout.placement());
     if (!expert) replicated.push_back(&unit);
     if (expert && layout.holds(*expert)) experts.push_back(&unit);
   }
@@ -141,6 +142,15 @@ int64_t UnitRegistry::state_bytes(const Placement& placement, int rank,
       continue;
     bytes += unit.padded_size() * (((unit.trainable ? 4 : 1) * sizeof(float)) +
                                    (is_rounded(unit, precision) ? at::elementSize(precision) : 0));
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+int64_t UnitRegistry::snapshot_bytes(const Placement& placement, int rank) const {
+  size_t bytes = 0;
+  for (const Unit& unit : units_) {
+    if (unit.trainable && unit.keeper_in(placement) == rank)
+      bytes += 3 * unit.padded_size() * sizeof(float);
   }
   return static_cast<int64_t>(bytes);
 }

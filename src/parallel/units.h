@@ -31,6 +31,8 @@ struct Parameter {
   }
 
   bool decays() const { return shape.size() > 1; }
+  /// Drawn from the seed and the name, on the CPU, so that neither layout nor device changes it.
+  at::Tensor first_value(uint64_t seed) const;
 };
 
 /// Parameters that are placed, reduced, updated and saved together.
@@ -41,8 +43,10 @@ struct Unit {
   std::string name;
   /// An expert lives only on its owners. Every other unit is replicated on all ranks.
   Role role = Role::kEncoder;
-  /// Set when only the rows routed to one branch use the unit. It is an expert's number too.
+  /// Set when only the rows routed to one branch use the unit.
   std::optional<int> branch;
+  /// An expert's number in the placement.
+  int expert_number = 0;
   bool trainable = true;
   /// Set for the units that only look rows up or give logits, and gain nothing from rounding.
   bool always_fp32 = false;
@@ -60,13 +64,15 @@ struct Unit {
 
   const Parameter& declare(std::string parameter_name, std::vector<int64_t> shape,
                            Parameter::Start start);
-  /// Draws the first weights from the seed and each tensor's name, so that experts, whose tensors
-  /// are named alike, start as copies of each other on any layout.
+  /// Experts, whose tensors are named alike, start as copies of each other.
   void initialize(uint64_t seed) const;
   /// Brings `rounded` up to date. Whoever writes `values` calls it.
   void round_values() const;
   /// The expert that this unit is, if it is one.
-  std::optional<int> expert() const { return role == Role::kExpert ? branch : std::nullopt; }
+  std::optional<int> expert() const {
+    return role == Role::kExpert ? std::optional(expert_number) : std::nullopt;
+  }
+  int keeper_in(const Placement& placement) const;
   bool held() const { return values.defined(); }
   bool learns_here() const { return grads.defined(); }
   /// Whether a step that routed rows to these branches gave the unit a gradient.
@@ -76,6 +82,15 @@ struct Unit {
   int64_t parameter_count() const;
   /// The length of its buffers, in which every tensor starts on a cache line.
   int64_t padded_size() const;
+};
+
+/// What the optimizer knows of a unit. The moments are laid out as its `values` are.
+struct Moments {
+  const Unit* unit = nullptr;
+  at::Tensor mean;
+  at::Tensor variance;
+  /// The steps that used the unit.
+  int64_t steps = 0;
 };
 
 /// Chooses which units learn, among those that the model lets learn.
@@ -96,6 +111,8 @@ class UnitRegistry {
 
   /// The bytes of weights that `allocate` takes on a rank, with gradients and Adam's moments.
   int64_t state_bytes(const Placement& placement, int rank, at::ScalarType precision) const;
+  /// The bytes of the copy that a rank makes in order to write a checkpoint in the background.
+  int64_t snapshot_bytes(const Placement& placement, int rank) const;
   int64_t parameter_count() const;
   /// That of the activations. Weights, gradients and moments are always kept in fp32.
   at::ScalarType precision() const { return precision_; }

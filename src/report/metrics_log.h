@@ -12,6 +12,8 @@ namespace modex {
 class MetricsLog final : public Reporter {
  public:
   explicit MetricsLog(std::filesystem::path path);
+  /// Drops the lines of the steps and evaluations that will be done again.
+  void on_start(int64_t steps, int64_t epochs) override;
   void on_step(const StepRecord& record) override;
   void on_epoch(const EpochRecord& record) override;
 

@@ -1,5 +1,6 @@
 #include "report/progress_table.h"
 
+#include <algorithm>
 #include <cmath>
 #include <format>
 
@@ -20,9 +21,12 @@ void ProgressTable::on_step(const StepRecord& record) {
 void ProgressTable::on_epoch(const EpochRecord& record) {
   std::string header =
       std::format("{:>5} {:>7} {:>8} {:>7} {:>8}", "epoch", "step", "loss", "utt/s", "left");
-  std::string row = std::format("{:>5} {:>7} {:>8.4f} {:>7.0f} {:>8}", record.epoch, record.step,
-                                epoch_.loss / epoch_.steps, epoch_.utterances / epoch_.seconds,
-                                time_left(record.step));
+  std::string row = std::format("{:>5} {:>7} ", record.epoch, record.step);
+  // A run may resume at an epoch's very end.
+  row += epoch_.steps == 0
+             ? std::format("{:>8} {:>7} {:>8}", "-", "-", "-")
+             : std::format("{:>8.4f} {:>7.0f} {:>8}", epoch_.loss / epoch_.steps,
+                           epoch_.utterances / epoch_.seconds, time_left(record.step));
   if (record.dev) {
     header += "  dev:";
     row += "      ";
@@ -41,7 +45,7 @@ void ProgressTable::on_epoch(const EpochRecord& record) {
 // From all the time so far, so that evaluating and saving count too.
 std::string ProgressTable::time_left(int64_t step) const {
   const auto left = std::lround(elapsed_.seconds() * static_cast<double>(total_steps_ - step) /
-                                static_cast<double>(step));
+                                static_cast<double>(std::max<int64_t>(step - first_step_, 1)));
   return std::format("{}:{:02}:{:02}", left / 3600, left / 60 % 60, left % 60);
 }
 

@@ -11,6 +11,7 @@ namespace modex {
 class ProgressTable final : public Reporter {
  public:
   explicit ProgressTable(int64_t total_steps) : total_steps_(total_steps) {}
+  void on_start(int64_t steps, int64_t /*epochs*/) override { first_step_ = steps; }
   void on_step(const StepRecord& record) override;
   void on_epoch(const EpochRecord& record) override;
 
@@ -25,6 +26,7 @@ class ProgressTable final : public Reporter {
   std::string time_left(int64_t step) const;
 
   int64_t total_steps_;
+  int64_t first_step_ = 0;
   Stopwatch elapsed_;
   Totals epoch_;
   bool header_shown_ = false;

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/scores.h"
+#include "core/usage.h"
 
 namespace modex {
 
@@ -17,6 +19,9 @@ struct StepRecord {
   double learning_rate = 0;
   int64_t utterances = 0;
   double seconds = 0;
+  /// How long a save held training up just before this step.
+  double save_seconds = 0;
+  std::span<const ExpertUsage> expert_usage;
 };
 
 struct EpochRecord {
@@ -30,6 +35,8 @@ struct EpochRecord {
 class Reporter {
  public:
   virtual ~Reporter() = default;
+  /// With the steps and evaluations that the run has behind it.
+  virtual void on_start(int64_t steps, int64_t epochs) = 0;
   virtual void on_step(const StepRecord& record) = 0;
   virtual void on_epoch(const EpochRecord& record) = 0;
 };

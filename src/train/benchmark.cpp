@@ -48,6 +48,8 @@ Json batch_to_json(const std::vector<Example>& batch) {
 
 void write_batches(NluTask& task, const RunConfig& config, const BenchSettings& settings) {
   const ModelSpec& spec = task.model().spec();
+  if (!spec.gates.empty())
+    throw InputError("--save-batches is for the peers, which have one expert per domain");
   Json labels = Json::array();
   for (const Branch& branch : task.model().network().branches()) {
     labels.push_back({branch.intents.size() + (spec.out_of_domain_label ? 1 : 0),
@@ -106,7 +108,8 @@ BenchResult run_benchmark(RunConfig config, Site site, const BenchSettings& sett
   const auto world = meter(site.world->split(0), traffic);
   site.world = world.get();
   Channel& channel = world->channel();
-  NluTask task(config, site, {});
+  Corpus corpus(config.data, channel);
+  NluTask task(config, corpus, site);
   if (channel.is_root() && !settings.batches_file.empty()) write_batches(task, config, settings);
   Stepper stepper(task.registry(), task.layout(), config.train);
   channel.barrier("the ranks to load the model");

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "checkpoint/config.h"
 #include "data/config.h"
 #include "models/nlu/config.h"
 #include "parallel/config.h"
@@ -24,12 +25,16 @@ struct TrainConfig {
   /// 0 turns clipping off.
   double clip_norm = 1;
   double slot_loss_weight = 1;
+  double balance_loss_weight = 0.01;
   /// The share of pieces that training replaces by the unknown piece.
   double piece_masking = 0;
   /// Epochs without a gain on dev before training ends; 0 never ends it early.
   int patience = 10;
-  /// 0 for no such stop.
+  // 0 for no such stop.
   int stop_after_steps = 0;
+  double stop_after_minutes = 0;
+  /// A model or a checkpoint to go on from, in place of the encoder.
+  std::string start_from;
 };
 
 struct RunConfig {
@@ -40,6 +45,7 @@ struct RunConfig {
   ModelConfig model;
   TrainConfig train;
   ParallelConfig parallel;
+  CheckpointConfig checkpoint;
 };
 
 }  // namespace modex

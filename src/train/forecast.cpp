@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "infer/sharded_model.h"
-#include "train/setup.h"
+#include "train/blueprint.h"
 #include "train/sharing.h"
 
 namespace modex {
@@ -65,10 +65,8 @@ class Forecaster {
       Forecast::Rank& rank = means.ranks[number];
       rank.node = placement_->node_of(number);
       rank.replica = placement_->replica_of(number);
-      for (int expert = 0; spec_->has_experts() && expert < placement_->experts(); ++expert) {
-        if (placement_->holds(number, expert))
-          rank.experts.push_back(network_.branches()[expert].name);
-      }
+      rank.experts = experts_held_by(number);
+      rank.snapshot_bytes = registry_.snapshot_bytes(*placement_, number);
       rank.state_bytes = registry_.state_bytes(*placement_, number, precision_);
       rank.shared_tokens /= steps;
       rank.expert_tokens /= steps;
@@ -87,7 +85,31 @@ class Forecaster {
  private:
   static constexpr int64_t kFloatBytes = sizeof(float);
 
-  int64_t expert_layers() const { return spec_->encoder.layers - spec_->shared_layers; }
+  std::vector<std::string> experts_held_by(int rank) const {
+    std::vector<std::string> names;
+    for (const Branch& branch : network_.branches()) {
+      for (int number = 0; spec_->has_experts() && number < branch.experts(); ++number) {
+        if (!placement_->holds(rank, branch.first_expert + number)) continue;
+        names.push_back(branch.has_gate() ? std::format("{}.{}", branch.name, number)
+                                          : branch.name);
+      }
+    }
+    return names;
+  }
+
+  /// What a rank's experts take of one member's tokens by branch, if gates spread them evenly.
+  int64_t tokens_for(int rank, std::span<const int64_t> demand) const {
+    int64_t tokens = 0;
+    for (size_t index = 0; spec_->has_experts() && index < demand.size(); ++index) {
+      const Branch& branch = network_.branches()[index];
+      int held = 0;
+      for (int number = 0; number < branch.experts(); ++number)
+        held += placement_->holds(rank, branch.first_expert + number) ? 1 : 0;
+      const int64_t copies = branch.has_gate() ? spec_->copies_per_token(branch) : 1;
+      tokens += ((demand[index] * copies * held) + (branch.experts() / 2)) / branch.experts();
+    }
+    return tokens;
+  }
 
   /// Returns its tokens in the shared layers.
   int64_t add_micro_batch(int rank, const MicroBatch& micro) {
@@ -101,13 +123,12 @@ class Forecaster {
         branch.add(example, std::ssize(example.foreign_branches) + (own ? 1 : 0));
         add_round_trips(rank, members[member], std::ssize(example.ids));
       }
-      for (int expert = 0; spec_->has_experts() && expert < placement_->experts(); ++expert) {
-        if (!placement_->holds(rank, expert)) continue;
-        const int64_t tokens = micro.demand[(member * placement_->experts()) + expert];
-        expert_tokens += tokens;
-        // There and back in each layer, and their gradients too.
-        add_round_trips(rank, members[member], tokens * 2 * expert_layers());
-      }
+      const size_t branches = network_.branches().size();
+      const int64_t tokens =
+          tokens_for(rank, std::span(micro.demand).subspan(member * branches, branches));
+      expert_tokens += tokens;
+      // There and back in each layer, and their gradients too.
+      add_round_trips(rank, members[member], tokens * 2 * spec_->expert_layers());
     }
     Forecast::Rank& sums = sums_.ranks[rank];
     sums.expert_tokens += static_cast<double>(expert_tokens);
@@ -136,7 +157,8 @@ class Forecaster {
     };
     const int64_t shared = layer(trunk, trunk.tokens);
     const int64_t expert = spec_->has_experts() ? layer(branch, expert_tokens) : 0;
-    return (spec_->shared_layers * shared) + (expert_layers() * expert) + std::max(shared, expert);
+    return (spec_->shared_layers * shared) + (spec_->expert_layers() * expert) +
+           std::max(shared, expert);
   }
 
   int64_t reduction_bytes(std::span<const uint8_t> used_branches) const {
@@ -163,23 +185,24 @@ class Forecaster {
 
 Forecast forecast(const RunConfig& config, Cluster cluster, int64_t steps) {
   const auto alone = make_local_communicator();
-  Setup setup(config, alone->channel(), Weights::kNotNeeded);
+  Corpus corpus(config.data, alone->channel());
+  const Blueprint blueprint = find_blueprint(config, corpus, Weights::kNotNeeded);
+  const Sharing sharing = Sharing::of(config, blueprint.spec);
   std::vector<int> nodes(cluster.ranks);
   for (int rank = 0; rank < cluster.ranks; ++rank) nodes[rank] = rank / cluster.ranks_per_node;
-  const Placement placement(setup.spec.branch_loads(), cluster.ranks, config.parallel.replicas,
+  const Placement placement(blueprint.spec.expert_loads(), cluster.ranks, config.parallel.replicas,
                             nodes);
 
-  const auto tokenizer = make_tokenizer(setup.encoder.tokenizer);
-  BatchMaker batches(config, setup.spec, *tokenizer, setup.data.rows[Split::kTrain]);
+  const auto tokenizer = make_tokenizer(blueprint.tokenizer);
+  BatchMaker batches(config, blueprint.spec, *tokenizer, corpus.summary.rows[Split::kTrain]);
   if (steps == 0) steps = std::min(batches.steps_per_epoch(), kMostStepsOfAnEpoch);
-  Forecaster forecaster(setup.spec, placement, precision_named(config.precision));
+  Forecaster forecaster(blueprint.spec, placement, precision_named(config.precision));
   const auto deal_all = [&](const Store& store) {
     for (int64_t step = 0; step < steps; ++step) {
-      forecaster.add_step(
-          share_out(batches.make(store, step), placement, Sharing::of(config, setup.spec)));
+      forecaster.add_step(share_out(batches.make(store, step), placement, sharing));
     }
   };
-  setup.service.submit(deal_all).get();
+  corpus.service.submit(deal_all).get();
   return forecaster.result();
 }
 

@@ -22,7 +22,8 @@ struct Completion {
 };
 
 void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, const Pass& trunk,
-                     LossWeights weights, const Completion& completion, const at::Tensor& loss) {
+                     LossWeights weights, const Completion& completion, const GateTraining& gates,
+                     const at::Tensor& loss) {
   const NluModel& network = model.network();
   const TokenBatch& batch = micro.batch;
   const RoutedBatch& routed = micro.routed;
@@ -38,8 +39,9 @@ void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, c
   const at::Tensor states = network.trunk(trunk, batch, completion.of_unit);
   const Pass branch = trunk.fork();
   branch.record([&](const at::Tensor& grad) { return micro.move.backward(grad); });
-  const at::Tensor top = network.branch(branch, micro.move.forward(states), routed, micro.exchange,
-                                        completion.of_unit);
+  const ExpertAccess access{&model.layout(), micro.exchange ? &*micro.exchange : nullptr, gates};
+  const at::Tensor top =
+      network.branch(branch, micro.move.forward(states), routed, access, completion.of_unit);
   const auto intents = [&](const Pass& pass) { return network.intent_logits(pass, top, routed); };
   const auto slots = [&](const Pass& pass) { return network.slot_logits(pass, top, routed); };
   const auto router = [&](const Pass& pass) {
@@ -60,18 +62,22 @@ void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, c
 }  // namespace
 
 Contribution accumulate_gradients(const ShardedModel& model, const StagedShare& share,
-                                  const LossSettings& settings, GradientReducer& reducer) {
+                                  const LossSettings& settings, GateBalance& balance,
+                                  GradientReducer& reducer) {
   const at::AutoDispatchBelowADInplaceOrView without_autograd;
   const LossWeights weights{
       1 / static_cast<double>(share.utterances),
       settings.slot_weight / static_cast<double>(std::max<int64_t>(share.words, 1))};
   const at::Tensor loss = at::zeros({}, at::device(model.device()).dtype(at::kDouble));
+  const int64_t gate_rows = std::max<int64_t>(share.tokens * model.spec().expert_layers(), 1);
+  const GateTraining gates{&balance, settings.balance_weight / static_cast<double>(gate_rows),
+                           loss};
   const Completion reduce{[&](const Unit& unit) { reducer.complete_from(unit); },
                           [&] { reducer.complete_experts(share.used_branches); }};
   for (const StagedMicroBatch& micro : share.micro_batches) {
     const bool last = &micro == &share.micro_batches.back();
     run_micro_batch(model, micro, Pass::training(settings.dropout), weights,
-                    last ? reduce : Completion{}, loss);
+                    last ? reduce : Completion{}, gates, loss);
   }
   return {loss, share.utterances, share.used_branches};
 }

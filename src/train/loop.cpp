@@ -1,81 +1,156 @@
 #include "train/loop.h"
 
+#include <array>
 #include <cmath>
+#include <utility>
 
-#include "core/error.h"
-#include "core/stopwatch.h"
+#include "checkpoint/writer.h"
+#include "core/signals.h"
+#include "train/resume.h"
 #include "train/stepper.h"
 
 namespace modex {
 namespace {
 
+using Reason = Outcome::Reason;
+
+bool has_passed(double minutes, const Stopwatch& watch) {
+  return minutes > 0 && watch.seconds() >= 60 * minutes;
+}
+
 class Loop {
  public:
-  Loop(Task& task, const TrainConfig& config, std::span<Reporter* const> reporters)
+  Loop(Task& task, const RunConfig& config, const Shelf& shelf,
+       std::span<Reporter* const> reporters, Stopwatch job)
       : task_(&task),
-        config_(config),
+        config_(config.train),
+        saving_(config.checkpoint),
         reporters_(reporters),
-        stepper_(task.registry(), task.layout(), config) {}
+        job_(job),
+        stepper_(task.registry(), task.layout(), config_),
+        writer_(shelf, saving_, channel()),
+        progress_(resume(task, stepper_.optimizer(), config_, shelf)) {
+    if (!config_.start_from.empty()) writer_.reuse_frozen_files(config_.start_from);
+  }
 
   Outcome run() {
-    outcome_.reason = run_epochs();
+    for (Reporter* reporter : reporters_) reporter->on_start(progress_.steps, progress_.epochs);
+    const Reason reason = run_steps();
     task_->end_training();
-    if (outcome_.best_epoch == 0) task_->save_model();
-    return outcome_;
+    // Before the first evaluation there is no best model, so the latest stands in.
+    if (unsaved_ || progress_.best_epoch == 0) save(/*publish=*/progress_.best_epoch == 0);
+    writer_.finish();
+    return {reason, progress_};
   }
 
  private:
-  Outcome::Reason run_epochs() {
-    for (int64_t epoch = 1; epoch <= config_.epochs; ++epoch) {
-      while (outcome_.steps < epoch * task_->steps_per_epoch()) {
-        step(epoch);
-        if (outcome_.steps == config_.stop_after_steps) return Outcome::Reason::kStepLimit;
-      }
-      end_epoch(epoch);
-      if (config_.patience > 0 && epoch - outcome_.best_epoch >= config_.patience)
-        return Outcome::Reason::kNoGain;
+  /// What any one rank has seen, and so all act on.
+  struct Agreed {
+    bool signalled = false;
+    bool out_of_time = false;
+    bool save_due = false;
+  };
+
+  Channel& channel() const { return task_->layout().world().channel(); }
+
+  Reason run_steps() {
+    for (Agreed agreed;; agreed = agree()) {
+      if (config_.stop_after_steps > 0 && progress_.steps >= config_.stop_after_steps)
+        return Reason::kStepLimit;
+      if (agreed.signalled) return Reason::kSignal;
+      if (agreed.out_of_time) return Reason::kTimeLimit;
+      const bool best =
+          progress_.steps == (progress_.epochs + 1) * task_->steps_per_epoch() && end_epoch();
+      if (best || agreed.save_due) save(/*publish=*/best);
+      if (progress_.epochs >= config_.epochs) return Reason::kAllEpochs;
+      if (config_.patience > 0 && progress_.best_epoch > 0 &&
+          progress_.epochs - progress_.best_epoch >= config_.patience)
+        return Reason::kNoGain;
+      step();
     }
-    return Outcome::Reason::kAllEpochs;
   }
 
-  void step(int64_t epoch) {
+  void step() {
     const Stopwatch watch;
-    const int64_t number = ++outcome_.steps;
+    const int64_t number = ++progress_.steps;
     const double rate =
         learning_rate_at(config_, number, config_.epochs * task_->steps_per_epoch());
     const auto [loss, grad_norm, utterances] = stepper_.step(*task_, rate);
+    unsaved_ = true;
     if (!std::isfinite(loss) || !std::isfinite(grad_norm)) {
+      writer_.finish();  // What it is writing is from before this step.
       throw Error(
           "the loss or its gradient is not finite at step {}; try a lower train.learning_rate",
           number);
     }
-    const StepRecord record{number, epoch, loss, grad_norm, rate, utterances, watch.seconds()};
+    const StepRecord record{.step = number,
+                            .epoch = progress_.epochs + 1,
+                            .loss = loss,
+                            .grad_norm = grad_norm,
+                            .learning_rate = rate,
+                            .utterances = utterances,
+                            .seconds = watch.seconds(),
+                            .save_seconds = std::exchange(save_seconds_, 0),
+                            .expert_usage = task_->expert_usage()};
     for (Reporter* reporter : reporters_) reporter->on_step(record);
   }
 
-  void end_epoch(int64_t epoch) {
+  Agreed agree() {
+    const bool at_interval = saving_.every_steps > 0 && progress_.steps % saving_.every_steps == 0;
+    std::array<int64_t, 4> ranks = {stop_signalled(), has_passed(config_.stop_after_minutes, job_),
+                                    has_passed(saving_.every_minutes, since_save_), writer_.busy()};
+    channel().sum(ranks, "the ranks to agree on saving and stopping");
+    const auto [signalled, out_of_time, overdue, writing] = ranks;
+    if (writing == 0) writer_.advance();
+    return {signalled > 0, out_of_time > 0, at_interval || overdue > 0};
+  }
+
+  /// Returns whether the model is the best so far.
+  bool end_epoch() {
     const std::optional<Scores> dev = task_->evaluate_dev();
+    const int64_t epoch = ++progress_.epochs;
+    unsaved_ = true;
     const bool best =
-        !dev || !outcome_.best_dev || dev->metrics[0].value > outcome_.best_dev->metrics[0].value;
+        !dev || !progress_.best_dev || dev->metrics[0].value > progress_.best_dev->metrics[0].value;
     if (best) {
-      task_->save_model();
-      outcome_.best_epoch = epoch;
-      outcome_.best_dev = dev;
+      progress_.best_epoch = epoch;
+      progress_.best_dev = dev;
     }
-    for (Reporter* reporter : reporters_) reporter->on_epoch({outcome_.steps, epoch, dev, best});
+    for (Reporter* reporter : reporters_) reporter->on_epoch({progress_.steps, epoch, dev, best});
+    return best;
+  }
+
+  void save(bool publish) {
+    since_save_ = {};
+    writer_.save(task_->registry(), stepper_.optimizer().states(),
+                 {.step = progress_.steps,
+                  .best_step = progress_.best_epoch * task_->steps_per_epoch(),
+                  .publish = publish,
+                  .state = training_state(progress_, *task_),
+                  .describe = task_->describer()});
+    save_seconds_ = since_save_.seconds();
+    since_save_ = {};
+    unsaved_ = false;
   }
 
   Task* task_;
   TrainConfig config_;
+  CheckpointConfig saving_;
   std::span<Reporter* const> reporters_;
+  Stopwatch job_;
   Stepper stepper_;
-  Outcome outcome_;
+  CheckpointWriter writer_;
+  Progress progress_;
+  Stopwatch since_save_;
+  double save_seconds_ = 0;
+  bool unsaved_ = false;
 };
 
 }  // namespace
 
-Outcome run_training(Task& task, const TrainConfig& config, std::span<Reporter* const> reporters) {
-  return Loop(task, config, reporters).run();
+Outcome run_training(Task& task, const RunConfig& config, const Shelf& shelf,
+                     std::span<Reporter* const> reporters, Stopwatch job) {
+  return Loop(task, config, shelf, reporters, job).run();
 }
 
 }  // namespace modex

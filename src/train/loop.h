@@ -2,23 +2,27 @@
 
 #include <span>
 
+#include "checkpoint/shelf.h"
+#include "core/stopwatch.h"
 #include "report/records.h"
 #include "train/config.h"
+#include "train/progress.h"
 #include "train/task.h"
 
 namespace modex {
 
 struct Outcome {
-  enum class Reason : uint8_t { kAllEpochs, kNoGain, kStepLimit };
+  enum class Reason : uint8_t { kAllEpochs, kNoGain, kStepLimit, kTimeLimit, kSignal };
 
   Reason reason = Reason::kAllEpochs;
-  int64_t steps = 0;
-  /// The epoch whose model was saved, and its scores. Without a dev split, that is the last one.
-  int64_t best_epoch = 0;
-  std::optional<Scores> best_dev;
+  Progress progress;
+
+  bool finished() const { return reason == Reason::kAllEpochs || reason == Reason::kNoGain; }
 };
 
-/// The one training loop. Every decision follows from sums over all ranks, so all leave together.
-Outcome run_training(Task& task, const TrainConfig& config, std::span<Reporter* const> reporters);
+/// The one training loop. Every decision follows from sums over all ranks, so all leave together,
+/// with the last step's checkpoint and a model on the shelf. The time budget runs on `job`.
+Outcome run_training(Task& task, const RunConfig& config, const Shelf& shelf,
+                     std::span<Reporter* const> reporters, Stopwatch job = {});
 
 }  // namespace modex

@@ -14,13 +14,7 @@ double learning_rate_at(const TrainConfig& config, int64_t step, int64_t total_s
 /// Fused AdamW over the units that learn on this rank. Biases and norms take no weight decay.
 class AdamW {
  public:
-  struct State {
-    const Unit* unit = nullptr;
-    at::Tensor mean;
-    at::Tensor variance;
-    /// The steps that used this unit.
-    int64_t steps = 0;
-  };
+  using State = Moments;
 
   AdamW(const UnitRegistry& registry, const TrainConfig& config);
 
@@ -30,6 +24,7 @@ class AdamW {
             const at::Tensor& grad_scale);
 
   const std::vector<State>& states() const { return states_; }
+  std::span<State> states_to_restore() { return states_; }
 
  private:
   double rate_scale(Unit::Role role) const;

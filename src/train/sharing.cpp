@@ -16,8 +16,9 @@ std::vector<int32_t> branches_of(const Example& example) {
 /// What one replica group has of one micro-batch.
 class GroupBatch {
  public:
-  GroupBatch(const Placement& placement, int replica)
-      : placement_(&placement),
+  GroupBatch(const std::vector<Branch>& branches, const Placement& placement, int replica)
+      : branches_(&branches),
+        placement_(&placement),
         replica_(replica),
         size_(static_cast<int>(placement.members(replica).size())) {}
 
@@ -36,10 +37,10 @@ class GroupBatch {
     std::vector<int> route_homes;
     for (const Example* example : examples_) {
       tokens.push_back(std::ssize(example->ids));
-      homes.push_back(home_of(example->branch));
+      homes.push_back(home_of(*example, example->branch));
       for (const int32_t branch : branches_of(*example)) {
         route_tokens.push_back(tokens.back());
-        route_homes.push_back(home_of(branch));
+        route_homes.push_back(home_of(*example, branch));
       }
     }
     trunk_members_ = balance_near_homes(tokens, homes, size_);
@@ -53,13 +54,13 @@ class GroupBatch {
       part.departures.resize(size_);
       part.arrivals.resize(size_);
     }
-    std::vector<int64_t> demand(static_cast<size_t>(size_) * placement_->experts(), 0);
+    std::vector<int64_t> demand(size_ * branches_->size(), 0);
     auto route_member = route_members_.begin();
     for (size_t i = 0; i < examples_.size(); ++i) {
       const Example& example = *examples_[i];
       std::map<int, std::vector<int32_t>> branches_at;
       for (const int32_t branch : branches_of(example)) {
-        demand[(*route_member * placement_->experts()) + branch] += std::ssize(example.ids);
+        demand[(*route_member * branches_->size()) + branch] += std::ssize(example.ids);
         branches_at[*route_member++].push_back(branch);
       }
       MicroBatch& source = parts[trunk_members_[i]];
@@ -76,10 +77,15 @@ class GroupBatch {
   }
 
  private:
-  int home_of(int branch) const {
-    return placement_->member_of(placement_->owners(branch)[replica_]);
+  /// Gates choose later, so any of the branch's experts is as good a guess as another.
+  int home_of(const Example& example, int index) const {
+    const Branch& branch = (*branches_)[index];
+    const int expert =
+        branch.first_expert + static_cast<int>(example.dropout_seed % branch.families.size());
+    return placement_->member_of(placement_->owners(expert)[replica_]);
   }
 
+  const std::vector<Branch>* branches_;
   const Placement* placement_;
   int replica_;
   int size_;
@@ -92,22 +98,24 @@ class GroupBatch {
 }  // namespace
 
 std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,
-                                 Sharing sharing) {
+                                 const Sharing& sharing) {
   const int ranks = placement.ranks();
   StepShare common{.utterances = std::ssize(examples),
-                   .used_branches = std::vector<uint8_t>(placement.experts(), 0)};
+                   .used_branches = std::vector<uint8_t>(sharing.branches.size(), 0)};
   std::vector<int64_t> costs;
   for (const Example& example : examples) {
     // An example passes the trunk once, and the layers above once per route.
     costs.push_back(std::ssize(example.ids) * (2 + std::ssize(example.foreign_branches)));
     for (const int32_t branch : branches_of(example)) common.used_branches[branch] = 1;
     common.words += std::ssize(example.words);
+    common.tokens += std::ssize(example.ids) * (1 + std::ssize(example.foreign_branches));
   }
 
   std::vector<GroupBatch> groups;
   const int group_count = sharing.micro_batches * placement.replicas();
   groups.reserve(group_count);
-  for (int i = 0; i < group_count; ++i) groups.emplace_back(placement, i % placement.replicas());
+  for (int i = 0; i < group_count; ++i)
+    groups.emplace_back(sharing.branches, placement, i % placement.replicas());
   const std::vector<int> bins = balance(costs, ranks * sharing.micro_batches);
   for (size_t i = 0; i < examples.size(); ++i) {
     const int rank = bins[i] % ranks;

@@ -26,7 +26,7 @@ struct MicroBatch {
   std::vector<std::vector<int32_t>> departures;
   /// For each member, the utterances that come from it.
   std::vector<std::vector<Visit>> arrivals;
-  /// Every member's tokens for every branch, as ExchangePlan takes them.
+  /// Every member's tokens for every branch. Without gates, ExchangePlan takes them as they are.
   std::vector<int64_t> demand;
 
   static auto fields(auto& self) {
@@ -40,26 +40,30 @@ struct StepShare {
   // Of the global batch.
   int64_t utterances = 0;
   int64_t words = 0;
+  /// Over all routes.
+  int64_t tokens = 0;
   std::vector<uint8_t> used_branches;
 
   static auto fields(auto& self) {
-    return std::tie(self.micro_batches, self.utterances, self.words, self.used_branches);
+    return std::tie(self.micro_batches, self.utterances, self.words, self.tokens,
+                    self.used_branches);
   }
 };
 
 struct Sharing {
+  std::vector<Branch> branches;
   int micro_batches = 1;
   /// Whether utterances go to their experts' ranks, as far as the balance of tokens allows.
   bool move = true;
 
   static Sharing of(const RunConfig& config, const ModelSpec& spec) {
-    return {config.train.accumulation_steps,
+    return {spec.branches(), config.train.accumulation_steps,
             spec.has_experts() && config.parallel.exchange == "move"};
   }
 };
 
 /// Deals a global batch out to ranks and micro-batches, evening out their tokens.
 std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,
-                                 Sharing sharing);
+                                 const Sharing& sharing);
 
 }  // namespace modex

@@ -64,12 +64,14 @@ StagedMicroBatch stage(const ShardedModel& model, const MicroBatch& micro) {
   }
   const TokenBatch batch = builder.build(device);
   const Arrivals arrivals(micro, branches);
+  std::optional<ExchangePlan> exchange;
+  if (!model.network().has_gates()) exchange.emplace(model.layout(), micro.demand, device);
   return {
       .batch = batch,
       .move = {model.layout().group(), departing_rows(micro, *batch.packing), arrivals.tokens_from,
                batch.packing->tokens(), device},
       .routed = {*pack(arrivals.lengths, arrivals.seeds, device), arrivals.routes, branches.size()},
-      .exchange = {model.layout(), micro.demand, device},
+      .exchange = std::move(exchange),
       .branches = to_tensor(true_branches, device),
       .intents = to_tensor(arrivals.intents, device),
       .tags = to_tensor(arrivals.tags, device)};
@@ -78,7 +80,7 @@ StagedMicroBatch stage(const ShardedModel& model, const MicroBatch& micro) {
 }  // namespace
 
 StagedShare stage(const ShardedModel& model, const StepShare& share) {
-  StagedShare staged{{}, share.utterances, share.words, share.used_branches};
+  StagedShare staged{{}, share.utterances, share.words, share.tokens, share.used_branches};
   for (const MicroBatch& micro : share.micro_batches)
     staged.micro_batches.push_back(stage(model, micro));
   return staged;

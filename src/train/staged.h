@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "infer/sharded_model.h"
@@ -13,7 +14,8 @@ struct StagedMicroBatch {
   TokenBatch batch;
   MovePlan move;
   RoutedBatch routed;
-  ExchangePlan exchange;
+  /// None with gates, which choose the experts only as the rows reach them.
+  std::optional<ExchangePlan> exchange;
   // Labels, in the order of their logits.
   at::Tensor branches;
   at::Tensor intents;
@@ -25,6 +27,7 @@ struct StagedShare {
   // Of the global batch.
   int64_t utterances = 0;
   int64_t words = 0;
+  int64_t tokens = 0;
   std::vector<uint8_t> used_branches;
 };
 

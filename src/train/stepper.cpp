@@ -19,7 +19,9 @@ Stepper::Totals Stepper::step(Task& task, double learning_rate) {
   const Contribution contribution = task.accumulate(reducer_);
   const at::Tensor sums = finish(contribution, learning_rate);
   task.prefetch();
-  return read(sums, contribution.utterances);
+  const Totals totals = read(sums, contribution.utterances);
+  task.end_step();
+  return totals;
 }
 
 at::Tensor Stepper::finish(const Contribution& contribution, double learning_rate) {

@@ -18,7 +18,7 @@ class Stepper {
   Stepper(const UnitRegistry& registry, const Layout& layout, const TrainConfig& config);
 
   GradientReducer& reducer() { return reducer_; }
-  const AdamW& optimizer() const { return optimizer_; }
+  AdamW& optimizer() { return optimizer_; }
 
   /// A whole step of `task`. The host waits for the device only once it has queued all of it, and
   /// has made the next batch ready.

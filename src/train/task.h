@@ -2,10 +2,14 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <vector>
 
 #include "core/scores.h"
+#include "core/usage.h"
 #include "parallel/reduction.h"
 
 namespace modex {
@@ -22,6 +26,9 @@ struct Contribution {
 /// What the training loop trains. All ranks make each call together.
 class Task {
  public:
+  /// As CheckpointWriter::Describe.
+  using Describer = std::function<nlohmann::ordered_json(const std::filesystem::path& folder)>;
+
   virtual ~Task() = default;
 
   virtual const UnitRegistry& registry() const = 0;
@@ -32,11 +39,19 @@ class Task {
   virtual Contribution accumulate(GradientReducer& reducer) = 0;
   /// Makes the next batch ready, if there is one, while the device is still busy.
   virtual void prefetch() = 0;
+  /// The device has finished the step.
+  virtual void end_step() = 0;
+  virtual std::span<const ExpertUsage> expert_usage() const = 0;
   /// The same on all ranks. Nothing if there is no dev split.
   virtual std::optional<Scores> evaluate_dev() = 0;
-  virtual void save_model() = 0;
   /// No more batches will be taken.
   virtual void end_training() = 0;
+
+  virtual Describer describer() const = 0;
+  /// What it needs besides its weights in order to go on. The same on all ranks.
+  virtual nlohmann::ordered_json state() const = 0;
+  /// Goes on after `steps` batches. Only before the first is taken.
+  virtual void restore(const nlohmann::ordered_json& state, int64_t steps) = 0;
 };
 
 }  // namespace modex

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 namespace modex {
@@ -14,6 +15,10 @@ struct ModelConfig {
     int inner_width = 512;
   };
 
+  /// As a number of experts: a share of the budget.
+  static constexpr int kAuto = 0;
+  static constexpr int kMostExperts = 256;
+
   std::string architecture = "hybrid";
   /// A hub name, a folder, or "scratch".
   std::string encoder = "scratch";
@@ -22,6 +27,17 @@ struct ModelConfig {
   /// Out-of-domain examples per real one.
   double ood_ratio = 1;
   Scratch scratch;
+  int experts_per_domain = 1;
+  /// The exceptions to that.
+  std::map<std::string, int> experts_of_domain;
+  /// Experts in all. 0 gives the domains that share it two each on average.
+  int expert_budget = 0;
+  /// Experts per token, in a domain that has several.
+  int top_k = 1;
+
+  bool sets_experts() const {
+    return experts_per_domain != 1 || !experts_of_domain.empty() || expert_budget > 0;
+  }
 };
 
 }  // namespace modex

@@ -1,8 +1,10 @@
 #include "models/nlu/spec.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/json.h"
+#include "models/nlu/allotment.h"
 
 namespace modex {
 
@@ -10,9 +12,10 @@ namespace modex {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderShape, vocabulary, width, layers, heads, inner_width,
                                    positions, first_position, norm_epsilon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
-                                   domains)
+                                   domains, gates, top_k)
 
 std::vector<Branch> ModelSpec::branches() const {
   std::vector<Branch> result;
@@ -25,17 +28,38 @@ std::vector<Branch> ModelSpec::branches() const {
     branch.slots.insert(branch.slots.end(), domain.slots.begin(), domain.slots.end());
     branch.load += domain.words + (2 * domain.utterances);
   }
+  int experts = 0;
   for (Branch& branch : result) {
+    if (const auto gate = std::ranges::find(gates, branch.name, &Gate::domain); gate != gates.end())
+      branch.families = gate->families;
+    branch.first_expert = experts;
+    experts += branch.experts();
     std::ranges::sort(branch.slots);
     branch.slots.erase(std::ranges::unique(branch.slots).begin(), branch.slots.end());
   }
   return result;
 }
 
-std::vector<int64_t> ModelSpec::branch_loads() const {
+std::vector<int64_t> ModelSpec::expert_loads() const {
   std::vector<int64_t> loads;
-  for (const Branch& branch : branches()) loads.push_back(branch.load);
+  for (const Branch& branch : branches()) {
+    loads.insert(loads.end(), branch.experts(),
+                 branch.load * copies_per_token(branch) / branch.experts());
+  }
   return loads;
+}
+
+int ModelSpec::copies_per_token(const Branch& branch) const {
+  const std::set<int> families(branch.families.begin(), branch.families.end());
+  return std::min(top_k, static_cast<int>(families.size()));
+}
+
+std::string ModelSpec::describe_gates() const {
+  std::vector<std::string> counts(gates.size());
+  std::ranges::transform(gates, counts.begin(), [](const Gate& gate) {
+    return std::format("{} {}", gate.domain, gate.families.size());
+  });
+  return std::format("top {} of the experts of {}", top_k, listing(counts, 20));
 }
 
 ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
@@ -44,24 +68,34 @@ ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
   if (hybrid && encoder.layers < 2) {
     throw InputError("model.architecture is hybrid, which needs an encoder of 2 or more layers");
   }
-  return {.architecture = config.architecture,
-          .encoder_name = config.encoder,
-          .encoder = encoder,
-          .shared_layers = hybrid ? (encoder.layers + 1) / 2 : encoder.layers,
-          .heads_per_domain = hybrid,
-          .out_of_domain_label = hybrid && config.ood_ratio > 0 && domains.size() > 1,
-          .frozen_embeddings = config.encoder != "scratch",
-          .domains = std::move(domains)};
+  ModelSpec spec{.architecture = config.architecture,
+                 .encoder_name = config.encoder,
+                 .encoder = encoder,
+                 .shared_layers = hybrid ? (encoder.layers + 1) / 2 : encoder.layers,
+                 .heads_per_domain = hybrid,
+                 .out_of_domain_label = hybrid && config.ood_ratio > 0 && domains.size() > 1,
+                 .frozen_embeddings = config.encoder != "scratch",
+                 .domains = std::move(domains),
+                 .top_k = config.top_k};
+  spec.gates = allot_experts(config, spec);
+  return spec;
 }
 
 Json spec_to_json(const ModelSpec& spec) { return spec; }
 
 ModelSpec spec_from_json(const Json& json) {
-  auto spec = json.get<ModelSpec>();
+  Json whole = {{"gates", Json::array()}, {"top_k", 1}};  // Version 1 has neither.
+  whole.update(json);
+  auto spec = whole.get<ModelSpec>();
+  const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
+    return spec.has_experts() && spec.heads_per_domain && gate.families.size() > 1 &&
+           std::ranges::count(spec.domains, gate.domain, &Domain::name) == 1;
+  });
   const bool labelled = std::ranges::none_of(
       spec.domains, [](const Domain& domain) { return domain.intents.empty(); });
   if (!spec.encoder.is_valid() || spec.shared_layers < 0 ||
-      spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled) {
+      spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled ||
+      !gated_well || spec.top_k < 1) {
     throw InputError("the manifest does not describe a possible model");
   }
   return spec;

@@ -17,7 +17,17 @@ struct IntentLabel {
   auto operator<=>(const IntentLabel&) const = default;
 };
 
-/// A path through the top of the model: one pair of heads, and an expert if the model has them.
+/// A domain that has several experts.
+struct Gate {
+  std::string domain;
+  /// For each expert, the one that it was grown from, or itself. A token takes at most one expert
+  /// of a family, which is why growing changes no answer.
+  std::vector<int> families;
+
+  bool operator==(const Gate&) const = default;
+};
+
+/// A path through the top of the model: one pair of heads, and experts if the model has them.
 /// Hybrid has a branch per domain, and Dense one for all.
 struct Branch {
   std::string name;
@@ -26,6 +36,13 @@ struct Branch {
   std::vector<std::string> slots;
   /// Proportional to the tokens that training sends this way.
   int64_t load = 0;
+  /// Its experts are numbered on from this one.
+  int first_expert = 0;
+  /// As in Gate.
+  std::vector<int> families = {0};
+
+  int experts() const { return static_cast<int>(families.size()); }
+  bool has_gate() const { return families.size() > 1; }
 
   /// The intent head's extra class, which follows the real intents.
   int32_t out_of_domain_label() const { return static_cast<int32_t>(intents.size()); }
@@ -44,17 +61,20 @@ struct ModelSpec {
   bool frozen_embeddings = false;
   /// In name order.
   std::vector<Domain> domains;
+  std::vector<Gate> gates;
+  int top_k = 1;
 
-  bool has_experts() const { return shared_layers < encoder.layers; }
+  int64_t expert_layers() const { return encoder.layers - shared_layers; }
+  bool has_experts() const { return expert_layers() > 0; }
   std::vector<Branch> branches() const;
-  std::vector<int64_t> branch_loads() const;
+  /// What each expert takes of its branch's load if the gates spread it evenly.
+  std::vector<int64_t> expert_loads() const;
+  /// How many experts each of a branch's tokens goes to.
+  int copies_per_token(const Branch& branch) const;
+  /// One line for the log.
+  std::string describe_gates() const;
 
   bool operator==(const ModelSpec&) const = default;
-  static auto fields(auto& self) {
-    return std::tie(self.architecture, self.encoder_name, self.encoder, self.shared_layers,
-                    self.heads_per_domain, self.out_of_domain_label, self.frozen_embeddings,
-                    self.domains);
-  }
 };
 
 ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,

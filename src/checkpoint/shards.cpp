@@ -1,0 +1,88 @@
+#include "checkpoint/shards.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "checkpoint/model_files.h"
+#include "core/safetensors.h"
+#include "core/tensors.h"
+
+namespace modex {
+namespace {
+
+using Tensors = std::map<std::string, at::Tensor>;
+
+/// Each parameter's part of a buffer that is laid out as the unit's values are.
+Tensors parts_of(const at::Tensor& buffer, const Unit& unit, const std::string& suffix = "") {
+  Tensors parts;
+  for (const Parameter& parameter : unit.parameters) {
+    const int64_t offset = parameter.value.storage_offset() - unit.values.storage_offset();
+    parts[parameter.name + suffix] =
+        buffer.narrow(0, offset, parameter.value.numel()).view(parameter.shape);
+  }
+  return parts;
+}
+
+Tensors moments_of(const Unit& unit, const at::Tensor& mean, const at::Tensor& variance) {
+  Tensors parts = parts_of(mean, unit, ".mean");
+  parts.merge(parts_of(variance, unit, ".variance"));
+  return parts;
+}
+
+}  // namespace
+
+std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
+                               int rank, bool copy) {
+  int64_t room = 0;
+  for (const Moments& state : optimizer)
+    room += copy && state.unit->keeper == rank ? 3 * state.mean.numel() : 0;
+  // In one piece, so that it comes in huge pages and goes back to the system afterwards.
+  const at::Tensor copies = large_empty(room, at::dtype(at::kFloat));
+  const auto take = [&](const at::Tensor& buffer) -> at::Tensor {
+    if (!copy) return buffer;
+    room -= buffer.numel();
+    return copies.narrow(0, room, buffer.numel()).copy_(buffer);
+  };
+
+  std::vector<Shard> shards;
+  for (const Unit& unit : registry.units()) {
+    if (unit.keeper != rank) continue;
+    const auto state = std::ranges::find(optimizer, &unit, &Moments::unit);
+    if (state == optimizer.end()) {
+      shards.push_back({unit.name, parts_of(unit.values, unit)});
+      continue;
+    }
+    const at::Tensor values = take(unit.values);
+    if (!std::isfinite(values.sum().item<float>()))
+      throw Error("the weights of {} are not finite", unit.name);
+    shards.push_back({unit.name, parts_of(values, unit),
+                      moments_of(unit, take(state->mean), take(state->variance)), state->steps});
+  }
+  return shards;
+}
+
+WrittenShard write_shard(const Shard& shard, const fs::path& folder, const FrozenFiles& frozen) {
+  const std::string file = weights_file(shard.unit);
+  if (!shard.moments.empty()) {
+    return {shard.unit, write_safetensors(folder / file, shard.weights),
+            write_safetensors(folder / moments_file(shard.unit), shard.moments), shard.steps};
+  }
+  const auto saved = frozen.checksums.find(file);
+  if (saved != frozen.checksums.end() && try_hard_link(frozen.folder / file, folder / file))
+    return {shard.unit, saved->second};
+  return {shard.unit, write_safetensors(folder / file, shard.weights)};
+}
+
+void load_moments(std::span<Moments> optimizer, const fs::path& folder,
+                  const CheckpointRecord& record) {
+  for (Moments& state : optimizer) {
+    const auto steps = record.optimizer_steps.find(state.unit->name);
+    if (steps == record.optimizer_steps.end()) continue;
+    state.steps = steps->second;
+    SafetensorsReader reader(folder / moments_file(state.unit->name));
+    for (const auto& [name, part] : moments_of(*state.unit, state.mean, state.variance))
+      reader.read_into(name, part);
+  }
+}
+
+}  // namespace modex

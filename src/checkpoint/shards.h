@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checkpoint/record.h"
+#include "parallel/units.h"
+
+// One rank's part of a checkpoint: the units that it keeps.
+namespace modex {
+
+struct Shard {
+  std::string unit;
+  std::map<std::string, at::Tensor> weights;
+  /// Empty for a frozen unit.
+  std::map<std::string, at::Tensor> moments;
+  int64_t steps = 0;
+};
+
+/// With `copy`, training may go on while they are written. Throws if a weight is not finite.
+std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
+                               int rank, bool copy);
+
+struct WrittenShard {
+  std::string unit;
+  std::string weights_checksum;
+  /// Empty for a frozen unit.
+  std::string moments_checksum;
+  int64_t steps = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.unit, self.weights_checksum, self.moments_checksum, self.steps);
+  }
+};
+
+/// A folder that has the frozen units' files already.
+struct FrozenFiles {
+  std::filesystem::path folder;
+  Checksums checksums;
+};
+
+/// Links a frozen unit's file rather than writing it again, where it can.
+WrittenShard write_shard(const Shard& shard, const std::filesystem::path& folder,
+                         const FrozenFiles& frozen);
+
+/// Fills `optimizer` from a checkpoint whose files have been verified.
+void load_moments(std::span<Moments> optimizer, const std::filesystem::path& folder,
+                  const CheckpointRecord& record);
+
+}  // namespace modex

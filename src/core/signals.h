@@ -1,0 +1,14 @@
+#pragma once
+
+namespace modex {
+
+/// The exit status of a run that stopped before its end, and can be resumed.
+constexpr int kStoppedStatus = 75;
+
+/// From now on SIGUSR1, SIGTERM and SIGINT end the process with kStoppedStatus.
+void exit_on_stop_signals();
+/// From now on they only make `stop_signalled` true, however often they come.
+void defer_stop_signals();
+bool stop_signalled();
+
+}  // namespace modex

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "models/nlu/spec.h"
+#include "text/tokenizer.h"
+
+namespace modex {
+
+/// All of a saved model but its weights.
+struct ModelDescription {
+  ModelSpec spec;
+  TokenizerSpec tokenizer;
+
+  static ModelDescription read(const std::filesystem::path& folder);
+  /// Writes the tokenizer into a model folder, and returns the rest for its manifest.
+  nlohmann::ordered_json write(const std::filesystem::path& folder) const;
+};
+
+}  // namespace modex

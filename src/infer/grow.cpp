@@ -1,0 +1,125 @@
+#include "infer/grow.h"
+
+#include <ATen/ops/arange.h>
+
+#include <optional>
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/record.h"
+#include "core/safetensors.h"
+#include "infer/description.h"
+#include "models/nlu/allotment.h"
+#include "models/nlu/model.h"
+
+namespace modex {
+namespace {
+
+/// Builds the grown copy in a folder. Only the files that the model is made of are copied.
+class Grower {
+ public:
+  Grower(fs::path source, fs::path staged)
+      : source_(std::move(source)), staged_(std::move(staged)), old_(Manifest::read(source_)) {
+    if (!CheckpointRecord::is_in(source_)) return;
+    old_record_ = CheckpointRecord::read(source_);
+    verify_file(old_record_.files, source_, Manifest::kFile);
+    record_ = CheckpointRecord{.state = old_record_.state};
+  }
+
+  void write(const ModelSpec& before, const ModelDescription& after) {
+    manifest_ = {.step = old_.step, .model = after.write(staged_)};
+    for (const auto& [file, checksum] : old_.files) {
+      if (file.starts_with("tokenizer/")) manifest_.files[file] = checksum;
+    }
+    if (fs::exists(source_ / kSamplesFile))
+      manifest_.files[kSamplesFile] = copy(old_.files, kSamplesFile, kSamplesFile);
+
+    UnitRegistry registry;
+    const NluModel model(after.spec, registry);
+    const std::vector<Branch> old_branches = before.branches();
+    for (const Unit& unit : registry.units()) {
+      const size_t index = unit.branch.value_or(0);
+      add_unit(unit, old_branches[index], model.branches()[index]);
+    }
+    manifest_.write(staged_);
+    if (record_) record_->write(staged_);
+  }
+
+ private:
+  void add_unit(const Unit& unit, const Branch& before, const Branch& after) {
+    if (const std::optional<int> expert = unit.expert()) {
+      const int original = (*expert - after.first_expert) % before.experts();
+      return copy_unit(expert_unit_name(before, original), unit.name);
+    }
+    if (unit.name != gate_unit_name(after) || before.experts() == after.experts())
+      return copy_unit(unit.name, unit.name);
+    manifest_.files[weights_file(unit.name)] =
+        write_safetensors(staged_ / weights_file(unit.name), gate_weights(unit, before, after));
+  }
+
+  /// A copy takes its original's row, so its family is chosen exactly when the original was.
+  std::map<std::string, at::Tensor> gate_weights(const Unit& gate, const Branch& before,
+                                                 const Branch& after) const {
+    std::map<std::string, at::Tensor> weights;
+    if (!before.has_gate()) {
+      for (const Parameter& parameter : gate.parameters)
+        weights[parameter.name] = parameter.first_value(/*seed=*/1);
+      return weights;
+    }
+    verify_file(old_.files, source_, weights_file(gate.name));
+    SafetensorsReader reader(source_ / weights_file(gate.name));
+    const at::Tensor originals = at::arange(after.experts()).remainder_(before.experts());
+    for (const Parameter& parameter : gate.parameters)
+      weights[parameter.name] = reader.read(parameter.name).index_select(0, originals);
+    return weights;
+  }
+
+  void copy_unit(const std::string& from, const std::string& to) {
+    manifest_.files[weights_file(to)] = copy(old_.files, weights_file(from), weights_file(to));
+    const auto steps = old_record_.optimizer_steps.find(from);
+    if (!record_ || steps == old_record_.optimizer_steps.end()) return;
+    record_->optimizer_steps[to] = steps->second;
+    record_->files[moments_file(to)] =
+        copy(old_record_.files, moments_file(from), moments_file(to));
+  }
+
+  /// Returns the file's checksum.
+  std::string copy(const Checksums& checksums, const std::string& from,
+                   const std::string& to) const {
+    verify_file(checksums, source_, from);
+    copy_whole(source_ / from, staged_ / to);
+    return checksums.at(from);
+  }
+
+  fs::path source_;
+  fs::path staged_;
+  Manifest old_;
+  CheckpointRecord old_record_;
+  Manifest manifest_;
+  std::optional<CheckpointRecord> record_;
+};
+
+}  // namespace
+
+ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts,
+               const fs::path& out) {
+  if (out.empty()) throw InputError("--out is empty");
+  const fs::path target = fs::weakly_canonical(fs::absolute(out) / "").parent_path();
+  if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
+    throw InputError("{} would be overwritten; choose another --out", out.string());
+  const ModelDescription before = ModelDescription::read(source);
+  const ModelDescription after{grow_spec(before.spec, experts), before.tokenizer};
+
+  const fs::path staged = hidden_sibling(target, "partial");
+  fs::remove_all(staged);
+  try {
+    Grower(source, staged).write(before.spec, after);
+    replace_folder(staged, target);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(staged, ignored);
+    throw;
+  }
+  return after.spec;
+}
+
+}  // namespace modex

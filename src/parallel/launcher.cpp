@@ -1,0 +1,23 @@
+#include "parallel/launcher.h"
+
+#include "core/error.h"
+#include "core/log.h"
+
+namespace modex {
+
+void check_world_against_launcher(int world_size) {
+  // A terminal from `srun --pty` is one task, whatever its step has.
+  if (world_size > 1 || environment("SLURM_PTY_PORT")) return;
+  // The innermost launcher counts. Slurm sets its variable in srun's tasks, not in a batch script.
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const std::optional<std::string> tasks = environment(variable);
+    if (!tasks) continue;
+    if (*tasks == "1") return;
+    throw InputError(
+        "the launcher started {} tasks ({}), but MPI's world has one rank; use the mpirun of the "
+        "MPI that modex was built with, or `srun --mpi=pmix` after `launch/setup --mpi=site`",
+        *tasks, variable);
+  }
+}
+
+}  // namespace modex

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace modex {
+
+/// Throws an InputError if the launcher started several tasks that MPI did not join. Each would
+/// otherwise do the whole job alone, and all into the same folder.
+void check_world_against_launcher(int world_size);
+
+}  // namespace modex

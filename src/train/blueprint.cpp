@@ -1,0 +1,74 @@
+#include "train/blueprint.h"
+
+#include <algorithm>
+
+#include "infer/description.h"
+#include "models/nlu/allotment.h"
+
+namespace modex {
+namespace {
+
+std::vector<std::string> labels_of(const std::vector<Domain>& domains) {
+  std::vector<std::string> labels;
+  for (const Domain& domain : domains) {
+    for (const std::string& intent : domain.intents)
+      labels.push_back(std::format("intent '{}' of '{}'", intent, domain.name));
+    for (const std::string& slot : domain.slots)
+      labels.push_back(std::format("slot '{}' of '{}'", slot, domain.name));
+  }
+  std::ranges::sort(labels);
+  return labels;
+}
+
+void check_labels(const ModelSpec& spec, const std::vector<Domain>& domains) {
+  const auto refuse = [](const auto& these, const auto& those, std::string_view what) {
+    std::vector<std::string> extra;
+    std::ranges::set_difference(these, those, std::back_inserter(extra));
+    if (!extra.empty()) throw InputError("{} {}", what, listing(extra));
+  };
+  refuse(labels_of(domains), labels_of(spec.domains), "it lacks the data's");
+  refuse(labels_of(spec.domains), labels_of(domains), "the data lacks its");
+}
+
+void check_experts(const ModelConfig& config, const ModelSpec& spec) {
+  if (!config.sets_experts()) return;
+  ModelSpec asked = spec;
+  asked.gates = allot_experts(config, spec);
+  const std::vector<Branch> wanted = asked.branches();
+  for (size_t index = 0; const Branch& branch : spec.branches()) {
+    if (const int count = wanted[index++].experts(); count != branch.experts()) {
+      throw InputError(
+          "it has {} experts for '{}', but model.experts_per_domain asks for {}; use `modex grow`, "
+          "or set that key to 1 to take the experts as they are",
+          branch.experts(), branch.name, count);
+    }
+  }
+}
+
+Blueprint saved_blueprint(const RunConfig& config, const std::vector<Domain>& domains) {
+  try {
+    auto [spec, tokenizer] = ModelDescription::read(config.train.start_from);
+    if (spec.architecture != config.model.architecture) {
+      throw InputError("it is {}, but model.architecture is {}", spec.architecture,
+                       config.model.architecture);
+    }
+    check_labels(spec, domains);
+    check_experts(config.model, spec);
+    spec.domains = domains;
+    if (config.model.top_k > 1) spec.top_k = config.model.top_k;
+    return {std::move(spec), std::move(tokenizer)};
+  } catch (const InputError& error) {
+    throw InputError("cannot start from {}: {}", config.train.start_from, error.what());
+  }
+}
+
+}  // namespace
+
+Blueprint find_blueprint(const RunConfig& config, Corpus& corpus, Weights weights) {
+  if (!config.train.start_from.empty()) return saved_blueprint(config, corpus.survey.domains);
+  EncoderSource encoder = find_encoder(config.model, corpus.service, weights);
+  return {make_spec(config.model, encoder.shape, corpus.survey.domains),
+          std::move(encoder.tokenizer), std::move(encoder.folder)};
+}
+
+}  // namespace modex
