@@ -29,10 +29,9 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 std::string damage_in_share(const fs::path& checkpoint, int rank, int ranks) {
   try {
     Checksums files = CheckpointRecord::read(checkpoint).files;
-    Checksums of_model = Manifest::read(checkpoint).files;
     // First, or a damaged list would put the blame on a sound file.
     verify_file(files, checkpoint, Manifest::kFile);
-    files.merge(of_model);
+    files.merge(Manifest::read(checkpoint).files);
     if (!fs::exists(checkpoint / kSamplesFile)) files.erase(kSamplesFile);
     for (int number = 0; const auto& [file, checksum] : files) {
       if (number++ % ranks == rank) verify_file(files, checkpoint, file);
@@ -81,16 +80,20 @@ void Shelf::prune(int newest, int64_t best_step) const {
 }
 
 void Shelf::tidy() const {
-  for (const fs::path& entry : entries_of(folder())) {
-    if (!entry.filename().string().starts_with(".modex-")) continue;
-    const fs::path whole = checkpoint(step_in(entry.filename()));
-    if (entry == hidden_sibling(whole, "previous") && !fs::exists(whole)) {
-      fs::rename(entry, whole);
+  const auto clear_up = [](const fs::path& leftover, const fs::path& whole) {
+    std::error_code left_for_next_time;
+    if (leftover == hidden_sibling(whole, "previous") && !fs::exists(whole)) {
+      fs::rename(leftover, whole, left_for_next_time);
     } else {
-      std::error_code left_for_next_time;
-      fs::remove_all(entry, left_for_next_time);
+      fs::remove_all(leftover, left_for_next_time);
     }
+  };
+  for (const fs::path& entry : entries_of(folder())) {
+    if (entry.filename().string().starts_with(".modex-"))
+      clear_up(entry, checkpoint(step_in(entry.filename())));
   }
+  for (const char* purpose : {"partial", "previous"})
+    clear_up(hidden_sibling(model(), purpose), model());
 }
 
 void Shelf::set_aside(int64_t step) const {

@@ -127,7 +127,7 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
   resolve_paths(config, fs::current_path());
   // A run that has checkpoints of its own needs it no more, and must still know it by its name.
   if (std::string& start = config.train.start_from; !start.empty())
-    start = fs::weakly_canonical(fs::absolute(start) / "").parent_path();
+    start = full_name(start);
 
   const ModelConfig::Scratch& scratch = config.model.scratch;
   if (scratch.width % scratch.heads != 0) {

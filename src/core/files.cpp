@@ -108,6 +108,11 @@ bool try_hard_link(const fs::path& from, const fs::path& to) {
   return !problem;
 }
 
+fs::path full_name(const fs::path& folder) {
+  fs::path name = fs::weakly_canonical(fs::absolute(folder));
+  return name.has_filename() ? name : name.parent_path();
+}
+
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose) {
   return path.parent_path() / std::format(".modex-{}.{}", path.filename().string(), purpose);
 }
@@ -117,9 +122,10 @@ void replace_folder(const fs::path& staged, const fs::path& target) {
     if (entry.is_directory()) sync_folder(entry.path());
   }
   sync_folder(staged);
+  std::error_code still_open;  // NFS cannot remove a file that someone is reading.
   if (::renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
     sync_folder(target.parent_path());
-    fs::remove_all(staged);
+    fs::remove_all(staged, still_open);
     return;
   }
   // NFS and Lustre cannot exchange. There the old folder is kept until the new one is in place.
@@ -130,7 +136,7 @@ void replace_folder(const fs::path& staged, const fs::path& target) {
   }
   fs::rename(staged, target);
   sync_folder(target.parent_path());
-  fs::remove_all(previous);
+  fs::remove_all(previous, still_open);
 }
 
 std::string escape_file_name(std::string_view name) {

@@ -40,6 +40,9 @@ void copy_whole(const fs::path& from, const fs::path& to);
 /// False where the file system cannot link them.
 bool try_hard_link(const fs::path& from, const fs::path& to);
 
+/// The one absolute name of a folder, whether or not it exists.
+fs::path full_name(const fs::path& folder);
+
 /// A name beside `path` that no user would choose, for work in progress.
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose);
 

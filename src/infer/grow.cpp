@@ -103,7 +103,7 @@ class Grower {
 ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts,
                const fs::path& out) {
   if (out.empty()) throw InputError("--out is empty");
-  const fs::path target = fs::weakly_canonical(fs::absolute(out) / "").parent_path();
+  const fs::path target = full_name(out);
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw InputError("{} would be overwritten; choose another --out", out.string());
   const ModelDescription before = ModelDescription::read(source);

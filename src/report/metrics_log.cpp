@@ -1,5 +1,8 @@
 #include "report/metrics_log.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "core/json.h"
 #include "report/scores_format.h"
 
@@ -51,6 +54,13 @@ void MetricsLog::on_epoch(const EpochRecord& record) {
               {"dev", scores_to_json(*record.dev)},
               {"best", record.best}}
              .dump());
+}
+
+void MetricsLog::on_save() {
+  const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fdatasync(descriptor);
+  ::close(descriptor);
 }
 
 void MetricsLog::append(const std::string& line) {

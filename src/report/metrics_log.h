@@ -16,6 +16,7 @@ class MetricsLog final : public Reporter {
   void on_start(int64_t steps, int64_t epochs) override;
   void on_step(const StepRecord& record) override;
   void on_epoch(const EpochRecord& record) override;
+  void on_save() override;
 
  private:
   void append(const std::string& line);

@@ -39,6 +39,8 @@ class Reporter {
   virtual void on_start(int64_t steps, int64_t epochs) = 0;
   virtual void on_step(const StepRecord& record) = 0;
   virtual void on_epoch(const EpochRecord& record) = 0;
+  /// What it has heard will not be said again, even after a power cut.
+  virtual void on_save() {}
 };
 
 }  // namespace modex

@@ -122,6 +122,7 @@ class Loop {
 
   void save(bool publish) {
     since_save_ = {};
+    for (Reporter* reporter : reporters_) reporter->on_save();
     writer_.save(task_->registry(), stepper_.optimizer().states(),
                  {.step = progress_.steps,
                   .best_step = progress_.best_epoch * task_->steps_per_epoch(),

@@ -12,9 +12,9 @@ using testing::HasSubstr;
 
 class ModelFiles : public testing::Test {
  protected:
-  void save(const ShardedModel& model) {
-    writer.save(model.registry(), world().channel(),
-                [&](const fs::path& staged) { return model.describe(staged); });
+  void save(const SmallTrainer::Options& options) {
+    SmallTrainer(world(), options).start_saving(writer, {.step = 1, .publish = true});
+    writer.finish();
   }
   std::unique_ptr<ShardedModel> load_alone() const {
     return ShardedModel::load(folder, target().site(alone()));
@@ -23,21 +23,22 @@ class ModelFiles : public testing::Test {
   /// Lets rank 0 damage a saved model, and returns what loading it then says.
   template <typename Damage>
   std::string error_after(Damage damage) {
-    save(SmallTrainer(world(), {}).model());
+    save({});
     return world().channel().from_root("a test", [&] {
       damage();
       return input_error_of([&] { load_alone(); });
     });
   }
 
-  fs::path folder = shared_folder() / "model";
-  ModelWriter writer{folder};
+  Shelf shelf{shared_folder()};
+  fs::path folder = shelf.model();
+  CheckpointWriter writer{shelf, {}, world().channel()};
 };
 
 TEST_F(ModelFiles, SavedByManyRanksAndLoadedByOne) {
   const SmallTrainer expected(alone(), {});
   for (const int replicas : replica_counts()) {
-    save(SmallTrainer(world(), {.replicas = replicas}).model());
+    save({.replicas = replicas});
     const auto loaded = load_alone();
     EXPECT_TRUE(loaded->spec() == small_spec());
     const NamedTensors weights = weights_of(*loaded);
@@ -46,29 +47,17 @@ TEST_F(ModelFiles, SavedByManyRanksAndLoadedByOne) {
   }
 }
 
-TEST_F(ModelFiles, AFrozenUnitIsNotWrittenAgain) {
-  SmallTrainer trainer(world(),
-                       {.trainable = [](const Unit& unit) { return unit.name != "embeddings"; }});
-  save(trainer.model());
-  const auto written = fs::last_write_time(folder / "units/embeddings.safetensors");
-  const std::string layer = read_file(folder / "units/layer.0.safetensors");
-  trainer.step(random_examples(1, 8));
-  save(trainer.model());
-  EXPECT_EQ(fs::last_write_time(folder / "units/embeddings.safetensors"), written);
-  EXPECT_TRUE(read_file(folder / "units/layer.0.safetensors") != layer);
-  EXPECT_NO_THROW(load_alone());
-}
-
 TEST_F(ModelFiles, DomainNamesNeverBecomePaths) {
   ModelSpec spec = small_spec("hybrid", 3);
   spec.domains[0].name = "../../up";
   spec.domains[1].name = "A/b";
   spec.domains[2].name = std::string(400, 'z');
-  save(SmallTrainer(world(), {.spec = spec}).model());
+  spec.gates = {{spec.domains[0].name, {0, 1}}};
+  save({.spec = spec});
   EXPECT_TRUE(load_alone()->spec() == spec);
-  EXPECT_THAT(
-      files_in(folder.parent_path()),
-      testing::Each(testing::MatchesRegex("model/(manifest.json|(units|tokenizer)/[^/]+)")));
+  EXPECT_THAT(files_in(folder.parent_path()),
+              testing::Each(testing::MatchesRegex(
+                  "(model|checkpoints/step-1)/([a-z]+.json|(units|optimizer|tokenizer)/[^/]+)")));
 }
 
 TEST_F(ModelFiles, ADamagedFileIsNamed) {

@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "core/json.h"
 #include "support/process.h"
 #include "text/unicode.h"
@@ -9,32 +7,8 @@ namespace {
 
 using testing::HasSubstr;
 
-std::vector<Json> json_lines(const std::string& text) {
-  std::vector<Json> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(Json::parse(line));
-  return lines;
-}
-
 class Commands : public ProgramTest {
  protected:
-  static Finished succeed(int ranks, const Arguments& arguments, const std::string& input = "") {
-    Finished result = run_modex(ranks, arguments, input);
-    EXPECT_EQ(result.status, 0) << result.err;
-    return result;
-  }
-
-  std::vector<double> losses() const {
-    std::vector<double> values;
-    for (const Json& line : json_lines(read_file(run / "metrics.jsonl"))) {
-      if (!line.contains("loss")) continue;
-      values.push_back(line["loss"]);
-      EXPECT_EQ(line["step"], values.size());
-      EXPECT_GT(line["grad_norm"], 0);
-    }
-    return values;
-  }
-
   void expect_learned_and_reloadable() const {
     const Json summary = read_json(run / "summary.json");
     EXPECT_EQ(summary["test"]["count"], 120);
@@ -131,6 +105,14 @@ TEST_F(Commands, OpensTheFirstStoreAndModelFormats) {
   const Json scores = Json::parse(
       succeed(2, {"eval", fixtures / "model", "--data", fixtures / "store.h5", "--json"}).out);
   EXPECT_EQ(scores, read_json(fixtures / "scores.json"));
+}
+
+TEST_F(Commands, OpensTheSecondModelFormat) {
+  const fs::path fixtures = source_folder() / "tests/fixtures";
+  const Json scores = Json::parse(succeed(2, {"eval", fixtures / "checkpoint-1/run/model", "--data",
+                                              fixtures / "version-1/store.h5", "--json"})
+                                      .out);
+  EXPECT_EQ(scores, read_json(fixtures / "checkpoint-1/scores.json"));
 }
 
 }  // namespace

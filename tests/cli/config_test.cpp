@@ -48,6 +48,19 @@ TEST_F(Config, TheResolvedFormReadsBackTheSame) {
   }
 }
 
+TEST_F(Config, ExpertsAreSetForAllOrByDomain) {
+  const RunConfig config =
+      load("model:\n  experts_per_domain: {default: auto, smart.home: 3, 7: 2}",
+           {"model.experts_per_domain.smart=4"});
+  EXPECT_EQ(config.model.experts_per_domain, ModelConfig::kAuto);
+  const std::map<std::string, int> expected = {{"7", 2}, {"smart", 4}, {"smart.home", 3}};
+  EXPECT_EQ(config.model.experts_of_domain, expected);
+  EXPECT_EQ(load(config_to_yaml(config)).model.experts_of_domain, expected);
+  EXPECT_EQ(load("model: {experts_per_domain: 2}").model.experts_per_domain, 2);
+  EXPECT_THAT(error_for("", {"model.experts_per_domain.a=0"}), HasSubstr("from 1 to 256, or auto"));
+  EXPECT_THAT(config_differences(result_settings(config), {}), testing::SizeIs(4));
+}
+
 TEST_F(Config, MistakesNameTheKeyAndTheLine) {
   EXPECT_THAT(
       error_for("seed: 1\ntrain:\n  epocs: 3\n"),

@@ -100,6 +100,8 @@ TEST_F(Errors, UnreachableHub) {
   const ScopedVariable online("HF_HUB_OFFLINE", "0");
   const ScopedVariable no_proxy("no_proxy", "127.0.0.1");
   expect_refused({"model.encoder=team/model"}, "model.encoder 'team/model': cannot download");
+  expect_one_message(run_modex(1, training({"model.encoder=team/model"})),
+                     "`modex prepare CONFIG`");
 }
 
 TEST_F(Errors, TooManyReplicas) {
@@ -167,9 +169,10 @@ TEST_F(Errors, EditingARunsOwnConfigDoesNotHideTheDifference) {
                      "seed was 1 and is now 2");
 }
 
-TEST_F(Errors, StartingAnUnfinishedRunAgainKeepsItsModel) {
+TEST_F(Errors, StartingARunWithNoCheckpointAgainKeepsItsModel) {
   ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=25"})).status, 0);
   const std::string manifest = read_file(run / "model/manifest.json");
+  fs::remove_all(run / "checkpoints");
   ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=1"})).status, 0);
   EXPECT_EQ(read_file(run / "attempt-1/model/manifest.json"), manifest);
   EXPECT_NE(read_file(run / "model/manifest.json"), manifest);

@@ -69,13 +69,32 @@ TEST_F(Measuring, PlanGivesTheMemoryThatALargerBatchTakes) {
   EXPECT_NEAR((planned[1] - planned[0]) / (measured[1] - measured[0]), 1, 0.2);
 }
 
-TEST_F(Measuring, PlanGivesTheSizeOfTheSavedModel) {
-  const Json planned = plan(2, {});
-  ASSERT_EQ(run_modex(2, training({"train.stop_after_steps=1"})).status, 0);
-  double bytes = 0;
-  for (const auto& file : fs::directory_iterator(run / "model/units"))
-    bytes += static_cast<double>(file.file_size());
-  EXPECT_NEAR(planned.at("model_bytes").get<double>() / bytes, 1, 0.01) << "all but the headers";
+TEST_F(Measuring, PlanGivesTheSizeOfTheSavedModelAndCheckpoint) {
+  const std::string experts = "model.experts_per_domain=auto";
+  const Json planned = plan(2, {experts});
+  succeed(2, training({"train.stop_after_steps=1", experts}));
+  const auto bytes_in = [&](const char* part) {
+    double bytes = 0;
+    for (const auto& file : fs::directory_iterator(run / "checkpoints/step-1" / part))
+      bytes += static_cast<double>(file.file_size());
+    return bytes;
+  };
+  // All but the headers.
+  EXPECT_NEAR(planned.at("model_bytes").get<double>() / bytes_in("units"), 1, 0.01);
+  EXPECT_NEAR(
+      planned.at("checkpoint_bytes").get<double>() / (bytes_in("units") + bytes_in("optimizer")), 1,
+      0.01);
+}
+
+TEST_F(Measuring, StatePerRankFallsWithMoreRanksAsPlanned) {
+  const Arguments settings = {"--steps", "1", "model.experts_per_domain=4"};
+  double before = std::numeric_limits<double>::infinity();
+  for (const int ranks : {1, 2, 4}) {
+    const double measured = bench(ranks, settings).at("state_bytes");
+    EXPECT_EQ(largest(plan(ranks, settings), "state_bytes"), measured);
+    EXPECT_LT(measured, 0.7 * before);
+    before = measured;
+  }
 }
 
 TEST_F(Measuring, PlanKeepsGroupsWithinNodesAndPrintsATable) {

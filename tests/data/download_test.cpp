@@ -1,3 +1,6 @@
+#include <array>
+#include <future>
+
 #include "core/hash.h"
 #include "core/json.h"
 #include "data/fetch.h"
@@ -103,6 +106,31 @@ TEST_F(Hub, DownloadsIntoTheSharedCacheAndThenWorksOffline) {
   EXPECT_EQ(find_pretrained("team/small").folder, snapshot);
   EXPECT_THAT(input_error_of([] { find_pretrained("team/other"); }), HasSubstr("HF_HUB_OFFLINE"));
   EXPECT_EQ(hub.requests().size(), requests);
+}
+
+TEST_F(Hub, TasksThatRaceToPrepareFetchOnceAndTrainingThenNeedsNoNetwork) {
+  const Arguments offline_run = training({"model.encoder=team/small", "train.stop_after_steps=1"});
+  {
+    const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+    EXPECT_THAT(run_modex(1, offline_run).err, HasSubstr("`modex prepare CONFIG`"));
+  }
+  std::array<std::future<Finished>, 3> tasks;
+  for (std::future<Finished>& task : tasks) {
+    task = std::async(std::launch::async, [] {
+      return run_program({build_folder() / "modex", "prepare",
+                          source_folder() / "configs/quickstart.yaml", "model.encoder=team/small"});
+    });
+  }
+  for (std::future<Finished>& task : tasks) {
+    const Finished result = task.get();
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_THAT(result.out, HasSubstr(commit));
+  }
+  EXPECT_EQ(storage.requests().size(), 1);
+  EXPECT_THAT(files_in(folder / "cache/stores"), testing::SizeIs(1));
+
+  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+  succeed(2, offline_run);
 }
 
 TEST_F(Hub, KeepsNothingOfDamagedWeights) {

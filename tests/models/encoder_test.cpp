@@ -32,8 +32,9 @@ class Loaded {
     }
     const TokenBatch batch = builder.build(at::kCPU);
     const RoutedBatch routed(*batch.packing, routes, branches);
+    const ExchangePlan plan(model_.layout(), routed.token_counts, at::kCPU);
     return network.branch(Pass::inference(), network.trunk(Pass::inference(), batch), routed,
-                          {model_.layout(), routed.token_counts, at::kCPU});
+                          {.plan = &plan});
   }
 
   void expect_states_of(const fs::path& reference) const {

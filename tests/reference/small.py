@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 import transformers
+from gated import GatedModel
 from safetensors.torch import save_file
 
 from stock_model import Example, StockModel
@@ -26,6 +27,7 @@ SIZES = {
 }
 # The C++ tests use the same.
 SLOT_WEIGHT, LEARNING_RATE, WEIGHT_DECAY, CLIP_NORM = 2.0, 2e-3, 0.1, 1.0
+BALANCE_WEIGHT, EXPERTS = 3.0, [1, 2, 1, 4, 2]
 rng = random.Random(1)
 
 
@@ -83,13 +85,17 @@ def modex_tensors(model, branch_names, take):
             add(f"{prefix}.down", layer.output.dense)
     if model.router is not None:
         add("router/router", model.router)
-    for name, branch in zip(branch_names, model.branches, strict=True):
+    for b, (name, branch) in enumerate(zip(branch_names, model.branches, strict=True)):
         add(f"heads.{name}/intent", branch.intent)
         add(f"heads.{name}/slots", branch.slots)
+        gated = isinstance(model, GatedModel) and b in model.gates
         for level in range(len(model.upper)):
-            prefix = f"expert.{name}.0/layer.{len(model.lower) + level}"
-            add(f"{prefix}.up", branch.up[level])
-            add(f"{prefix}.down", branch.down[level])
+            layer = f"layer.{len(model.lower) + level}"
+            if gated:
+                add(f"gate.{name}/{layer}.gate", model.gates[b][level])
+            for number, expert in enumerate(model.experts[b] if gated else [branch]):
+                add(f"expert.{name}.{number}/{layer}.up", expert.up[level])
+                add(f"expert.{name}.{number}/{layer}.down", expert.down[level])
     return {name: tensor.detach().clone() for name, tensor in tensors.items()}
 
 
@@ -106,9 +112,12 @@ def random_example(labels, branches):
     return Example(ids, words, [rng.randrange(tags) for _ in words], branch, real_intent, foreign)
 
 
-def write_training(folder, shared_layers, names, labels):
+def write_training(folder, shared_layers, names, labels, top_k=0):
     encoder = transformers.BertModel(transformers.BertConfig(**SIZES), add_pooling_layer=False)
-    model = scrambled(StockModel(encoder, shared_layers, labels))
+    if top_k:
+        model = scrambled(GatedModel(encoder, shared_layers, labels, EXPERTS, top_k))
+    else:
+        model = scrambled(StockModel(encoder, shared_layers, labels))
     folder.mkdir()
     save_file(modex_tensors(model, names, lambda weight: weight), folder / "weights.safetensors")
 
@@ -124,7 +133,10 @@ def write_training(folder, shared_layers, names, labels):
         # Every third batch leaves some experts idle.
         branches = list(range(len(labels)))[: 2 if step % 3 == 1 else None]
         examples = [random_example(labels, branches) for _ in range(24)]
-        loss = model(examples, SLOT_WEIGHT)
+        if top_k:
+            loss = model.loss(examples, SLOT_WEIGHT, BALANCE_WEIGHT)
+        else:
+            loss = model(examples, SLOT_WEIGHT)
         loss.backward()
         if step == 0:
             save_file(modex_tensors(model, names, lambda w: w.grad), folder / "grads.safetensors")
@@ -165,6 +177,8 @@ def main():
     labels = [(d + 2, 2 * d + 1) for d in range(5)]
     write_training(out / "hybrid", 2, [f"d{d}" for d in range(5)], labels)
     write_training(out / "dense", 4, ["all"], [(15, 9)])
+    for top_k in (1, 2):
+        write_training(out / f"top{top_k}", 2, [f"d{d}" for d in range(5)], labels, top_k)
     # An offline host lacks seqeval, and runs no test that needs it.
     if "--without-seqeval" not in sys.argv[2:]:
         write_seqeval(out / "seqeval.json")

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sstream>
+
 namespace modex {
 
 Finished run_program(const Arguments& command, const std::string& input) {
@@ -40,6 +42,30 @@ Finished run_ranks(const std::vector<Arguments>& ranks, const std::string& input
   }
   command.pop_back();
   return run_program(command, input);
+}
+
+std::vector<Json> json_lines(const std::string& text) {
+  std::vector<Json> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(Json::parse(line));
+  return lines;
+}
+
+Finished ProgramTest::succeed(int ranks, const Arguments& arguments, const std::string& input) {
+  Finished result = run_modex(ranks, arguments, input);
+  EXPECT_EQ(result.status, 0) << result.err;
+  return result;
+}
+
+std::vector<double> ProgramTest::losses() const {
+  std::vector<double> values;
+  for (const Json& line : json_lines(read_file(run / "metrics.jsonl"))) {
+    if (!line.contains("loss")) continue;
+    values.push_back(line["loss"]);
+    EXPECT_EQ(line["step"], values.size());
+    EXPECT_GT(line["grad_norm"], 0);
+  }
+  return values;
 }
 
 Arguments ProgramTest::training(const Arguments& overrides) const {

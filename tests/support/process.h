@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/json.h"
 #include "support/files.h"
 
 namespace modex {
@@ -25,12 +26,17 @@ inline Finished run_modex(int ranks, const Arguments& arguments, const std::stri
   return run_ranks(std::vector(ranks, arguments), input);
 }
 
+std::vector<Json> json_lines(const std::string& text);
+
 /// For tests of the program: a folder to work in, and a cache that is not the user's.
 class ProgramTest : public testing::Test {
  protected:
   static fs::path example_corpus() { return source_folder() / "examples/assistant.jsonl"; }
   /// Trains the quickstart config into `run`.
   Arguments training(const Arguments& overrides) const;
+  static Finished succeed(int ranks, const Arguments& arguments, const std::string& input = "");
+  /// Those of `run`, which must have each step once, from 1.
+  std::vector<double> losses() const;
 
   TemporaryFolder folder;
   fs::path run = folder / "run";

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/tensors.h"
+#include "models/nlu/allotment.h"
 #include "text/tags.h"
 #include "train/gradients.h"
 
@@ -53,6 +54,12 @@ ModelSpec small_spec(const std::string& architecture, int domains) {
                            .positions = 512,
                            .norm_epsilon = 1e-12};
   return make_spec({.architecture = architecture}, shape, list);
+}
+
+ModelSpec gated_spec(int top_k) {
+  ModelSpec spec = grow_spec(small_spec(), {{"d1", 2}, {"d3", 4}, {"d4", 2}});
+  spec.top_k = top_k;
+  return spec;
 }
 
 TokenizerSpec small_tokenizer() {
@@ -119,30 +126,42 @@ void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
 SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
     : options_(options),
       model_(options.spec, small_tokenizer(), site_of(world, options), options.trainable),
-      stepper_(model_.registry(), model_.layout(), kConfig) {
+      balance_(model_.spec()),
+      stepper_(model_.registry(), model_.layout(), {.weight_decay = 0.1, .clip_norm = 1}) {
   scramble(model_);
 }
 
 StepShare SmallTrainer::share_of(const std::vector<Example>& batch) const {
   return share_out(batch, model_.layout().placement(),
-                   {options_.micro_batches, options_.move})[model_.layout().world().rank()];
+                   {model_.network().branches(), options_.micro_batches,
+                    options_.move})[model_.layout().world().rank()];
 }
 
 NamedTensors SmallTrainer::gradients(const StepShare& share) {
   // Buckets of one unit each, so that a bucket sent too early would show.
   GradientReducer reducer(model_.registry(), model_.layout(), 1);
-  accumulate_gradients(model_, stage(model_, share), {options_.dropout, kConfig.slot_loss_weight},
-                       reducer);
+  accumulate(share, reducer);
   reducer.finish(share.used_branches);
   model_.layout().world().drain();
   return tensors_of(model_, &Parameter::grad);
 }
 
 Stepper::Totals SmallTrainer::step(const StepShare& share) {
-  const Contribution contribution =
-      accumulate_gradients(model_, stage(model_, share),
-                           {options_.dropout, kConfig.slot_loss_weight}, stepper_.reducer());
-  return stepper_.read(stepper_.finish(contribution, kConfig.learning_rate), share.utterances);
+  const at::Tensor sums = stepper_.finish(accumulate(share, stepper_.reducer()), kLearningRate);
+  const Stepper::Totals totals = stepper_.read(sums, share.utterances);
+  balance_.end_step(model_.layout().world().channel());
+  return totals;
+}
+
+Contribution SmallTrainer::accumulate(const StepShare& share, GradientReducer& reducer) {
+  return accumulate_gradients(model_, stage(model_, share),
+                              {.dropout = options_.dropout, .slot_weight = 2, .balance_weight = 3},
+                              balance_, reducer);
+}
+
+void SmallTrainer::start_saving(CheckpointWriter& writer, CheckpointWriter::Contents contents) {
+  contents.describe = std::bind_front(&ModelDescription::write, model_.description());
+  writer.save(model_.registry(), stepper_.optimizer().states(), std::move(contents));
 }
 
 }  // namespace modex

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "checkpoint/writer.h"
 #include "support/target.h"
 #include "train/sharing.h"
 #include "train/stepper.h"
@@ -16,6 +17,8 @@ using NamedTensors = std::map<std::string, at::Tensor>;
 
 /// A model in the sizes of tests/reference/small.py. Domain d has d + 1 intents and d slots.
 ModelSpec small_spec(const std::string& architecture = "hybrid", int domains = 5);
+/// The same Hybrid with 1, 2, 1, 4 and 2 experts.
+ModelSpec gated_spec(int top_k = 1);
 /// Spells words letter by letter.
 TokenizerSpec small_tokenizer();
 
@@ -45,8 +48,7 @@ class SmallTrainer {
     std::vector<int> nodes;
     Target on = target();
   };
-  static constexpr TrainConfig kConfig = {
-      .learning_rate = 2e-3, .weight_decay = 0.1, .clip_norm = 1, .slot_loss_weight = 2};
+  static constexpr double kLearningRate = 2e-3;
 
   SmallTrainer(Communicator& world, const Options& options);
 
@@ -60,9 +62,16 @@ class SmallTrainer {
   Stepper::Totals step(const StepShare& share);
   Stepper::Totals step(const std::vector<Example>& batch) { return step(share_of(batch)); }
 
+  /// Fills in the model's description.
+  void start_saving(CheckpointWriter& writer, CheckpointWriter::Contents contents);
+  GateBalance& balance() { return balance_; }
+
  private:
+  Contribution accumulate(const StepShare& share, GradientReducer& reducer);
+
   Options options_;
   ShardedModel model_;
+  GateBalance balance_;
   Stepper stepper_;
 };
 

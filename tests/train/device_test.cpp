@@ -37,9 +37,10 @@ TEST(Device, TheHostWaitsOnlyToReadAFinishedStep) {
     at::Tensor sums;
     const auto queue_step = [&] {
       Stepper& stepper = trainer.stepper();
-      sums = stepper.finish(accumulate_gradients(trainer.model(), stage(trainer.model(), share),
-                                                 {.dropout = 0.1}, stepper.reducer()),
-                            0.01);
+      sums = stepper.finish(
+          accumulate_gradients(trainer.model(), stage(trainer.model(), share), {.dropout = 0.1},
+                               trainer.balance(), stepper.reducer()),
+          0.01);
     };
     EXPECT_EQ(host_waits_in(queue_step), 0);
     const int64_t before = simulated_host_waits();
@@ -61,11 +62,11 @@ TEST(Device, SharedGradientsLeaveWhileTheBackwardPassRuns) {
   if (world().size() == 1) GTEST_SKIP() << "one rank has nothing to reduce";
   Traffic traffic;
   const auto metered = meter(world().split(0), traffic);
-  const SmallTrainer trainer(*metered, {});
+  SmallTrainer trainer(*metered, {});
   const ShardedModel& model = trainer.model();
   GradientReducer reducer(model.registry(), model.layout(), 1);
   const StagedShare share = stage(model, trainer.share_of(random_examples(1, 24)));
-  accumulate_gradients(model, share, {}, reducer);
+  accumulate_gradients(model, share, {}, trainer.balance(), reducer);
   EXPECT_EQ(traffic.reduced_bytes, model.registry().replicated_grads().nbytes() -
                                        model.registry().units()[0].grads.nbytes())
       << "all but the embeddings, where the pass ends";

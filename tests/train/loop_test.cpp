@@ -1,5 +1,7 @@
 #include "train/loop.h"
 
+#include <set>
+
 #include "data/store_writer.h"
 #include "infer/predict.h"
 #include "infer/scoring.h"
@@ -53,42 +55,72 @@ TEST(Evaluation, CountsEachRowOnce) {
 
 class TrainingLoop : public testing::Test {
  protected:
-  Outcome train(int dev_rows) {
-    config.data = {.path = write_rows(21, dev_rows), .readers = 2};
+  Outcome train(int dev_rows, std::span<Reporter* const> reporters = {}) {
+    if (config.data.path.empty()) config.data = {.path = write_rows(21, dev_rows), .readers = 2};
     config.model.scratch = {
         .vocabulary = 100, .layers = 2, .width = 16, .heads = 2, .inner_width = 16};
-    NluTask task(config, target().site(world()), model);
-    Outcome outcome = run_training(task, config.train, {});
-    expect_same_on_all_ranks(std::format("{} {}", outcome.steps, outcome.best_epoch),
-                             "the outcome");
-    EXPECT_TRUE(std::filesystem::exists(model / "manifest.json"));
+    Corpus corpus(config.data, world().channel());
+    config.train.start_from = shelf.find_newest_whole(world().channel());
+    NluTask task(config, corpus, target().site(world()));
+    Outcome outcome = run_training(task, config, shelf, reporters);
+    expect_same_on_all_ranks(
+        std::format("{} {}", outcome.progress.steps, outcome.progress.best_epoch), "the outcome");
+    EXPECT_TRUE(std::filesystem::exists(shelf.model() / "manifest.json"));
     return outcome;
   }
 
   // Three steps an epoch, the last of one row.
   RunConfig config{.train = {.epochs = 9, .batch_size = 10, .patience = 2}};
-  std::filesystem::path model = shared_folder() / "model";
+  Shelf shelf{shared_folder()};
 };
 
 TEST_F(TrainingLoop, AllRanksStopEarlyAtTheSameStep) {
   config.train.learning_rate = 0;
   const Outcome outcome = train(2);  // Some ranks have no dev row of their own to judge by.
   EXPECT_EQ(outcome.reason, Outcome::Reason::kNoGain);
-  EXPECT_EQ(outcome.best_epoch, 1);
-  EXPECT_EQ(outcome.steps, 9);
+  EXPECT_EQ(outcome.progress.best_epoch, 1);
+  EXPECT_EQ(outcome.progress.steps, 9);
 }
 
 TEST_F(TrainingLoop, WithoutDevTheLastEpochIsKept) {
+  config.train.epochs = 4;
   const Outcome outcome = train(0);
   EXPECT_EQ(outcome.reason, Outcome::Reason::kAllEpochs);
-  EXPECT_EQ(outcome.best_epoch, 9);
+  EXPECT_EQ(outcome.progress.best_epoch, 4);
 }
 
 TEST_F(TrainingLoop, StopsAtAGivenStepWithoutEvaluating) {
   config.train.stop_after_steps = 3;
   const Outcome outcome = train(5);
-  EXPECT_EQ(outcome.steps, 3);
-  EXPECT_FALSE(outcome.best_dev.has_value());
+  EXPECT_EQ(outcome.progress.steps, 3);
+  EXPECT_FALSE(outcome.progress.best_dev.has_value());
+}
+
+/// With one row a step and weights that never change, a step's loss says which row it took.
+struct RowsSeen final : Reporter {
+  void on_start(int64_t /*steps*/, int64_t /*epochs*/) override {}
+  void on_step(const StepRecord& record) override { by_epoch[record.epoch].push_back(record.loss); }
+  void on_epoch(const EpochRecord& record) override { evaluated.push_back(record.epoch); }
+
+  std::map<int64_t, std::vector<double>> by_epoch;
+  std::vector<int64_t> evaluated;
+};
+
+TEST_F(TrainingLoop, ResumedInsideAndAtTheEndOfAnEpochTakesEachRowOncePerEpoch) {
+  config.data = {.path = write_rows(5, 0), .readers = 2};
+  config.model.dropout = 0;
+  config.train = {.epochs = 4, .batch_size = 1, .learning_rate = 0};
+  RowsSeen seen;
+  for (const int stop : {7, 10, 0}) {
+    config.train.stop_after_steps = stop;
+    train(0, std::array<Reporter*, 1>{&seen});
+  }
+  EXPECT_THAT(seen.evaluated, testing::ElementsAre(1, 2, 3, 4));
+  const std::vector<double> rows = seen.by_epoch[1];
+  ASSERT_EQ(std::set(rows.begin(), rows.end()).size(), 5);
+  for (const int epoch : {2, 3, 4})
+    EXPECT_THAT(seen.by_epoch[epoch], testing::UnorderedElementsAreArray(rows)) << epoch;
+  EXPECT_NE(seen.by_epoch[3], rows);
 }
 
 }  // namespace

@@ -64,6 +64,18 @@ TEST(Parity, FrozenEmbeddings) {
                SmallTrainer(alone(), {.on = {}}).gradients(batch));
 }
 
+TEST(Parity, OneTwoAndFourExpertsPerDomain) {
+  if (target().precision != at::kFloat) GTEST_SKIP() << "rounding to bf16 changes some choices";
+  expect_as_on_one_rank(random_batches(5, 24), {.spec = gated_spec(1), .dropout = 0.1});
+  expect_as_on_one_rank(random_batches(3, 24), {.spec = gated_spec(2), .micro_batches = 2});
+  expect_as_on_one_rank({random_examples(1, 1, {3}), random_examples(2, 9, {0, 2})},
+                        {.spec = gated_spec(2), .move = false});
+}
+
+TEST(Parity, GatesThatChooseEveryExpertInAnyPrecision) {
+  expect_as_on_one_rank(random_batches(2, 24), {.spec = gated_spec(4)});
+}
+
 TEST(Parity, OneDomainBatch) { expect_as_on_one_rank(random_batches(3, 12, {3})); }
 
 TEST(Parity, BatchSmallerThanTheWorld) { expect_as_on_one_rank(random_batches(3, 1)); }

@@ -26,9 +26,17 @@ class PyTorch : public testing::TestWithParam<std::string> {
  protected:
   static fs::path folder() { return reference_folder() / "small" / GetParam(); }
 
+  static bool gated() { return GetParam().starts_with("top"); }
+  void SetUp() override {
+    if (gated() && target().precision != at::kFloat)
+      GTEST_SKIP() << "rounding to bf16 changes some choices";
+  }
+
   static std::unique_ptr<SmallTrainer> make_trainer(int replicas) {
+    const ModelSpec spec =
+        gated() ? gated_spec(std::stoi(GetParam().substr(3))) : small_spec(GetParam());
     auto trainer = std::make_unique<SmallTrainer>(
-        world(), SmallTrainer::Options{.spec = small_spec(GetParam()), .replicas = replicas});
+        world(), SmallTrainer::Options{.spec = spec, .replicas = replicas});
     SafetensorsReader weights(folder() / "weights.safetensors");
     for (const auto& [name, tensor] : weights_of(trainer->model())) weights.read_into(name, tensor);
     round_weights(trainer->model());
@@ -37,7 +45,8 @@ class PyTorch : public testing::TestWithParam<std::string> {
 
   Json steps = read_json(folder() / "steps.json");
 };
-INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch, testing::Values("hybrid", "dense"));
+INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch,
+                         testing::Values("hybrid", "dense", "top1", "top2"));
 
 TEST_P(PyTorch, GivesEveryGradientAlike) {
   SafetensorsReader file(folder() / "grads.safetensors");

@@ -18,9 +18,10 @@ void add_routes(RouteSet& routes, const Example& example, bool own) {
 
 TEST(Sharing, EveryRouteIsTakenOnceWithinItsUtterancesGroup) {
   const std::vector<Example> examples = random_examples(1, 90);
-  const Placement placement(small_spec().branch_loads(), 7, 2, std::vector{0, 1, 0, 1, 0, 1, 0});
+  const Placement placement(small_spec().expert_loads(), 7, 2, std::vector{0, 1, 0, 1, 0, 1, 0});
   for (const bool move : {false, true}) {
-    const std::vector<StepShare> shares = share_out(examples, placement, {2, move});
+    const std::vector<StepShare> shares =
+        share_out(examples, placement, {small_spec().branches(), 2, move});
     size_t dealt = 0;
     for (int replica = 0; replica < 2; ++replica) {
       for (size_t micro = 0; micro < 2; ++micro) {
@@ -42,10 +43,11 @@ TEST(Sharing, EveryRouteIsTakenOnceWithinItsUtterancesGroup) {
 }
 
 TEST(Sharing, OneBusyDomainStillKeepsEveryRankWorking) {
-  const Placement placement(small_spec().branch_loads(), 4, 1);
+  const Placement placement(small_spec().expert_loads(), 4, 1);
   std::vector<double> trunk;
   std::vector<double> above;
-  for (const StepShare& share : share_out(random_examples(1, 64, {3}), placement, {})) {
+  for (const StepShare& share :
+       share_out(random_examples(1, 64, {3}), placement, {small_spec().branches()})) {
     trunk.push_back(0);
     above.push_back(0);
     for (const Example& example : share.micro_batches[0].examples)

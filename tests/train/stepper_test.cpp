@@ -92,7 +92,7 @@ TEST(MasterWeights, KeepUpdatesTooSmallForTheComputePrecision) {
   trainer.step(random_examples(1, 16));
   // Adam's first step is the rate, 2e-3, and bf16's numbers above 1 are 8e-3 apart.
   const at::Tensor moved = layer.values.sub(before).abs().cpu().masked_select(before.cpu().gt(1));
-  EXPECT_NEAR(moved.median().item<float>(), SmallTrainer::kConfig.learning_rate, 1e-5);
+  EXPECT_NEAR(moved.median().item<float>(), SmallTrainer::kLearningRate, 1e-5);
   EXPECT_TRUE(layer.rounded.equal(layer.values.to(target().precision)));
 }
 

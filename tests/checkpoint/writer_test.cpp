@@ -1,0 +1,107 @@
+#include "checkpoint/writer.h"
+
+#include "checkpoint/model_files.h"
+#include "support/files.h"
+#include "support/ranks.h"
+#include "support/small_model.h"
+
+namespace modex {
+namespace {
+
+using testing::ElementsAre;
+
+/// A number of the unit's own, which any mix-up of experts would change.
+double stamp_of(const Unit& unit) { return static_cast<double>(unit.index + 1); }
+
+bool is_all(const at::Tensor& buffer, const Unit& unit, double value) {
+  return std::ranges::all_of(unit.parameters, [&](const Parameter& parameter) {
+    const int64_t offset = parameter.value.storage_offset() - unit.values.storage_offset();
+    return buffer.cpu().narrow(0, offset, parameter.value.numel()).eq(value).all().item<bool>();
+  });
+}
+
+class Checkpoints : public testing::Test {
+ protected:
+  static void stamp(SmallTrainer& trainer) {
+    for (Moments& state : trainer.stepper().optimizer().states_to_restore()) {
+      const double number = stamp_of(*state.unit);
+      state.unit->values.fill_(number);
+      state.mean.fill_(-number);
+      state.variance.fill_(100 * number);
+      state.steps = static_cast<int64_t>(7 * number);
+    }
+  }
+
+  static void expect_stamps_in(const fs::path& checkpoint, Communicator& ranks) {
+    SmallTrainer trainer(ranks, {.spec = gated_spec()});
+    const std::span<Moments> states = trainer.stepper().optimizer().states_to_restore();
+    ASSERT_EQ(find_damage(checkpoint, ranks.channel()), "");
+    load_units(trainer.model().registry(), checkpoint);
+    load_moments(states, checkpoint, CheckpointRecord::read(checkpoint));
+    for (const auto& [unit, mean, variance, steps] : states) {
+      const double number = stamp_of(*unit);
+      EXPECT_TRUE(is_all(unit->values, *unit, number)) << unit->name;
+      EXPECT_TRUE(is_all(mean, *unit, -number)) << unit->name;
+      EXPECT_TRUE(is_all(variance, *unit, 100 * number)) << unit->name;
+      EXPECT_EQ(steps, 7 * number) << unit->name;
+    }
+  }
+
+  Shelf shelf{shared_folder()};
+  CheckpointWriter writer{shelf, {.keep = 2}, world().channel()};
+};
+
+TEST_F(Checkpoints, EveryExpertKeepsItsOwnWeightsAndMomentsOnOtherRanks) {
+  SmallTrainer trainer(world(), {.spec = gated_spec(), .replicas = replica_counts().back()});
+  stamp(trainer);
+  trainer.start_saving(writer, {.step = 1});
+  // The files must be of the moment that the save began.
+  for (const Moments& state : trainer.stepper().optimizer().states()) state.unit->values.zero_();
+  writer.finish();
+
+  expect_stamps_in(shelf.checkpoint(1), alone());
+  const auto fewer = world().split(world().rank() > 0 ? 0 : Communicator::kNoGroup);
+  if (fewer) expect_stamps_in(shelf.checkpoint(1), *fewer);
+}
+
+TEST_F(Checkpoints, NoRankCopiesMoreThanItKeeps) {
+  SmallTrainer trainer(world(), {.spec = gated_spec()});
+  const UnitRegistry& registry = trainer.model().registry();
+  const std::vector<Shard> shards =
+      take_shards(registry, trainer.stepper().optimizer().states(), world().rank(), true);
+  EXPECT_EQ(shards.at(0).weights.begin()->second.storage().nbytes(),
+            registry.snapshot_bytes(trainer.model().layout().placement(), world().rank()));
+  int64_t units = std::ssize(shards);
+  world().channel().sum({&units, 1}, "a test");
+  EXPECT_EQ(units, registry.units().size());
+}
+
+TEST_F(Checkpoints, TheLastFewAndTheBestStayAndShareTheirFrozenFiles) {
+  SmallTrainer trainer(world(),
+                       {.spec = small_spec("hybrid", 2),
+                        .trainable = [](const Unit& unit) { return unit.name == "heads.d1"; }});
+  for (const int64_t step : {5, 8, 9, 10}) {
+    trainer.step(random_examples(step, 8, {0, 1}));
+    trainer.start_saving(writer, {.step = step, .best_step = 5, .publish = step == 5});
+  }
+  writer.finish();
+  EXPECT_THAT(shelf.steps(), ElementsAre(10, 9, 5));
+  EXPECT_EQ(fs::hard_link_count(shelf.model() / "units/embeddings.safetensors"), 4);
+  EXPECT_EQ(fs::hard_link_count(shelf.checkpoint(10) / "units/heads.d1.safetensors"), 1);
+  EXPECT_FALSE(fs::exists(shelf.checkpoint(10) / "optimizer/embeddings.safetensors"));
+  EXPECT_TRUE(holds_model_of_step(shelf.model(), 5));
+  EXPECT_EQ(find_damage(shelf.checkpoint(10), world().channel()), "");
+}
+
+TEST_F(Checkpoints, WeightsThatAreNotFiniteAreNeverSaved) {
+  SmallTrainer trainer(alone(), {});
+  const Shelf own(shelf.folder() / std::to_string(world().rank()));
+  CheckpointWriter lone(own, {.background = false}, alone().channel());
+  trainer.model().registry().units()[1].values[3].fill_(std::numeric_limits<float>::infinity());
+  EXPECT_THAT([&] { trainer.start_saving(lone, {.step = 1}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("layer.0 are not finite")));
+  EXPECT_THAT(own.steps(), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace modex
