@@ -1,6 +1,10 @@
 # Only find_package: any MPI, HDF5 or libtorch on CMAKE_PREFIX_PATH will do.
 find_package(Torch REQUIRED)
-find_package(MPI REQUIRED COMPONENTS C)
+if(MODEX_SITE_MPI)
+  include(${CMAKE_CURRENT_LIST_DIR}/site_mpi.cmake)
+else()
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
 find_package(HighFive REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

@@ -7,6 +7,8 @@ micromamba_url=${MODEX_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-r
 
 # shellcheck source=launch/local.sh
 source "$root/launch/local.sh"
+# shellcheck source=launch/site_mpi.sh
+source "$root/launch/site_mpi.sh"
 
 # An environment is named after its file's content, so an edited file gives a new environment.
 prefix_of() { printf '%s/envs/%s-%s' "$cache" "$1" "$(sha256sum <"$root/$1.yml" | cut -c1-12)"; }
@@ -16,8 +18,26 @@ use_environment() {
   environment=$1
   prefix=$(prefix_of "$1")
   build=$2
+  mpirun=$prefix/bin/mpirun
 }
 use_environment environment "${MODEX_BUILD:-$root/build}"
+
+# use_build CUDA: the build for the CPU (0) or for GPUs (1), with the MPI that MODEX_MPI names.
+use_build() {
+  local suffix=
+  [[ $1 == 0 ]] || suffix=-cuda
+  case ${MODEX_MPI:-pinned} in
+    pinned) use_environment "environment$suffix" "${MODEX_BUILD:-$root/build$suffix}" ;;
+    site)
+      use_environment "environment$suffix" "${MODEX_BUILD:-$root/build$suffix-site-mpi}"
+      mpirun=$build/site-mpi/mpirun
+      ;;
+    *)
+      say "MODEX_MPI takes pinned or site, not '$MODEX_MPI'"
+      exit 2
+      ;;
+  esac
+}
 
 # Follows MODEX_CUDA, or else the hardware. Scripts started from here inherit the choice.
 choose_environment() {
@@ -39,7 +59,7 @@ choose_environment() {
     [[ -z $problem ]] || say "$problem"
   fi
   export MODEX_CUDA
-  [[ $MODEX_CUDA == 0 ]] || use_environment environment-cuda "${MODEX_BUILD:-$root/build-cuda}"
+  use_build "$MODEX_CUDA"
 }
 
 # Prints the package manager to use, fetching micromamba if there is none.
@@ -104,6 +124,11 @@ cmake_options=()
 # ensure_built TARGET...: silent when there is nothing to do. Leaves standard input and output alone.
 ensure_built() (
   exec </dev/null >&2
+  if uses_site_mpi; then
+    # Once found, it stays: another module in this shell must not change the build under queued jobs.
+    [[ -e $build/site-mpi/library ]] || find_site_mpi || exit
+    cmake_options+=(-DMODEX_SITE_MPI="$(realpath "$build/site-mpi")")
+  fi
   ensure_environment "$environment" || exit
   export PATH=$prefix/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$prefix"
@@ -129,5 +154,6 @@ ensure_built() (
     fi
     echo "$root ${options[*]}" >"$build/.configured"
   fi
-  [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@"
+  [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@" || exit
+  ! uses_site_mpi || check_site_mpi
 )

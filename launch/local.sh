@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Looks at this machine and starts ranks on it. It needs no environment, so bundles carry it too.
+# Looks at this machine and starts ranks from it. It needs no environment, so bundles carry it too.
 
 say() { printf 'modex: %s\n' "$*" >&2; }
 
@@ -20,34 +20,81 @@ gpu_problem() {
   fi
 }
 
+# is_open_mpi MPIRUN: a site's own MPI may be of MPICH's family, whose mpirun has other options.
+is_open_mpi() { [[ ${MODEX_MPI:-} != site || $("$1" --version 2>&1) == *@(Open MPI|OpenRTE)* ]]; }
+
+allow_root() { export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; }
+
 # Ranks talk through shared memory and loopback only; Open MPI and NCCL would otherwise probe every
 # network interface.
 use_local_mpi() {
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc,hcoll OMPI_MCA_osc=^ucx
-  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  # Open MPI 4's name for shared memory, which 5 also takes.
+  [[ ${MODEX_MPI:-} != site ]] || OMPI_MCA_btl=self,vader
   export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1
+  allow_root
 }
 
-# read_ranks [-n RANKS] ARGS...: sets `ranks` and `arguments`.
+# read_ranks [--hostfile FILE] [-n RANKS] ARGS...: sets `hostfile`, `ranks` and `arguments`.
 read_ranks() {
-  ranks=1
-  if [[ ${1:-} == -n ]]; then
-    ranks=${2:-}
-    if [[ ! $ranks =~ ^[1-9][0-9]*$ ]]; then
-      say "-n takes a number of ranks, 1 or more, not '$ranks'"
-      exit 2
+  hostfile='' ranks=''
+  while [[ ${1:-} == @(-n|--hostfile) ]]; do
+    if [[ $1 == -n ]]; then
+      ranks=${2:-}
+      if [[ ! $ranks =~ ^[1-9][0-9]*$ ]]; then
+        say "-n takes a number of ranks, 1 or more, not '$ranks'"
+        exit 2
+      fi
+    else
+      hostfile=${2:-}
+      if [[ ! -r $hostfile || -d $hostfile ]]; then
+        say "--hostfile takes a readable file that lists hosts, not '$hostfile'"
+        exit 2
+      fi
     fi
     shift 2
-  fi
+  done
   arguments=("$@")
+}
+
+# Prints the names of the variables that ranks on other hosts need. Open MPI sends only its own.
+forwarded_variables() {
+  local name
+  for name in $(compgen -e); do
+    case $name in
+      MODEX_* | HF_* | XDG_CACHE_HOME | OMP_* | MKL_* | NCCL_* | UCX_* | FI_* | PYTORCH_* | \
+        LD_LIBRARY_PATH | OPAL_PREFIX | PMIX_PREFIX | *_proxy | *_PROXY | *_CA_BUNDLE | SSL_CERT_*)
+        echo "$name" ;;
+    esac
+  done
 }
 
 # exec_ranks MPIRUN PROGRAM: replaces this shell with what read_ranks was asked for.
 exec_ranks() {
-  use_local_mpi
-  ((ranks > 1)) || exec "$2" "${arguments[@]}"
+  local command=("$1") name
+  if [[ -z $hostfile ]]; then
+    use_local_mpi
+    ((${ranks:-1} > 1)) || exec "$2" "${arguments[@]}"
+  fi
   # Ranks write to mpirun's pipes, so they cannot see the terminal themselves.
   [[ ! -t 2 ]] || export MODEX_TERMINAL=${MODEX_TERMINAL:-1}
   # Unbound, the ranks share all cores out among themselves.
-  exec "$1" --oversubscribe --bind-to none -n "$ranks" "$2" "${arguments[@]}"
+  if ! is_open_mpi "$1"; then
+    command+=(${hostfile:+-machinefile "$hostfile"})
+  elif [[ -z $hostfile ]]; then
+    command+=(--oversubscribe --bind-to none)
+  else
+    allow_root
+    command+=(--hostfile "$hostfile" --bind-to none)
+    for name in $(forwarded_variables); do command+=(-x "$name"); done
+  fi
+  command+=(${ranks:+-n "$ranks"} "$2" "${arguments[@]}")
+  [[ ${arguments[0]:-} == train ]] || exec "${command[@]}"
+
+  # A script's background commands start with INT ignored, and only a new shell can then trap it.
+  local restore=(env "--default-signal=INT,QUIT")
+  "${restore[@]}" true 2>/dev/null || restore=()
+  # shellcheck disable=SC2016
+  exec "${restore[@]}" "$BASH" -c 'source "$0"; catch_signals; run_until_signalled "$@"' \
+    "$(dirname "${BASH_SOURCE[0]}")/signals.sh" "${command[@]}"
 }

@@ -16,7 +16,14 @@ from runpy import run_path
 ROOT = Path(__file__).resolve().parents[2]
 LIMIT = 50_000_000
 SOURCES = ["bench", "configs", "docs", "examples", "tests/fixtures", "tests/reference"]
-SCRIPTS = ["local.sh", "offline/check", "offline/host.sh", "offline/run", "offline/steps.sh"]
+SCRIPTS = [
+    "local.sh",
+    "signals.sh",
+    "offline/check",
+    "offline/host.sh",
+    "offline/run",
+    "offline/steps.sh",
+]
 MPI_FILES = ["share/openmpi/help-*", "share/pmix/help-*", "share/prte/**/*.txt"]
 MPI_PROGRAMS = ["bin/mpirun", "bin/prterun", "lib/pmix/pmix_mca_pcompress_zlib.so"]
 GLIBC = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "libresolv", "librt", "libutil"}
