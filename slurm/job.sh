@@ -1,0 +1,132 @@
+# shellcheck shell=bash
+# Sourced by the job scripts and slurm/submit: reads the site's settings, starts ranks, and requeues.
+
+slurm_folder=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=launch/signals.sh
+source "$slurm_folder/../launch/signals.sh"
+# First of all, since a warning that came now would end the job for good.
+catch_signals
+
+# Before the strict options, which module systems do not expect.
+# shellcheck source=slurm/site.sh
+source "$slurm_folder/site.sh"
+# shellcheck source=/dev/null
+[[ -z ${MODEX_SITE:-} ]] || source "$MODEX_SITE" || exit 2
+set -euo pipefail
+# shellcheck source=launch/common.sh
+source "$slurm_folder/../launch/common.sh"
+export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1}
+
+refuse() {
+  say "$@"
+  exit 2
+}
+
+# use_device cpu|cuda: sets `device` and `modex`. Compute nodes never install or build.
+use_device() {
+  local setup=launch/setup
+  device=$1
+  if [[ $device == cuda ]]; then
+    use_build 1
+    setup+=" --cuda"
+  else
+    use_build 0
+  fi
+  ! uses_site_mpi || setup+=" --mpi=site"
+  modex=$build/modex
+  [[ -x $modex ]] || refuse "there is no $modex; run $setup on the login node first"
+  [[ $launcher == @(mpirun|srun) ]] || refuse "the site's launcher is mpirun or srun, not '$launcher'"
+  [[ $launcher == srun || -x $mpirun ]] ||
+    refuse "there is no $mpirun; run $setup first, with a MODEX_CACHE that all nodes see"
+}
+
+# For the jobs that ask for GPUs unless they are submitted with --gpus-per-node=0.
+use_allocated_device() {
+  if [[ ${SLURM_GPUS_PER_NODE:-} == 0 ]]; then use_device cpu; else use_device cuda; fi
+}
+
+allocated_ranks() { echo "${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * SLURM_NTASKS_PER_NODE))}"; }
+
+# use_ranks RANKS NODES: sets `launch` to the command that starts a program on them.
+use_ranks() {
+  ! uses_site_mpi || check_site_mpi
+  if [[ $launcher == srun ]]; then
+    # Killing the rest as soon as one rank exits would hide their status 75.
+    launch=(srun --ntasks="$1" --nodes="$2" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}"
+      --export=ALL --kill-on-bad-exit=0 --wait=30 "${srun_options[@]}")
+    return
+  fi
+  launch=("$mpirun" -n "$1")
+  ! is_open_mpi "$mpirun" || launch+=(--bind-to none)
+  launch+=("${mpirun_options[@]}")
+  if ((SLURM_JOB_NUM_NODES == 1)) && ! uses_site_mpi; then use_local_mpi; fi
+}
+
+# read_out ARGS...: sets `out` to the value of --out, and `words` to the other arguments.
+read_out() {
+  out='' words=()
+  while (($#)); do
+    case $1 in
+      --out) out=${2:-}; shift $(($# > 1)) ;;
+      --out=*) out=${1#*=} ;;
+      *) words+=("$1") ;;
+    esac
+    shift
+  done
+}
+
+newest_checkpoint() {
+  find "$1/checkpoints" -maxdepth 1 -regex '.*/step-[0-9]+' -printf '%f\n' 2>/dev/null |
+    sort -V | tail -n 1 || true
+}
+
+# was_interrupted STATUS JOB: whether training stopped for a reason that another start does not share.
+was_interrupted() {
+  (($1 != 75)) || return 0
+  (($1 != 0 && $1 != 2)) || return 1
+  # TERM can reach the launcher too, whose status then means nothing. A preempted job's steps get
+  # it even when this shell does not.
+  [[ $signalled == TERM || $2 == *PreemptTime=[0-9]* ]]
+}
+
+# count_idle_starts RUN CHECKPOINT: prints how many starts in a row, with this one, saved nothing
+# newer than CHECKPOINT.
+count_idle_starts() {
+  local file=$1/.idle-starts job='' count=0
+  [[ ! -f $file ]] || read -r job count <"$file" || true
+  [[ $job == "$SLURM_JOB_ID" ]] || count=0
+  if [[ $(newest_checkpoint "$1") == "$2" ]]; then count=$((count + 1)); else count=0; fi
+  mkdir -p "$1" && echo "$SLURM_JOB_ID $count" >"$file" && echo "$count"
+}
+
+# train_and_requeue CONFIG --out RUN [key=value...]: trains on the whole allocation, and exits.
+train_and_requeue() {
+  local checkpoint status=0 job idle
+  read_out "$@"
+  [[ -n $out && ${#words[@]} -gt 0 ]] || refuse "the job takes CONFIG --out RUN [key=value...]"
+  use_ranks "$(allocated_ranks)" "$SLURM_JOB_NUM_NODES"
+  # Some sites' Slurm sends TERM to every process of a job. The ranks unblock it, and save.
+  if [[ $launcher == mpirun ]] && env --block-signal=TERM true 2>/dev/null; then
+    launch=(env --block-signal=TERM "${launch[@]}")
+  fi
+  checkpoint=$(newest_checkpoint "$out")
+  say "job $SLURM_JOB_ID, start $((${SLURM_RESTART_COUNT:-0} + 1)), on $SLURM_JOB_NODELIST at $(date)"
+  run_until_signalled "${launch[@]}" "$modex" train "${words[0]}" --out "$out" "device=$device" \
+    "${words[@]:1}" || status=$?
+
+  ((status != 0)) || exit 0
+  job=$(scontrol show job "$SLURM_JOB_ID") || exit "$status"
+  was_interrupted "$status" "$job" || exit "$status"
+  if [[ $job != *@(JobState=RUNNING|Reason=TimeLimit)* ]]; then
+    say "not requeueing: Slurm has cancelled the job, or requeued it already"
+    exit "$status"
+  fi
+  idle=$(count_idle_starts "$out" "$checkpoint")
+  if ((idle >= max_idle_starts)); then
+    say "not requeueing: $idle starts in a row saved no new checkpoint; give the job more time"
+    exit 1
+  fi
+  say "requeueing job $SLURM_JOB_ID"
+  scontrol requeue "$SLURM_JOB_ID" || say "cannot requeue; submit the job again to resume it"
+  exit 75
+}
