@@ -80,13 +80,32 @@ newest_checkpoint() {
     sort -V | tail -n 1 || true
 }
 
-# was_interrupted STATUS JOB: whether training stopped for a reason that another start does not share.
+# One task of an array has the whole array's number, which would name all its tasks.
+this_job() { echo "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"; }
+
+# job_field NAME: from `job`, which is what scontrol shows of this job.
+job_field() { [[ $job =~ [[:space:]]$1=([^[:space:]]*) ]] && echo "${BASH_REMATCH[1]}"; }
+
+was_preempted() {
+  local time
+  time=$(job_field PreemptTime)
+  [[ $time =~ ^[0-9]+$ ]] && ((time >= started))
+}
+
+# was_interrupted STATUS: whether training stopped for a reason that another start would not meet.
 was_interrupted() {
   (($1 != 75)) || return 0
-  (($1 != 0 && $1 != 2)) || return 1
+  (($1 != 2)) || return 1
+  # When the warning kills a rank that is still starting, the launcher kills the others.
+  [[ -z $signalled ]] || (($1 <= 128)) || return 0
   # TERM can reach the launcher too, whose status then means nothing. A preempted job's steps get
   # it even when this shell does not.
-  [[ $signalled == TERM || $2 == *PreemptTime=[0-9]* ]]
+  [[ $signalled == TERM ]] || was_preempted
+}
+
+# Slurm shows no reason for scancel, but does for its other ways of ending a job.
+was_cancelled() {
+  [[ $(job_field JobState) != RUNNING && $(job_field Reason) != TimeLimit ]] && ! was_preempted
 }
 
 # count_idle_starts RUN CHECKPOINT: prints how many starts in a row, with this one, saved nothing
@@ -101,7 +120,8 @@ count_idle_starts() {
 
 # train_and_requeue CONFIG --out RUN [key=value...]: trains on the whole allocation, and exits.
 train_and_requeue() {
-  local checkpoint status=0 job idle
+  local checkpoint status=0 job idle started
+  started=$(date +%s)
   read_out "$@"
   [[ -n $out && ${#words[@]} -gt 0 ]] || refuse "the job takes CONFIG --out RUN [key=value...]"
   use_ranks "$(allocated_ranks)" "$SLURM_JOB_NUM_NODES"
@@ -110,15 +130,18 @@ train_and_requeue() {
     launch=(env --block-signal=TERM "${launch[@]}")
   fi
   checkpoint=$(newest_checkpoint "$out")
-  say "job $SLURM_JOB_ID, start $((${SLURM_RESTART_COUNT:-0} + 1)), on $SLURM_JOB_NODELIST at $(date)"
+  say "job $(this_job), start $((${SLURM_RESTART_COUNT:-0} + 1)), on $SLURM_JOB_NODELIST at $(date)"
   run_until_signalled "${launch[@]}" "$modex" train "${words[0]}" --out "$out" "device=$device" \
     "${words[@]:1}" || status=$?
 
   ((status != 0)) || exit 0
-  job=$(scontrol show job "$SLURM_JOB_ID") || exit "$status"
-  was_interrupted "$status" "$job" || exit "$status"
-  if [[ $job != *@(JobState=RUNNING|Reason=TimeLimit)* ]]; then
-    say "not requeueing: Slurm has cancelled the job, or requeued it already"
+  job=$(SLURM_TIME_FORMAT=%s scontrol show job "$(this_job)") || exit "$status"
+  was_interrupted "$status" || exit "$status"
+  if [[ $(job_field Restarts) != "${SLURM_RESTART_COUNT:-0}" ]]; then
+    say "Slurm has requeued the job"
+    exit "$status"
+  elif was_cancelled; then
+    say "not requeueing: the job was cancelled"
     exit "$status"
   fi
   idle=$(count_idle_starts "$out" "$checkpoint")
@@ -126,7 +149,7 @@ train_and_requeue() {
     say "not requeueing: $idle starts in a row saved no new checkpoint; give the job more time"
     exit 1
   fi
-  say "requeueing job $SLURM_JOB_ID"
-  scontrol requeue "$SLURM_JOB_ID" || say "cannot requeue; submit the job again to resume it"
+  say "requeueing job $(this_job)"
+  scontrol requeue "$(this_job)" || say "cannot requeue; submit the job again to resume it"
   exit 75
 }

@@ -6,4 +6,4 @@ set -euo pipefail
 # With 127.0.0.1 as the only address, glibc resolves no name for Slurm.
 prepare='ip link set lo up && ip address add 127.0.0.2/8 dev lo && hostname localhost'
 unshare --net --uts sh -c "$prepare" 2>/dev/null || exec "$@"
-exec unshare --net --uts sh -c "$prepare"' && exec "$@"' - "$@"
+MODEX_TEST_OWN_NETWORK=1 exec unshare --net --uts sh -c "$prepare"' && exec "$@"' - "$@"

@@ -159,7 +159,13 @@ class SlurmTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    required = os.environ.get("MODEX_TEST_SLURM") == "1"
     if missing := missing_programs():
         print(f"Slurm is not installed: there is no {', '.join(missing)}")
-        sys.exit(1 if os.environ.get("MODEX_TEST_SLURM") == "1" else SKIPPED)
+        sys.exit(1 if required else SKIPPED)
+    if not required and "MODEX_TEST_OWN_NETWORK" not in os.environ:
+        print(
+            "Other users of this machine could reach the test's Slurm; MODEX_TEST_SLURM=1 runs it"
+        )
+        sys.exit(SKIPPED)
     unittest.main(verbosity=2)
