@@ -2,8 +2,8 @@
 # shellcheck disable=SC2154  # common.sh, which sources this, sets the variables.
 # Finds the site's own MPI. The pinned environment has one too, under the same file names, so the
 # site's is described in $build/site-mpi/ by absolute paths:
-#   include/mpi.h  includes its header     library  the path of its libmpi
-#   lib            the folder to load it from     mpirun   runs its mpirun
+#   include/  its headers       library  the path of its libmpi
+#   lib/      what to load      mpirun   runs its mpirun
 
 uses_site_mpi() { [[ $mpirun == "$build/site-mpi/mpirun" ]]; }
 
@@ -41,6 +41,9 @@ find_site_mpi() (
   site=$build/site-mpi
   mkdir -p "$site/include"
   write_if_changed "$site/include/mpi.h" "#pragma GCC system_header"$'\n'"#include \"$header\""
+  # Not their whole folder, which may be the system's.
+  find "$site/include" -type l -delete
+  find "${header%/*}/" -maxdepth 1 -name 'mpi?*.h' -exec ln -s {} "$site/include/" \;
   rm -rf "${site:?}/lib"
   if [[ -e ${library%/*}/libc.so.6 ]]; then
     # The system's whole folder would also replace the pinned libstdc++ and libcurl.
