@@ -85,11 +85,11 @@ class LaunchTest(unittest.TestCase):
         wait_until("the ranks to end", lambda: not any(map(is_alive, others)))
 
     def test_a_signal_before_the_ranks_have_started_is_not_lost(self) -> None:
-        mpirun = Path("pinned/bin/mpirun")
+        mpirun = Path("mpirun")
         self.addCleanup(mpirun.write_text, mpirun.read_text())
         write_program(
             mpirun,
-            "touch waiting; until [[ -e go ]]; do sleep 0.05; done\n"
+            "until [[ -e go || $1 == --version ]]; do touch waiting; sleep 0.05; done\n"
             + mpirun.read_text().splitlines()[-1],
         )
         process = self.start("early")

@@ -6,4 +6,6 @@ set -euo pipefail
 # With 127.0.0.1 as the only address, glibc resolves no name for Slurm.
 prepare='ip link set lo up && ip address add 127.0.0.2/8 dev lo && hostname localhost'
 unshare --net --uts sh -c "$prepare" 2>/dev/null || exec "$@"
-MODEX_TEST_OWN_NETWORK=1 exec unshare --net --uts sh -c "$prepare"' && exec "$@"' - "$@"
+# Open MPI 4 would pass over loopback.
+export MODEX_TEST_OWN_NETWORK=1 OMPI_MCA_oob_tcp_if_include=lo
+exec unshare --net --uts sh -c "$prepare"' && exec "$@"' - "$@"

@@ -33,7 +33,7 @@ def submit(*arguments: str, **variables: str) -> str:
 def stand_in(name: str, script: str) -> dict[str, str]:
     """The variables for a job whose modex is that script."""
     write_program(Path(name, "modex"), script)
-    return {"MODEX_BUILD": str(Path(name).resolve()), "MODEX_MPI": "pinned"}
+    return {"MODEX_BUILD": str(Path(name).resolve())}
 
 
 def log_of(job: str) -> str:

@@ -44,9 +44,10 @@ def enter_checkout(case: type[unittest.TestCase]) -> Path:
         shutil.copytree(SOURCE / name, root / name)
     shutil.copy(SOURCE / "environment.yml", root)
     mpirun = shlex.quote(os.environ["MODEX_TEST_MPIRUN"])
-    write_program(root / "pinned/bin/mpirun", f'exec {mpirun} "$@"')
+    write_program(root / "mpirun", f'exec {mpirun} "$@"')
     with (root / "launch/common.sh").open("a") as common:
-        common.write('ensure_built() { :; }\nprefix_of() { echo "$root/pinned"; }\n')
+        common.write("ensure_built() { :; }\n")
+        common.write("use_build() { build=$MODEX_BUILD mpirun=$root/mpirun; }\n")
 
     # Those of a surrounding job would lead to its cluster.
     for name in list(os.environ):
