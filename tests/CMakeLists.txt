@@ -95,3 +95,5 @@ add_test(NAME bench.peers COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/be
 set_tests_properties(bench.peers PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300)
 
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)
+
+add_subdirectory(cluster)
