@@ -15,7 +15,7 @@ source "$slurm_folder/site.sh"
 set -euo pipefail
 # shellcheck source=launch/common.sh
 source "$slurm_folder/../launch/common.sh"
-export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1}
+export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1} MODEX_OFFLINE=${MODEX_OFFLINE:-1}
 
 refuse() {
   say "$@"

@@ -1,3 +1,3 @@
 modex_library(checkpoint
-  SOURCES manifest.cpp model_files.cpp record.cpp shards.cpp shelf.cpp writer.cpp
+  SOURCES manifest.cpp mend.cpp model_files.cpp record.cpp shards.cpp shelf.cpp writer.cpp
   PUBLIC modex_parallel Threads::Threads)

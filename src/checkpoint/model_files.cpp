@@ -25,8 +25,7 @@ void publish_model(const fs::path& checkpoint, const fs::path& model) {
   fs::remove_all(staged);
   for (const auto& [file, checksum] : Manifest::read(checkpoint).files) {
     if (file == kSamplesFile && !fs::exists(checkpoint / file)) continue;
-    if (!try_hard_link(checkpoint / file, staged / file))
-      copy_whole(checkpoint / file, staged / file);
+    link_or_copy(checkpoint / file, staged / file);
   }
   copy_whole(Manifest::path_in(checkpoint), Manifest::path_in(staged));
   replace_folder(staged, model);

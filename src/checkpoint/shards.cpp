@@ -31,8 +31,10 @@ Tensors moments_of(const Unit& unit, const at::Tensor& mean, const at::Tensor& v
 
 }  // namespace
 
+Shard weights_shard(const Unit& unit) { return {unit.name, parts_of(unit.values, unit)}; }
+
 std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
-                               int rank, bool copy) {
+                               const FrozenFiles& frozen, int rank, bool copy) {
   int64_t room = 0;
   for (const Moments& state : optimizer)
     room += copy && state.unit->keeper == rank ? 3 * state.mean.numel() : 0;
@@ -49,7 +51,9 @@ std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Mom
     if (unit.keeper != rank) continue;
     const auto state = std::ranges::find(optimizer, &unit, &Moments::unit);
     if (state == optimizer.end()) {
-      shards.push_back({unit.name, parts_of(unit.values, unit)});
+      // A thread that reads from a GPU could block the one that feeds it.
+      const bool to_host = copy && !frozen.checksums.contains(weights_file(unit.name));
+      shards.push_back({unit.name, parts_of(to_host ? unit.values.cpu() : unit.values, unit)});
       continue;
     }
     const at::Tensor values = take(unit.values);
@@ -68,9 +72,10 @@ WrittenShard write_shard(const Shard& shard, const fs::path& folder, const Froze
             write_safetensors(folder / moments_file(shard.unit), shard.moments), shard.steps};
   }
   const auto saved = frozen.checksums.find(file);
-  if (saved != frozen.checksums.end() && try_hard_link(frozen.folder / file, folder / file))
-    return {shard.unit, saved->second};
-  return {shard.unit, write_safetensors(folder / file, shard.weights)};
+  if (saved == frozen.checksums.end() || !fs::exists(frozen.folder / file))
+    return {shard.unit, write_safetensors(folder / file, shard.weights)};
+  link_or_copy(frozen.folder / file, folder / file);
+  return {shard.unit, saved->second};
 }
 
 void load_moments(std::span<Moments> optimizer, const fs::path& folder,

@@ -18,9 +18,18 @@ struct Shard {
   int64_t steps = 0;
 };
 
+/// Only its weights, not copied.
+Shard weights_shard(const Unit& unit);
+
+/// A folder that has the frozen units' files already.
+struct FrozenFiles {
+  std::filesystem::path folder;
+  Checksums checksums;
+};
+
 /// With `copy`, training may go on while they are written. Throws if a weight is not finite.
 std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
-                               int rank, bool copy);
+                               const FrozenFiles& frozen, int rank, bool copy);
 
 struct WrittenShard {
   std::string unit;
@@ -32,12 +41,6 @@ struct WrittenShard {
   static auto fields(auto& self) {
     return std::tie(self.unit, self.weights_checksum, self.moments_checksum, self.steps);
   }
-};
-
-/// A folder that has the frozen units' files already.
-struct FrozenFiles {
-  std::filesystem::path folder;
-  Checksums checksums;
 };
 
 /// Links a frozen unit's file rather than writing it again, where it can.

@@ -116,7 +116,7 @@ std::string Shelf::find_newest_whole(Channel& channel) const {
       return checkpoint(saved[tried]);
     }
     if (tried + 1 == saved.size()) {
-      throw InputError(
+      throw AllDamaged(
           "{}, and there is no earlier checkpoint; restore that file, or remove {} to start again",
           damage, folder().string());
     }

@@ -8,6 +8,12 @@
 
 namespace modex {
 
+/// A run has checkpoints, but no whole one.
+class AllDamaged : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// A run's checkpoints, and the model that is taken from them. Only the job that holds the run's
 /// lock may change it.
 class Shelf {
@@ -24,7 +30,7 @@ class Shelf {
   void prune(int newest, int64_t best_step) const;
 
   /// The newest whole checkpoint, or nothing if there is none at all. Damaged ones are reported
-  /// and renamed; if all are damaged, it throws. All ranks call it together.
+  /// and renamed; if all are damaged, it throws AllDamaged. All ranks call it together.
   std::string find_newest_whole(Channel& channel) const;
 
  private:

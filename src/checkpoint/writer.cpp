@@ -74,8 +74,9 @@ void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moment
   finish();
   contents_ = std::move(contents);
   std::vector<Shard> taken;
-  const std::string not_taken = problem_in(
-      [&] { taken = take_shards(registry, optimizer, channel_->rank(), config_.background); });
+  const std::string not_taken = problem_in([&] {
+    taken = take_shards(registry, optimizer, frozen_, channel_->rank(), config_.background);
+  });
   writing_.emplace([shards = std::move(taken), staged = staged_folder(shelf_, contents_.step),
                     frozen = frozen_, not_taken]() mutable {
     Written written{.problem = not_taken};

@@ -103,6 +103,17 @@ std::string resolved(const std::string& path, const fs::path& base) {
   return path.empty() || absent ? path : real.string();
 }
 
+/// Whether `typed` could not be resolved only because `earlier` has gone. A run that has
+/// checkpoints of its own needs neither its encoder nor what it started from.
+bool is_gone_path(const std::string& earlier, const std::string& typed) {
+  std::string tail;
+  for (const fs::path& part : fs::path(typed).lexically_normal().relative_path()) {
+    if (!part.empty() && part != ".." && part != "~") tail += "/" + part.string();
+  }
+  return !tail.empty() && earlier.starts_with('/') && earlier.ends_with(tail) &&
+         !fs::exists(earlier) && !fs::exists(typed);
+}
+
 void resolve_paths(RunConfig& config, const fs::path& base) {
   config.data.path = resolved(config.data.path, base);
   config.train.start_from = resolved(config.train.start_from, base);
@@ -125,9 +136,6 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
     reader.key(assignment.substr(0, equals)).set(assignment.substr(equals + 1));
   }
   resolve_paths(config, fs::current_path());
-  // A run that has checkpoints of its own needs it no more, and must still know it by its name.
-  if (std::string& start = config.train.start_from; !start.empty())
-    start = full_name(start);
 
   const ModelConfig::Scratch& scratch = config.model.scratch;
   if (scratch.width % scratch.heads != 0) {
@@ -193,7 +201,11 @@ std::vector<std::string> differences_between(const Settings& before, const Setti
 
 std::vector<std::string> config_differences(Settings before, const RunConfig& now) {
   before.merge(result_settings({}));  // A key that is newer than the run had its default.
-  return differences_between(before, result_settings(now));
+  const Settings settings = result_settings(now);
+  for (const char* source : {"model.encoder", "train.start_from"}) {
+    if (is_gone_path(before[source], settings.at(source))) before[source] = settings.at(source);
+  }
+  return differences_between(before, settings);
 }
 
 }  // namespace modex

@@ -107,12 +107,12 @@ void RunFolder::claim(const Corpus& corpus, bool resuming) {
   if (!has_run_) {
     lock();
     check_unused();  // Another job may have been here since the first look.
+    write_json(marker_file(), {{"data_fingerprint", corpus.summary.fingerprint},
+                               {"data", facts_of(corpus)},
+                               {"settings", result_settings(config_)}});
   } else if (!resuming) {
     set_earlier_attempt_aside();
   }
-  write_json(marker_file(), {{"data_fingerprint", corpus.summary.fingerprint},
-                             {"data", facts_of(corpus)},
-                             {"settings", result_settings(config_)}});
   write_file(config_file(), config_to_yaml(config_));
   // Now, rather than at the first save, with its steps lost.
   const StagedFile can_write(Shelf(path_).checkpoint(0));

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "checkpoint/mend.h"
 #include "checkpoint/record.h"
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -35,17 +36,30 @@ void announce(const NluTask& task, const Corpus& corpus, const Runtime& runtime)
     note("warning: there is no dev split, so the last epoch's model is kept");
 }
 
-/// Points `config` at the run's own last checkpoint if it has one, and returns whether it has.
-bool choose_start(RunConfig& config, const Shelf& shelf, bool has_run, Channel& channel) {
-  const std::string own = has_run ? shelf.find_newest_whole(channel) : "";
-  std::string& start = config.train.start_from;
-  if (!own.empty()) {
-    start = own;
-  } else if (CheckpointRecord::is_in(start)) {
-    if (const std::string damage = find_damage(start, channel); !damage.empty())
+/// The run's last whole checkpoint, or nothing.
+std::string own_checkpoint(const RunConfig& config, Corpus& corpus, const Site& site,
+                           const Shelf& shelf) {
+  Channel& channel = corpus.service.channel();
+  try {
+    return shelf.find_newest_whole(channel);
+  } catch (const AllDamaged& error) {
+    if (config.model.encoder == "scratch" && config.train.start_from.empty()) throw;
+    if (channel.is_root())
+      note(std::format("warning: {}\nfirst trying to restore the frozen weights from their source",
+                       error.what()));
+  }
+  mend_frozen_files(shelf, NluTask(config, corpus, site).registry(), channel);
+  return shelf.find_newest_whole(channel);
+}
+
+void choose_start(TrainConfig& config, const std::string& own, Channel& channel) {
+  config.resuming = !own.empty();
+  if (config.resuming) {
+    config.start_from = own;
+  } else if (CheckpointRecord::is_in(config.start_from)) {
+    if (const std::string damage = find_damage(config.start_from, channel); !damage.empty())
       throw InputError("train.start_from: {}", damage);
   }
-  return !own.empty();
 }
 
 void check_room_to_save(CheckpointConfig& config, const NluTask& task, Channel& channel) {
@@ -118,17 +132,23 @@ int run_train(MpiSession& session, const TrainArguments& arguments) {
 
   const Shelf shelf(arguments.out);
   const bool has_run = channel.from_root("the run folder", [&] { return folder->has_run(); });
-  const bool resuming = choose_start(config, shelf, has_run, channel);
+  // Nothing is left to download, though a large checkpoint may take longer than any step.
+  if (has_run)
+    session.set_timeout(
+        std::max(config.parallel.timeout_seconds, ParallelConfig{}.timeout_seconds));
+  choose_start(config.train, has_run ? own_checkpoint(config, corpus, runtime.site(), shelf) : "",
+               channel);
   NluTask task(config, corpus, runtime.site());
   // Every rank is ready after this, so a mistake in the inputs leaves no run behind.
   check_room_to_save(config.checkpoint, task, channel);
   defer_stop_signals();
-  if (folder) folder->claim(corpus, resuming);
+  if (folder) folder->claim(corpus, config.train.resuming);
   channel.barrier("the run folder");
   session.set_timeout(config.parallel.timeout_seconds);
   if (folder) announce(task, corpus, runtime);
   if (folder && !config.train.start_from.empty())
-    note(std::format("{} from {}", resuming ? "resuming" : "starting", config.train.start_from));
+    note(std::format("{} from {}", config.train.resuming ? "resuming" : "starting",
+                     config.train.start_from));
 
   const Outcome outcome = train_and_report(task, config, shelf, folder.get(), job);
   if (!outcome.finished()) {

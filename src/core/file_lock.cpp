@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <exception>
 #include <thread>
 
 #include "core/error.h"
@@ -23,7 +24,10 @@ FileLock::FileLock(std::filesystem::path file) : file_(std::move(file)) {
   }
 }
 
-FileLock::~FileLock() { ::close(descriptor_); }
+FileLock::~FileLock() {
+  // After a failure, a thread may go on writing until the process ends.
+  if (std::uncaught_exceptions() == 0) ::close(descriptor_);
+}
 
 bool FileLock::acquire(double seconds) {
   for (const Stopwatch waited; ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0;) {

@@ -101,16 +101,11 @@ void copy_whole(const fs::path& from, const fs::path& to) {
   file.commit();
 }
 
-bool try_hard_link(const fs::path& from, const fs::path& to) {
+void link_or_copy(const fs::path& from, const fs::path& to) {
   std::error_code problem;
   fs::create_directories(to.parent_path(), problem);
-  fs::create_hard_link(from, to, problem);
-  return !problem;
-}
-
-fs::path full_name(const fs::path& folder) {
-  fs::path name = fs::weakly_canonical(fs::absolute(folder));
-  return name.has_filename() ? name : name.parent_path();
+  fs::create_hard_link(fs::canonical(from), to, problem);  // Not to a symbolic link itself.
+  if (problem) copy_whole(from, to);
 }
 
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose) {

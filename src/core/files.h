@@ -37,11 +37,8 @@ void write_file(const fs::path& path, std::string_view bytes);
 
 /// A copy that appears as a StagedFile does.
 void copy_whole(const fs::path& from, const fs::path& to);
-/// False where the file system cannot link them.
-bool try_hard_link(const fs::path& from, const fs::path& to);
-
-/// The one absolute name of a folder, whether or not it exists.
-fs::path full_name(const fs::path& folder);
+/// A hard link, or a copy where the file system cannot make one.
+void link_or_copy(const fs::path& from, const fs::path& to);
 
 /// A name beside `path` that no user would choose, for work in progress.
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose);

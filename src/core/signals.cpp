@@ -16,7 +16,13 @@ void handle_stop_signals(void (*handler)(int)) {
   struct sigaction action = {};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
-  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) ::sigaction(number, &action, nullptr);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
+    ::sigaction(number, &action, nullptr);
+    ::sigaddset(&signals, number);
+  }
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A launcher may have blocked them.
 }
 
 }  // namespace

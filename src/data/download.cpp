@@ -78,6 +78,8 @@ void trust_system_certificates(CURL* curl) {
 }
 
 Download request(const std::string& url, StagedFile* file, const std::string& bearer_token) {
+  if (environment("MODEX_OFFLINE") == "1")
+    throw InputError("cannot download {}: MODEX_OFFLINE is set; {}", url, kOfflineAdvice);
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   CURL* curl = handle.get();
   if (curl == nullptr) throw Error("cannot start libcurl");

@@ -68,8 +68,14 @@ class Grower {
     verify_file(old_.files, source_, weights_file(gate.name));
     SafetensorsReader reader(source_ / weights_file(gate.name));
     const at::Tensor originals = at::arange(after.experts()).remainder_(before.experts());
-    for (const Parameter& parameter : gate.parameters)
-      weights[parameter.name] = reader.read(parameter.name).index_select(0, originals);
+    // Each copy starts a little behind, or rounding would break their ties, differently on each
+    // layout.
+    const at::Tensor handicaps = at::arange(after.experts(), at::kFloat).mul_(1e-3);
+    handicaps.narrow(0, 0, before.experts()).zero_();
+    for (const Parameter& parameter : gate.parameters) {
+      const at::Tensor rows = reader.read(parameter.name).index_select(0, originals);
+      weights[parameter.name] = rows.dim() == 1 ? rows.sub(handicaps) : rows;
+    }
     return weights;
   }
 
@@ -103,7 +109,8 @@ class Grower {
 ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts,
                const fs::path& out) {
   if (out.empty()) throw InputError("--out is empty");
-  const fs::path target = full_name(out);
+  fs::path target = fs::weakly_canonical(fs::absolute(out));
+  if (!target.has_filename()) target = target.parent_path();
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw InputError("{} would be overwritten; choose another --out", out.string());
   const ModelDescription before = ModelDescription::read(source);

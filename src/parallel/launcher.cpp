@@ -1,5 +1,7 @@
 #include "parallel/launcher.h"
 
+#include <unistd.h>
+
 #include "core/error.h"
 #include "core/log.h"
 
@@ -7,7 +9,8 @@ namespace modex {
 
 void check_world_against_launcher(int world_size) {
   // A terminal from `srun --pty` is one task, whatever its step has.
-  if (world_size > 1 || environment("SLURM_PTY_PORT")) return;
+  const bool at_terminal = isatty(STDIN_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
+  if (world_size > 1 || (at_terminal && environment("SLURM_PTY_PORT"))) return;
   // The innermost launcher counts. Slurm sets its variable in srun's tasks, not in a batch script.
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const std::optional<std::string> tasks = environment(variable);

@@ -53,7 +53,8 @@ Blueprint saved_blueprint(const RunConfig& config, const std::vector<Domain>& do
                        config.model.architecture);
     }
     check_labels(spec, domains);
-    check_experts(config.model, spec);
+    // `auto` may by now share them out otherwise, if the run began from a model of other data.
+    if (!config.train.resuming) check_experts(config.model, spec);
     spec.domains = domains;
     if (config.model.top_k > 1) spec.top_k = config.model.top_k;
     return {std::move(spec), std::move(tokenizer)};

@@ -25,7 +25,7 @@ struct TrainConfig {
   /// 0 turns clipping off.
   double clip_norm = 1;
   double slot_loss_weight = 1;
-  double balance_loss_weight = 0.01;
+  double balance_loss_weight = 0.1;
   /// The share of pieces that training replaces by the unknown piece.
   double piece_masking = 0;
   /// Epochs without a gain on dev before training ends; 0 never ends it early.
@@ -35,6 +35,8 @@ struct TrainConfig {
   double stop_after_minutes = 0;
   /// A model or a checkpoint to go on from, in place of the encoder.
   std::string start_from;
+  /// Not a key: `start_from` has been set to the run's own last checkpoint.
+  bool resuming = false;
 };
 
 struct RunConfig {

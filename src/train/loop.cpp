@@ -59,14 +59,15 @@ class Loop {
         return Reason::kStepLimit;
       if (agreed.signalled) return Reason::kSignal;
       if (agreed.out_of_time) return Reason::kTimeLimit;
-      const bool best =
-          progress_.steps == (progress_.epochs + 1) * task_->steps_per_epoch() && end_epoch();
-      if (best || agreed.save_due) save(/*publish=*/best);
+      const bool epoch_ends = progress_.steps == (progress_.epochs + 1) * task_->steps_per_epoch();
+      const bool best = epoch_ends && end_epoch();
+      if (best || (agreed.save_due && unsaved_)) save(/*publish=*/best);
       if (progress_.epochs >= config_.epochs) return Reason::kAllEpochs;
       if (config_.patience > 0 && progress_.best_epoch > 0 &&
           progress_.epochs - progress_.best_epoch >= config_.patience)
         return Reason::kNoGain;
-      step();
+      // A signal may have come during the evaluation.
+      if (!epoch_ends) step();
     }
   }
 

@@ -26,7 +26,7 @@ NluTask::NluTask(const RunConfig& config, Corpus& corpus, const Site& site, Blue
                 share_out(batches_.make(store, step), layout().placement(), sharing));
           }) {
   if (const std::string& saved = config.train.start_from; !saved.empty()) {
-    if (CheckpointRecord::is_in(saved)) check_can_continue(saved);
+    if (!config.train.resuming && CheckpointRecord::is_in(saved)) check_can_continue(saved);
     load_units(registry(), saved);
     return;
   }
@@ -53,8 +53,8 @@ void NluTask::check_can_continue(const std::filesystem::path& checkpoint) const 
         checkpoint.string(), name, before.at(name).dump(), value.dump());
   }
   const int64_t step = Manifest::read(checkpoint).step;
-  if (const int64_t steps = config_.train.epochs * batches_.steps_per_epoch(); step > steps) {
-    throw InputError("{} is of step {}, but this run has only {}; raise train.epochs",
+  if (const int64_t steps = config_.train.epochs * batches_.steps_per_epoch(); step >= steps) {
+    throw InputError("{} is of step {}, and this run ends at {}; raise train.epochs",
                      checkpoint.string(), step, steps);
   }
 }

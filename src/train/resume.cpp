@@ -36,10 +36,10 @@ Progress resume(Task& task, AdamW& optimizer, const TrainConfig& config, const S
   load_moments(optimizer.states_to_restore(), checkpoint, record);
   task.restore(record.state.at("task"), progress.steps);
 
-  const bool own = checkpoint == shelf.checkpoint(progress.steps);
-  const bool has_best = own && progress.best_epoch > 0 && channel.from_root("the best model", [&] {
-    return restore_best_model(shelf, progress.best_epoch * task.steps_per_epoch());
-  });
+  const bool has_best =
+      config.resuming && progress.best_epoch > 0 && channel.from_root("the best model", [&] {
+        return restore_best_model(shelf, progress.best_epoch * task.steps_per_epoch());
+      });
   if (has_best) return progress;
   // An epoch that has just ended is evaluated again, so that there is always a best one.
   return {.steps = progress.steps, .epochs = (progress.steps - 1) / task.steps_per_epoch()};

@@ -11,8 +11,8 @@ namespace modex {
 nlohmann::ordered_json training_state(const Progress& progress, const Task& task);
 
 /// Takes the task and the optimizer to where `config.start_from` was, if that is a checkpoint. The
-/// task has its weights already. For one of the shelf's own, which has been checked, it also brings
-/// back the best model of that time. All ranks call it together.
+/// task has its weights already. When resuming, it also brings back the best model of that time.
+/// All ranks call it together.
 Progress resume(Task& task, AdamW& optimizer, const TrainConfig& config, const Shelf& shelf);
 
 }  // namespace modex

@@ -68,7 +68,7 @@ TEST_F(Checkpoints, NoRankCopiesMoreThanItKeeps) {
   SmallTrainer trainer(world(), {.spec = gated_spec()});
   const UnitRegistry& registry = trainer.model().registry();
   const std::vector<Shard> shards =
-      take_shards(registry, trainer.stepper().optimizer().states(), world().rank(), true);
+      take_shards(registry, trainer.stepper().optimizer().states(), {}, world().rank(), true);
   EXPECT_EQ(shards.at(0).weights.begin()->second.storage().nbytes(),
             registry.snapshot_bytes(trainer.model().layout().placement(), world().rank()));
   int64_t units = std::ssize(shards);

@@ -76,7 +76,7 @@ TEST_F(Grow, ACheckpointGoesOnFromItsStepWithItsMoments) {
   succeed(1, training(settings));
   const std::vector<double> unbroken = losses();
   const fs::path checkpoint = Shelf(run).checkpoint(25);
-  const fs::path grown = grow(checkpoint, {"alarm=2", "music=4"});
+  const fs::path grown = grow(checkpoint, {"alarm=2", "music=5"});
   expect_same_answers(checkpoint, grown);
   EXPECT_TRUE(read_file(grown / "optimizer/expert.music.3.safetensors") ==
               read_file(checkpoint / "optimizer/expert.music.1.safetensors"));
@@ -85,6 +85,8 @@ TEST_F(Grow, ACheckpointGoesOnFromItsStepWithItsMoments) {
   const std::string start = "train.start_from=" + grown.string();
   EXPECT_THAT(run_modex(1, training({start, settings[1]})).err, HasSubstr("2 experts for 'alarm'"));
   EXPECT_THAT(run_modex(1, training({start, "seed=2"})).err, HasSubstr("seed was 1 and is now 2"));
+  EXPECT_THAT(run_modex(1, training({start, "train.epochs=1"})).err,
+              HasSubstr("raise train.epochs"));
   EXPECT_FALSE(fs::exists(run));
   succeed(3, training({start, settings[0], "train.stop_after_steps=30"}));
   fs::remove_all(grown);  // The run has a checkpoint of its own now.
@@ -95,7 +97,7 @@ TEST_F(Grow, ACheckpointGoesOnFromItsStepWithItsMoments) {
   EXPECT_NEAR(lines.at(0)["loss"], unbroken.at(25), 0.01) << "only the balance loss differs";
   EXPECT_EQ(read_json(run / "summary.json")["steps"], 57);
   EXPECT_THAT(tokens_by_expert("music"),
-              testing::AllOf(testing::SizeIs(4), testing::Each(testing::Gt(0))));
+              testing::AllOf(testing::SizeIs(5), testing::Each(testing::Gt(0))));
   EXPECT_TRUE(expert(run / "model", "music.3") != expert(run / "model", "music.1"));
 }
 

@@ -82,6 +82,25 @@ TEST_F(Resume, KeepsItsPatienceAndItsBestModel) {
   EXPECT_THAT(Shelf(run).steps(), testing::ElementsAre(57, 19));
 }
 
+TEST_F(Resume, MendsADamagedFrozenFileAndOtherwiseNeedsNoEncoder) {
+  fs::copy(reference_folder() / "small/bert", folder / "encoder");
+  const fs::path config = folder.write("config.yaml", "model: {encoder: encoder}");
+  const auto train_until = [&](int step) {
+    return succeed(2, {"train", config, "--out", run, "data.path=" + example_corpus().string(),
+                       std::format("train.stop_after_steps={}", step)});
+  };
+  train_until(2);
+  train_until(4);
+  flip_bit(run / "checkpoints/step-4/units/embeddings.safetensors", -1);
+  EXPECT_THAT(train_until(6).err,
+              testing::AllOf(HasSubstr("embeddings.safetensors is damaged"),
+                             HasSubstr("resuming from " + Shelf(run).checkpoint(4).string())));
+  fs::remove_all(folder / "encoder");
+  train_until(8);
+  EXPECT_EQ(losses().size(), 8);
+  EXPECT_EQ(fs::hard_link_count(run / "model/units/embeddings.safetensors"), 3);
+}
+
 TEST_F(Resume, NamesWhatHasChanged) {
   train(1, {}, 2);
   const auto refusal = [&](const std::string& setting) {

@@ -58,6 +58,12 @@ TEST_F(Fetch, TheSlurpConfigsUseItWhenThereIsNoPath) {
   EXPECT_THAT(result.err, HasSubstr("600 train"));
 }
 
+TEST_F(Fetch, OfflineItAsksNoServer) {
+  const ScopedVariable offline("MODEX_OFFLINE", "1");
+  EXPECT_THAT(input_error_of([] { fetch_data("slurp"); }), HasSubstr("`modex prepare CONFIG`"));
+  EXPECT_THAT(server.requests(), ElementsAre());
+}
+
 TEST_F(Fetch, KeepsNothingOfABadDownload) {
   const std::string whole = response.body;
   expect_refusal({.status = 503}, "HTTP status 503");

@@ -61,6 +61,7 @@ class TrainingLoop : public testing::Test {
         .vocabulary = 100, .layers = 2, .width = 16, .heads = 2, .inner_width = 16};
     Corpus corpus(config.data, world().channel());
     config.train.start_from = shelf.find_newest_whole(world().channel());
+    config.train.resuming = !config.train.start_from.empty();
     NluTask task(config, corpus, target().site(world()));
     Outcome outcome = run_training(task, config, shelf, reporters);
     expect_same_on_all_ranks(

@@ -20,8 +20,8 @@ struct IntentLabel {
 /// A domain that has several experts.
 struct Gate {
   std::string domain;
-  /// For each expert, the one that it was grown from, or itself. A token takes at most one expert
-  /// of a family, which is why growing changes no answer.
+  /// For each expert, the one whose row in the gate it took when grown, or itself. A token takes at
+  /// most one expert of a family, which is why growing changes no answer.
   std::vector<int> families;
 
   bool operator==(const Gate&) const = default;
