@@ -63,6 +63,10 @@ class Job:
         self.launcher.wait()
         for rank in range(self.ranks):
             self.signal_rank(rank, signal.SIGKILL)
+            # OpenMP keeps a file for each process, and removes it only on an orderly exit.
+            if noted := self.noted_stat(rank):
+                name = f"__KMP_REGISTERED_LIB_{noted.split()[0]}_{os.getuid()}"
+                Path("/dev/shm", name).unlink(missing_ok=True)
         if failure:
             print(f"The job's output:\n{self.output()}", flush=True)
 
@@ -72,11 +76,15 @@ class Job:
     def running(self) -> bool:
         return self.launcher.poll() is None
 
+    def noted_stat(self, rank: int) -> str | None:
+        file = self.scratch / f"rank-{rank}"
+        text = file.read_text() if file.exists() else ""
+        return text if text.endswith("\n") else None
+
     def pid_of(self, rank: int) -> int | None:
         """None before the rank has started and after it has ended."""
         with suppress(FileNotFoundError, ProcessLookupError):
-            noted = (self.scratch / f"rank-{rank}").read_text()
-            if noted.endswith("\n"):
+            if noted := self.noted_stat(rank):
                 pid = int(noted.split()[0])
                 state, start_time = state_and_start_time(Path(f"/proc/{pid}/stat").read_text())
                 if state not in "ZX" and start_time == state_and_start_time(noted)[1]:
