@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Kills a random rank again and again, restarting the same `train` command each time.
 
 The job must end within a deadline, the next must load without a warning, the lost work must be
