@@ -97,3 +97,4 @@ set_tests_properties(bench.peers PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOU
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)
 
 add_subdirectory(cluster)
+add_subdirectory(faults)
