@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "checkpoint/model_files.h"
 #include "core/safetensors.h"
-#include "core/tensors.h"
 
 namespace modex {
 namespace {
@@ -34,16 +34,12 @@ Tensors moments_of(const Unit& unit, const at::Tensor& mean, const at::Tensor& v
 Shard weights_shard(const Unit& unit) { return {unit.name, parts_of(unit.values, unit)}; }
 
 std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
-                               const FrozenFiles& frozen, int rank, bool copy) {
-  int64_t room = 0;
-  for (const Moments& state : optimizer)
-    room += copy && state.unit->keeper == rank ? 3 * state.mean.numel() : 0;
-  // In one piece, so that it comes in huge pages and goes back to the system afterwards.
-  const at::Tensor copies = large_empty(room, at::dtype(at::kFloat));
+                               const FrozenFiles& frozen, int rank, const at::Tensor& room) {
+  const bool copy = room.defined();
+  int64_t used = 0;
   const auto take = [&](const at::Tensor& buffer) -> at::Tensor {
     if (!copy) return buffer;
-    room -= buffer.numel();
-    return copies.narrow(0, room, buffer.numel()).copy_(buffer);
+    return room.narrow(0, std::exchange(used, used + buffer.numel()), buffer.numel()).copy_(buffer);
   };
 
   std::vector<Shard> shards;

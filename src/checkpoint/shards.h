@@ -27,9 +27,10 @@ struct FrozenFiles {
   Checksums checksums;
 };
 
-/// With `copy`, training may go on while they are written. Throws if a weight is not finite.
+/// Copies the trainable units into `room`, of `snapshot_bytes`, so that training may go on while
+/// they are written; with no room it copies nothing. Throws if a weight is not finite.
 std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
-                               const FrozenFiles& frozen, int rank, bool copy);
+                               const FrozenFiles& frozen, int rank, const at::Tensor& room);
 
 struct WrittenShard {
   std::string unit;

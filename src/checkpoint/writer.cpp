@@ -3,6 +3,7 @@
 #include "checkpoint/model_files.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "core/tensors.h"
 
 namespace modex {
 namespace {
@@ -69,22 +70,29 @@ void CheckpointWriter::reuse_frozen_files(const fs::path& model) {
   frozen_ = {model, Manifest::read(model).files};
 }
 
+void CheckpointWriter::reserve(const UnitRegistry& registry) {
+  if (!config_.background || room_.defined()) return;
+  int64_t numbers = 0;
+  for (const Unit& unit : registry.units())
+    numbers += unit.keeper == channel_->rank() ? unit.snapshot_size() : 0;
+  room_ = large_zeros(numbers, at::dtype(at::kFloat));
+}
+
 void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moments> optimizer,
                             Contents contents) {
   finish();
+  reserve(registry);
   contents_ = std::move(contents);
   std::vector<Shard> taken;
-  const std::string not_taken = problem_in([&] {
-    taken = take_shards(registry, optimizer, frozen_, channel_->rank(), config_.background);
-  });
+  const std::string not_taken = problem_in(
+      [&] { taken = take_shards(registry, optimizer, frozen_, channel_->rank(), room_); });
   writing_.emplace([shards = std::move(taken), staged = staged_folder(shelf_, contents_.step),
-                    frozen = frozen_, not_taken]() mutable {
+                    frozen = frozen_, not_taken] {
     Written written{.problem = not_taken};
     written.problem += problem_in([&] {
       for (const Shard& shard : shards)
         written.shards.push_back(write_shard(shard, staged, frozen));
     });
-    shards.clear();  // Frees the copy here rather than in the training loop.
     return written;
   });
   if (!config_.background) finish();

@@ -31,6 +31,10 @@ class CheckpointWriter {
 
   CheckpointWriter(Shelf shelf, const CheckpointConfig& config, Channel& channel);
 
+  /// Takes the memory for a background save now, since touching it for the first time takes several
+  /// times as long as the copy. Otherwise the first save does.
+  void reserve(const UnitRegistry& registry);
+
   /// Says that the frozen units were loaded from this model, whose files can then be linked.
   void reuse_frozen_files(const std::filesystem::path& model);
 
@@ -58,6 +62,7 @@ class CheckpointWriter {
   CheckpointConfig config_;
   Channel* channel_;
   FrozenFiles frozen_;
+  at::Tensor room_;
   Contents contents_;
   std::optional<Background<Written>> writing_;
   /// Only on rank 0. Its result is what went wrong.

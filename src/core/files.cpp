@@ -83,6 +83,16 @@ void StagedFile::write(std::string_view bytes) {
   }
 }
 
+void StagedFile::write_past_cache(std::string_view bytes) {
+  const int flags = ::fcntl(descriptor_, F_GETFL);
+  if (::fcntl(descriptor_, F_SETFL, flags | O_DIRECT) == 0) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size() / kPage * kPage);
+    if (written > 0) bytes.remove_prefix(written);
+    ::fcntl(descriptor_, F_SETFL, flags);
+  }
+  write(bytes);  // The rest, or all of it where the file system refused.
+}
+
 void StagedFile::commit() {
   if (::fsync(descriptor_) != 0 || std::rename(staged_.c_str(), target_.c_str()) != 0) {
     throw Error("cannot write {}: {}", target_.string(), system_error_text());

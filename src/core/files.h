@@ -16,6 +16,8 @@ std::string read_file(const fs::path& path);
 /// A file that appears under its name only once it is whole and on disk.
 class StagedFile {
  public:
+  static constexpr size_t kPage = 4096;
+
   explicit StagedFile(fs::path target);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
@@ -25,6 +27,9 @@ class StagedFile {
   /// The temporary name, for libraries that write by path.
   const fs::path& path() const { return staged_; }
   void write(std::string_view bytes);
+  /// The same without the page cache, whose fresh pages cost more than all the rest of a large
+  /// write. That works only for whole pages of memory, at a whole page of the file.
+  void write_past_cache(std::string_view bytes);
   void commit();
 
  private:

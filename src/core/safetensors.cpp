@@ -3,7 +3,10 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <memory>
+#include <utility>
 
 #include "core/hash.h"
 #include "core/json.h"
@@ -15,6 +18,45 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 constexpr uint64_t kLongestHeader = 100'000'000;
 
 std::string shape_text(at::IntArrayRef shape) { return Json(shape.vec()).dump(); }
+
+/// Writes a file in aligned blocks, and hashes each while it is in the CPU's cache.
+class BlockWriter {
+ public:
+  explicit BlockWriter(const fs::path& path) : file_(path) {}
+
+  void write(const void* data, size_t size) {
+    for (std::string_view rest(static_cast<const char*>(data), size); !rest.empty();) {
+      const size_t taken = rest.copy(&block_->bytes[used_], kBlock - used_);
+      rest.remove_prefix(taken);
+      used_ += taken;
+      if (used_ == kBlock) flush();
+    }
+  }
+
+  /// Returns the SHA-256.
+  std::string commit() {
+    flush();
+    file_.commit();
+    return hash_.finish();
+  }
+
+ private:
+  static constexpr size_t kBlock = size_t{4} << 20;
+  struct alignas(StagedFile::kPage) Block {
+    std::array<char, kBlock> bytes;
+  };
+
+  void flush() {
+    const std::string_view bytes(block_->bytes.data(), std::exchange(used_, 0));
+    hash_.update(bytes);
+    bytes.size() < kBlock / 4 ? file_.write(bytes) : file_.write_past_cache(bytes);
+  }
+
+  StagedFile file_;
+  Sha256 hash_;
+  std::unique_ptr<Block> block_ = std::make_unique_for_overwrite<Block>();
+  size_t used_ = 0;
+};
 
 }  // namespace
 
@@ -129,21 +171,14 @@ std::string write_safetensors(const fs::path& path,
   text.resize((text.size() + 7) / 8 * 8, ' ');  // Aligns the data for readers that map the file.
   const uint64_t length = text.size();
 
-  StagedFile file(path);
-  Sha256 hash;
-  const auto write = [&](const void* data, size_t size) {
-    const std::string_view bytes(static_cast<const char*>(data), size);
-    file.write(bytes);
-    hash.update(bytes);
-  };
-  write(&length, sizeof length);
-  write(text.data(), text.size());
+  BlockWriter file(path);
+  file.write(&length, sizeof length);
+  file.write(text.data(), text.size());
   for (const auto& [name, tensor] : tensors) {
     const at::Tensor host = tensor.to(at::kCPU, at::kFloat).contiguous();
-    write(host.data_ptr(), host.nbytes());
+    file.write(host.data_ptr(), host.nbytes());
   }
-  file.commit();
-  return hash.finish();
+  return file.commit();
 }
 
 }  // namespace modex

@@ -20,12 +20,9 @@ at::Tensor to_tensor(const std::vector<T>& values, at::Device device) {
   return host.to(device, host.scalar_type(), /*non_blocking=*/true);
 }
 
-/// Memory for weights or their state. Every step streams through all of those, which on a CPU is
+/// Zeros for weights or their state. Every step streams through all of those, which on a CPU is
 /// faster from huge pages.
-at::Tensor large_empty(int64_t size, const at::TensorOptions& options);
-inline at::Tensor large_zeros(int64_t size, const at::TensorOptions& options) {
-  return large_empty(size, options).zero_();
-}
+at::Tensor large_zeros(int64_t size, const at::TensorOptions& options);
 
 inline bool is_cpu_fp32(const at::Tensor& tensor) {
   return tensor.is_cpu() && tensor.scalar_type() == at::kFloat;

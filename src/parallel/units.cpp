@@ -149,8 +149,7 @@ int64_t UnitRegistry::state_bytes(const Placement& placement, int rank,
 int64_t UnitRegistry::snapshot_bytes(const Placement& placement, int rank) const {
   size_t bytes = 0;
   for (const Unit& unit : units_) {
-    if (unit.trainable && unit.keeper_in(placement) == rank)
-      bytes += 3 * unit.padded_size() * sizeof(float);
+    if (unit.keeper_in(placement) == rank) bytes += unit.snapshot_size() * sizeof(float);
   }
   return static_cast<int64_t>(bytes);
 }

@@ -82,6 +82,8 @@ struct Unit {
   int64_t parameter_count() const;
   /// The length of its buffers, in which every tensor starts on a cache line.
   int64_t padded_size() const;
+  /// The numbers that a background save copies: its weights and two moments, unless it is frozen.
+  int64_t snapshot_size() const { return trainable ? 3 * padded_size() : 0; }
 };
 
 /// What the optimizer knows of a unit. The moments are laid out as its `values` are.

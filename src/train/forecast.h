@@ -17,7 +17,7 @@ struct Forecast {
     int64_t state_bytes = 0;
     /// An estimate for its largest micro-batch.
     int64_t activation_bytes = 0;
-    /// Taken while a checkpoint is written in the background.
+    /// For the copy from which a checkpoint is written in the background.
     int64_t snapshot_bytes = 0;
     // Means per step.
     double shared_tokens = 0;

@@ -30,6 +30,7 @@ class Loop {
         stepper_(task.registry(), task.layout(), config_),
         writer_(shelf, saving_, channel()),
         progress_(resume(task, stepper_.optimizer(), config_, shelf)) {
+    writer_.reserve(task.registry());
     if (!config_.start_from.empty()) writer_.reuse_frozen_files(config_.start_from);
   }
 

@@ -1,5 +1,7 @@
 #include "checkpoint/writer.h"
 
+#include <ATen/ops/full.h>
+
 #include "checkpoint/model_files.h"
 #include "support/files.h"
 #include "support/ranks.h"
@@ -64,13 +66,14 @@ TEST_F(Checkpoints, EveryExpertKeepsItsOwnWeightsAndMomentsOnOtherRanks) {
   if (fewer) expect_stamps_in(shelf.checkpoint(1), *fewer);
 }
 
-TEST_F(Checkpoints, NoRankCopiesMoreThanItKeeps) {
+TEST_F(Checkpoints, EachUnitIsCopiedByOneRankIntoThePlannedRoom) {
   SmallTrainer trainer(world(), {.spec = gated_spec()});
   const UnitRegistry& registry = trainer.model().registry();
+  const at::Tensor room = at::full(
+      {registry.snapshot_bytes(trainer.model().layout().placement(), world().rank()) / 4}, 9.F);
   const std::vector<Shard> shards =
-      take_shards(registry, trainer.stepper().optimizer().states(), {}, world().rank(), true);
-  EXPECT_EQ(shards.at(0).weights.begin()->second.storage().nbytes(),
-            registry.snapshot_bytes(trainer.model().layout().placement(), world().rank()));
+      take_shards(registry, trainer.stepper().optimizer().states(), {}, world().rank(), room);
+  EXPECT_FALSE(room.eq(9).any().item<bool>());
   int64_t units = std::ssize(shards);
   world().channel().sum({&units, 1}, "a test");
   EXPECT_EQ(units, registry.units().size());

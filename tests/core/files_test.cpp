@@ -78,6 +78,15 @@ TEST_F(Safetensors, RoundTrips) {
               HasSubstr("has shape [3,2], but the model needs [2,3]"));
 }
 
+TEST_F(Safetensors, RoundTripsSeveralBlocksAndAnUnevenEnd) {
+  const at::Tensor first = at::arange(1'500'001, at::kFloat);
+  const at::Tensor second = at::arange(1'000'003, at::kFloat).neg();
+  const std::string checksum = write_safetensors(file, {{"a", first}, {"b", second}});
+  EXPECT_EQ(checksum, sha256_of_file(file));
+  EXPECT_TRUE(SafetensorsReader(file).read("a").equal(first));
+  EXPECT_TRUE(SafetensorsReader(file).read("b").equal(second));
+}
+
 TEST_F(Safetensors, RefusesDamage) {
   const std::string good = R"({"x":{"dtype":"F16","shape":[4],"data_offsets":[0,8]}})";
   EXPECT_EQ(error_for(good, 8), "(no InputError)");
