@@ -23,7 +23,7 @@ read_out "$@"
 number=${SLURM_ARRAY_TASK_ID:-}
 [[ $number =~ ^[1-9] ]] || refuse "the job needs --array, with line numbers from 1"
 
-line=$(sed -n "${number}{s/\r$//;p}" <"${words[1]}")
+line=$(LC_ALL=C sed -n "${number}{s/^\xEF\xBB\xBF//;s/\r$//;p}" <"${words[1]}")
 [[ $line =~ ^[[:space:]]*[^#[:space:]] ]] || refuse "${words[1]}:$number: there are no overrides there"
 # xargs splits at spaces and honours quotes, but expands nothing.
 split=$(xargs printf '%s\n' <<<"$line") || refuse "${words[1]}:$number: a quote is not closed"

@@ -71,11 +71,12 @@ void CheckpointWriter::reuse_frozen_files(const fs::path& model) {
 }
 
 void CheckpointWriter::reserve(const UnitRegistry& registry) {
-  if (!config_.background || room_.defined()) return;
+  if (!config_.background) return;
   int64_t numbers = 0;
   for (const Unit& unit : registry.units())
     numbers += unit.keeper == channel_->rank() ? unit.snapshot_size() : 0;
-  room_ = large_zeros(numbers, at::dtype(at::kFloat));
+  if (!room_.defined() || room_.numel() < numbers)
+    room_ = large_zeros(numbers, at::dtype(at::kFloat));
 }
 
 void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moments> optimizer,

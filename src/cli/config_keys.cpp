@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/error.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -40,7 +41,7 @@ ConfigKey text(const std::string& name, std::string& member,
 ConfigKey flag(const std::string& name, bool& member) {
   const auto set = [=, &member](const std::string& value) {
     std::string checked;
-    text(name, checked, {"true", "false"}).set(value);
+    text(name, checked, {"true", "false"}).set(ascii_lower(value));
     member = checked == "true";
   };
   return {name, set, [&member] { return std::format("{}", member); }};

@@ -31,6 +31,11 @@ TEST_F(Config, OverridesBeatTheFile) {
   EXPECT_EQ(config.data.path, "a=b");
 }
 
+TEST_F(Config, AFlagIsTrueOrFalseInAnyCase) {
+  EXPECT_FALSE(load("checkpoint: {background: False}").checkpoint.background);
+  EXPECT_THAT(error_for("checkpoint: {background: maybe}"), HasSubstr("true, false"));
+}
+
 TEST_F(Config, PathsAreFoundBesideTheFileOrUnderHome) {
   const fs::path data = folder.write("rows.jsonl", "");
   EXPECT_EQ(load("data: {path: rows.jsonl}").data.path, data);

@@ -130,7 +130,9 @@ class SlurmTest(unittest.TestCase):
     def test_an_array_trains_each_line_and_leaves_its_text_alone(self) -> None:
         corpus = "$(touch ran) *.jsonl"
         Path(corpus).write_bytes(Path("examples/assistant.jsonl").read_bytes())
-        Path("my lines").write_text(f"# Seeds\nseed=5\r\n\nseed=6 'data.path={corpus}'\n--help\n")
+        Path("my lines").write_text(
+            f"\ufeff# Seeds\nseed=5\r\n\nseed=6 'data.path={corpus}'\n--help\n"
+        )
         job = submit(
             *(*ON_CPUS, "--ntasks-per-node=1", "array", CONFIG, "my lines", "--out", "my study"),
             *("seed=1", "train.stop_after_steps=2"),
@@ -142,6 +144,7 @@ class SlurmTest(unittest.TestCase):
         self.assert_ends(f"{job}_5", "FAILED", restarts=0)
         self.assertIn("my lines:5: '--help' is not key=value", log_of(f"{job}_5"))
         self.assertEqual(sorted(os.listdir("my study")), ["line-2", "line-4"])
+        self.assertFalse(Path(f"slurm-{job}_1.out").exists())
         self.assertFalse(Path("ran").exists())
 
     def test_gpu_scripts_are_accepted_and_jobs_never_build(self) -> None:

@@ -63,8 +63,7 @@ def the_last_good_checkpoint_is_used(training: Training) -> None:
     with training.start(KEEP_ALL) as job:
         job.check_exit(0, f"resuming from {run.checkpoint(LAST_GOOD_STEP)}")
         job.check_resumed_from(LAST_GOOD_STEP, warns=True)
-        warnings = [line for line in job.output().splitlines() if line.startswith("warning")]
-        for warning, (step, (file, _)) in zip(warnings, DAMAGE.items(), strict=True):
+        for warning, (step, (file, _)) in zip(job.warnings(), DAMAGE.items(), strict=True):
             assert str(run.checkpoint(step) / file) in warning, f"step {step}: {warning}"
             kept = run.shelf / f"step-{step}.damaged"
             assert checksums(kept) == damaged[step], f"{kept} is not what was found"

@@ -70,6 +70,10 @@ class Job:
         if failure:
             print(f"The job's output:\n{self.output()}", flush=True)
 
+    def warnings(self) -> list[str]:
+        lines = self.output().splitlines()
+        return [line for line in lines if "warning" in line and "no dev split" not in line]
+
     def output(self) -> str:
         return (self.scratch / "output").read_text(errors="replace")
 
@@ -141,4 +145,4 @@ class Job:
     def check_resumed_from(self, step: int, *, warns: bool = False) -> None:
         """0 for a start from nothing. It allows for a job that died before its first step."""
         assert self.steps()[:1] in ([], [step + 1]), f"began at {self.steps()[0]}, after {step}"
-        assert warns or "warning" not in self.output(), "the job gave a warning"
+        assert warns or not self.warnings(), "the job gave a warning"

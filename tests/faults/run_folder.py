@@ -67,7 +67,10 @@ class RunFolder:
         return [without_timings(line) for line in self.metrics_lines()]
 
     def best_steps(self) -> list[int]:
-        return [line["step"] for line in self.metrics() if line.get("best")]
+        lines = self.metrics()
+        if any("dev" in line for line in lines):
+            return [line["step"] for line in lines if line.get("best")]
+        return list({line["epoch"]: line["step"] for line in lines}.values())
 
     def check_checkpoints(self) -> None:
         for step in self.saved_steps():

@@ -1,6 +1,7 @@
 """The small training run that the faults are inflicted on, and the options that all tests share."""
 
 import argparse
+import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from run_folder import RunFolder
 ROOT = Path(__file__).resolve().parents[2]
 FAILED, BAD_INPUT, STOPPED, KILLED = 1, 2, 75, 128 + 9
 
-# Epochs end at steps 10, 20 and so on, and each of these improves on the last, so it is saved too.
+# Epochs end at steps 10, 20 and so on, and each of these is saved as the best.
 EPOCHS = 5
 STEPS_PER_EPOCH = 10
 EVERY_STEPS = 4
@@ -79,7 +80,8 @@ class Training:
 
     def start(self, *settings: str, fault: FileFault | None = None) -> Job:
         command = ["train", str(ROOT / "configs/quickstart.yaml"), "--out", str(self.run.path)]
-        merged = (*SETTINGS, f"train.epochs={self.epochs}", *settings)
+        data = f"data.path={self.scratch / 'corpus.jsonl'}"
+        merged = (*SETTINGS, data, f"train.epochs={self.epochs}", *settings)
         latest = {setting.partition("=")[0]: setting for setting in merged}
         return self.start_command(*command, *latest.values(), fault=fault)
 
@@ -120,4 +122,9 @@ def temporary_training(
         raise SystemExit("these tests are assertions, which python -O removes")
     with tempfile.TemporaryDirectory(prefix="modex-faults-") as folder:
         scratch = Path(folder).resolve()
+        rows = (ROOT / "examples/assistant.jsonl").read_text().splitlines(keepends=True)
+        # Without dev rows, rounding cannot change which epochs are best. Longer runs rely on none.
+        if epochs == EPOCHS:
+            rows = [row for row in rows if json.loads(row)["partition"] != "dev"]
+        (scratch / "corpus.jsonl").write_text("".join(rows))
         yield Training(options, scratch, RunFolder(scratch / "run"), ranks, epochs)

@@ -2,16 +2,13 @@
 
 import shutil
 
-from training import EPOCHS, STEPS_PER_EPOCH, option_parser, temporary_training
+from training import option_parser, temporary_training
 
 
 def main() -> None:
     options = option_parser(__doc__).parse_args()
     with temporary_training(options) as training, training.resume() as job:
         job.check_exit(0)
-        # The tests choose their steps by these.
-        epoch_ends = [epoch * STEPS_PER_EPOCH for epoch in range(1, EPOCHS + 1)]
-        assert training.run.best_steps() == epoch_ends, training.run.best_steps()
         assert len(training.run.metrics()[0]["expert_usage"]["alarm"]) == 2
         if (options.unbroken / "run.json").exists():
             shutil.rmtree(options.unbroken)

@@ -61,7 +61,7 @@ std::vector<std::string> files_in(const fs::path& folder) {
 void flip_bit(const fs::path& file, int64_t offset) {
   std::string bytes = read_file(file);
   bytes.at(offset < 0 ? std::ssize(bytes) + offset : offset) ^= 1;
-  write_file(file, bytes);
+  std::ofstream(file, std::ios::binary) << bytes;  // In place, so that hard links see it.
 }
 
 std::string massive_row(const std::string& annotation, const std::string& domain,
