@@ -124,6 +124,8 @@ void CheckpointWriter::start_commit(const Written& own) {
     if (!written.problem.empty()) fail(written.problem);
     shards.insert(shards.end(), written.shards.begin(), written.shards.end());
   }
+  // A send may advance only inside MPI, and its rank might next block on a GPU, waiting for rank 0.
+  channel_->barrier("the checkpoint's files to be listed");
   if (!channel_->is_root()) return;
   committing_.emplace([shelf = shelf_, keep = config_.keep, contents = contents_, shards] {
     return problem_in([&] { commit(shelf, keep, contents, shards); });

@@ -1,6 +1,7 @@
 #include "train/optimizer.h"
 
 #include <cmath>
+#include <utility>
 
 #include "core/tensors.h"
 #include "kernels/launch.h"
@@ -30,7 +31,7 @@ double learning_rate_at(const TrainConfig& config, int64_t step, int64_t total_s
          (now <= warmup ? now / warmup : (total + 1 - now) / (total - warmup));
 }
 
-AdamW::AdamW(const UnitRegistry& registry, const TrainConfig& config) : config_(config) {
+AdamW::AdamW(const UnitRegistry& registry, TrainConfig config) : config_(std::move(config)) {
   for (const Unit& unit : registry.units()) {
     if (!unit.learns_here()) continue;
     const at::Tensor moments = large_zeros(2 * unit.values.numel(), unit.values.options());

@@ -16,7 +16,7 @@ class AdamW {
  public:
   using State = Moments;
 
-  AdamW(const UnitRegistry& registry, const TrainConfig& config);
+  AdamW(const UnitRegistry& registry, TrainConfig config);
 
   /// Updates the units that the global batch used, with their gradients multiplied by the scalar
   /// `grad_scale`, and clears those gradients. Other units keep their weights and state.
