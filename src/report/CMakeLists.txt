@@ -1,3 +1,10 @@
 modex_library(report
-  SOURCES metrics_log.cpp progress_table.cpp scores_format.cpp
+  SOURCES event_records.cpp metrics_history.cpp metrics_log.cpp pages.cpp progress_table.cpp
+          scores_format.cpp tensorboard.cpp
+          draw/axis.cpp draw/bars.cpp draw/html.cpp draw/matrix.cpp draw/numbers.cpp draw/plot.cpp
+          draw/svg.cpp
+          run/curves.cpp run/mistakes.cpp run/overview.cpp run/results.cpp
+          study/accuracy.cpp study/cells.cpp study/comparisons.cpp study/cost.cpp study/csv.cpp
+          study/json.cpp study/overview.cpp study/paper.cpp study/results.cpp study/routing.cpp
+          study/selection.cpp study/statistics.cpp study/views.cpp
   PUBLIC modex_core)

@@ -1,0 +1,58 @@
+#include "report/draw/matrix.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "report/draw/numbers.h"
+
+namespace modex::reporting {
+
+namespace {
+
+constexpr double kRow = 24;
+
+Html draw_cell(double x, double y, double width, int64_t count, double share, bool right) {
+  // The root keeps rare mistakes visible, and the cap keeps the number readable.
+  const double opacity = 10 + 55 * std::sqrt(share);
+  return markup(R"(<rect x="{}" y="{}" width="{}" height="{}" rx="2" fill="{}" )"
+                R"(fill-opacity="{}%"/>)",
+                {x + 1, y + 1, width - 2, kRow - 2, series_colour(right ? kBlue : kRed), opacity}) +
+         label(x + width / 2, y + kRow / 2, abbreviated(static_cast<double>(count)), "middle");
+}
+
+}  // namespace
+
+Drawing ConfusionMatrix::draw(const std::string& title) const {
+  double room = 0;
+  for (const std::string& name : labels) room = std::clamp(text_width(name), room, 130.0);
+  const auto size = static_cast<double>(labels.size());
+  const double left = room + 12;
+  const double slanted = 0.71 * room;
+  const double top = kTitleHeight + slanted + 18;
+  const double column_width = std::min(64.0, (kFullWidth - left - slanted) / size);
+
+  Html shapes;
+  for (size_t row = 0; row < labels.size(); ++row) {
+    const auto place = static_cast<double>(row);
+    const double y = top + place * kRow;
+    shapes += markup(
+        R"svg(<g transform="translate({} {}) rotate(-45)">{}</g>)svg",
+        {left + (place + 0.5) * column_width, top - 8, label(0, 0, labels[row], "start", room)});
+    shapes += label(left - 10, y + kRow / 2, labels[row], "end", room);
+    shapes += grid_line(left, y + kRow, left + size * column_width, y + kRow);
+    const int64_t total = std::reduce(counts[row].begin(), counts[row].end());
+    for (size_t column = 0; column < labels.size(); ++column) {
+      const int64_t count = counts[row][column];
+      if (count <= 0) continue;
+      const double share = static_cast<double>(count) / static_cast<double>(total);
+      shapes += with_tooltip(
+          labels[row] + " → " + labels[column] + ": " + grouped(count) + " of " + grouped(total),
+          draw_cell(left + static_cast<double>(column) * column_width, y, column_width, count,
+                    share, row == column));
+    }
+  }
+  return {title, kFullWidth, top + size * kRow + 4, shapes};
+}
+
+}  // namespace modex::reporting

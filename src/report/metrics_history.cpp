@@ -1,0 +1,52 @@
+#include "report/metrics_history.h"
+
+#include <fstream>
+
+#include "core/json.h"
+#include "report/missing.h"
+#include "report/scores_format.h"
+
+namespace modex::reporting {
+
+namespace {
+
+// JSON holds a number that is not finite as null.
+double number_at(const Json& line, const char* key) {
+  const auto found = line.find(key);
+  return found != line.end() && found->is_number() ? found->get<double>() : kMissing;
+}
+
+void add_line(MetricsHistory& history, const Json& line) {
+  if (line.contains("loss")) {
+    history.steps.push_back({.step = line.at("step"),
+                             .epoch = line.at("epoch"),
+                             .loss = number_at(line, "loss"),
+                             .grad_norm = number_at(line, "grad_norm"),
+                             .learning_rate = number_at(line, "learning_rate"),
+                             .utterances = line.value("utterances", int64_t{0}),
+                             .seconds = line.value("seconds", 0.0)});
+  } else {
+    history.epochs.push_back({.step = line.at("step"),
+                              .epoch = line.at("epoch"),
+                              .dev = scores_from_json(line.at("dev")),
+                              .best = line.value("best", false)});
+  }
+}
+
+}  // namespace
+
+MetricsHistory read_metrics_history(const std::filesystem::path& file) {
+  MetricsHistory history;
+  if (!std::filesystem::is_regular_file(file)) return history;
+  std::ifstream lines(file, std::ios::binary);
+  for (std::string text; std::getline(lines, text);) {
+    try {
+      add_line(history, Json::parse(text));
+    } catch (const Json::exception&) {
+      continue;  // The run may be writing this line, or have died doing so.
+    }
+  }
+  return history;
+}
+
+}  // namespace modex::reporting

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "report/study/results.h"
+
+namespace modex::reporting {
+
+/// A row per cell. Text is quoted, and no spreadsheet takes it for a formula.
+void write_results_csv(const std::filesystem::path& file, const StudyResults& study);
+/// Every aggregate, with the paper's figures.
+void write_results_json(const std::filesystem::path& file, const StudyResults& study);
+
+}  // namespace modex::reporting
