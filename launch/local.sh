@@ -89,7 +89,7 @@ exec_ranks() {
     for name in $(forwarded_variables); do command+=(-x "$name"); done
   fi
   command+=(${ranks:+-n "$ranks"} "$2" "${arguments[@]}")
-  [[ ${arguments[0]:-} == train ]] || exec "${command[@]}"
+  [[ ${arguments[0]:-} == @(train|update|study) ]] || exec "${command[@]}"
 
   # A script's background commands start with INT ignored, and only a new shell can then trap it.
   local restore=(env "--default-signal=INT,QUIT")

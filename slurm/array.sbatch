@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # slurm/submit array CONFIG LINES --out FOLDER [key=value...]: task N trains with the overrides on
 # line N of the file LINES, into FOLDER/line-N.
+# slurm/submit study STUDY --out FOLDER [--tasks N] [key=value...]: task I runs every Nth chain of
+# the study, from number I.
 #SBATCH --job-name=modex-study
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=1
@@ -19,8 +21,14 @@ source "${MODEX_ROOT:-$SLURM_SUBMIT_DIR}/slurm/job.sh" ||
 
 use_allocated_device
 read_out "$@"
-[[ -n $out && -f ${words[1]:-} ]] || refuse "the job takes CONFIG LINES --out FOLDER [key=value...]"
+read_tasks
 number=${SLURM_ARRAY_TASK_ID:-}
+if [[ -n $tasks ]]; then
+  [[ -n $number ]] || refuse "the job needs --array, with task numbers from 0"
+  run_and_requeue study "${words[@]}" --out "$out" --task "$number" --tasks "$tasks"
+fi
+
+[[ -n $out && -f ${words[1]:-} ]] || refuse "the job takes CONFIG LINES --out FOLDER [key=value...]"
 [[ $number =~ ^[1-9] ]] || refuse "the job needs --array, with line numbers from 1"
 
 line=$(LC_ALL=C sed -n "${number}{s/^\xEF\xBB\xBF//;s/\r$//;p}" <"${words[1]}")

@@ -15,7 +15,6 @@ source "$slurm_folder/site.sh"
 set -euo pipefail
 # shellcheck source=launch/common.sh
 source "$slurm_folder/../launch/common.sh"
-export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1} MODEX_OFFLINE=${MODEX_OFFLINE:-1}
 
 refuse() {
   say "$@"
@@ -49,6 +48,7 @@ allocated_ranks() { echo "${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * SLURM_NTASKS_
 
 # use_ranks RANKS NODES: sets `launch` to the command that starts a program on them.
 use_ranks() {
+  export HF_HUB_OFFLINE=${HF_HUB_OFFLINE:-1} MODEX_OFFLINE=${MODEX_OFFLINE:-1}
   ! uses_site_mpi || check_site_mpi
   if [[ $launcher == srun ]]; then
     # Killing the rest as soon as one rank exits would hide their status 75.
@@ -75,9 +75,31 @@ read_out() {
   done
 }
 
+# read_tasks: moves the value of --tasks from `words` to `tasks`.
+read_tasks() {
+  set -- "${words[@]}"
+  tasks='' words=()
+  while (($#)); do
+    case $1 in
+      --tasks) tasks=${2:-none}; shift $(($# > 1)) ;;
+      --tasks=*) tasks=${1#*=} ;;
+      *) words+=("$1") ;;
+    esac
+    shift
+  done
+  [[ $tasks =~ ^([1-9][0-9]*)?$ ]] || refuse "--tasks takes a number, 1 or more, not '$tasks'"
+}
+
 newest_checkpoint() {
   find "$1/checkpoints" -maxdepth 1 -regex '.*/step-[0-9]+' -printf '%f\n' 2>/dev/null |
     sort -V | tail -n 1 || true
+}
+
+# saved_work FOLDER: prints a value that changes with each new checkpoint or finished run in it, at
+# any depth, since a study's cells and a router's classifier have folders of their own.
+saved_work() {
+  { find "$1/" \( -name summary.json -o -regex '.*/checkpoints/step-[0-9]+' \) -print -prune \
+    -o -name model -prune 2>/dev/null || true; } | sort | cksum
 }
 
 # One task of an array has the whole array's number, which would name all its tasks.
@@ -108,19 +130,20 @@ was_cancelled() {
   [[ $(job_field JobState) != RUNNING && $(job_field Reason) != TimeLimit ]] && ! was_preempted
 }
 
-# count_idle_starts RUN CHECKPOINT: prints how many starts in a row, with this one, saved nothing
-# newer than CHECKPOINT.
+# count_idle_starts FOLDER SAVED: prints how many starts in a row, with this one, left the folder's
+# saved_work as it was.
 count_idle_starts() {
-  local file=$1/.idle-starts job='' count=0
+  local file=$1/.idle-starts${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID} job='' count=0
   [[ ! -f $file ]] || read -r job count <"$file" || true
   [[ $job == "$SLURM_JOB_ID" ]] || count=0
-  if [[ $(newest_checkpoint "$1") == "$2" ]]; then count=$((count + 1)); else count=0; fi
+  if [[ $(saved_work "$1") == "$2" ]]; then count=$((count + 1)); else count=0; fi
   mkdir -p "$1" && echo "$SLURM_JOB_ID $count" >"$file" && echo "$count"
 }
 
-# train_and_requeue CONFIG --out RUN [key=value...]: trains on the whole allocation, and exits.
-train_and_requeue() {
-  local checkpoint status=0 job idle started
+# run_and_requeue train|study CONFIG --out FOLDER ARGS...: runs it on the whole allocation, and exits.
+run_and_requeue() {
+  local subcommand=$1 saved status=0 job idle started
+  shift
   started=$(date +%s)
   read_out "$@"
   [[ -n $out && ${#words[@]} -gt 0 ]] || refuse "the job takes CONFIG --out RUN [key=value...]"
@@ -129,9 +152,9 @@ train_and_requeue() {
   if [[ $launcher == mpirun ]] && env --block-signal=TERM true 2>/dev/null; then
     launch=(env --block-signal=TERM "${launch[@]}")
   fi
-  checkpoint=$(newest_checkpoint "$out")
+  saved=$(saved_work "$out")
   say "job $(this_job), start $((${SLURM_RESTART_COUNT:-0} + 1)), on $SLURM_JOB_NODELIST at $(date)"
-  run_until_signalled "${launch[@]}" "$modex" train "${words[0]}" --out "$out" "device=$device" \
+  run_until_signalled "${launch[@]}" "$modex" "$subcommand" "${words[0]}" --out "$out" "device=$device" \
     "${words[@]:1}" || status=$?
 
   ((status != 0)) || exit 0
@@ -144,7 +167,7 @@ train_and_requeue() {
     say "not requeueing: the job was cancelled"
     exit "$status"
   fi
-  idle=$(count_idle_starts "$out" "$checkpoint")
+  idle=$(count_idle_starts "$out" "$saved")
   if ((idle >= max_idle_starts)); then
     say "not requeueing: $idle starts in a row saved no new checkpoint; give the job more time"
     exit 1
@@ -153,3 +176,5 @@ train_and_requeue() {
   scontrol requeue "$(this_job)" || say "cannot requeue; submit the job again to resume it"
   exit 75
 }
+
+train_and_requeue() { run_and_requeue train "$@"; }

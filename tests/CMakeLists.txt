@@ -27,15 +27,16 @@ endforeach()
 
 modex_test_program(unit_tests
   cli/commands_test.cpp cli/config_test.cpp cli/errors_test.cpp cli/grow_test.cpp
-  cli/resume_test.cpp cli/speed_commands_test.cpp
+  cli/resume_test.cpp cli/speed_commands_test.cpp cli/study_test.cpp cli/update_test.cpp
   core/files_test.cpp
-  data/download_test.cpp data/source_test.cpp data/store_test.cpp
+  data/download_test.cpp data/schedule_test.cpp data/source_test.cpp data/store_test.cpp
   infer/scoring_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp
+  report/run_page_test.cpp report/study_page_test.cpp report/tensorboard_test.cpp
   text/text_test.cpp text/tokenizer_test.cpp
-  train/batches_test.cpp train/sharing_test.cpp)
+  train/batches_test.cpp train/cost_test.cpp train/sharing_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
   PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
@@ -44,7 +45,7 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO
 add_library(rank_test_bodies OBJECT
   support/rank_main.cpp support/ranks.cpp support/simulated_device.cpp
   checkpoint/model_files_test.cpp checkpoint/writer_test.cpp data/service_test.cpp
-  infer/predict_test.cpp
+  infer/predict_test.cpp infer/routing_test.cpp
   models/kernels_test.cpp parallel/exchange_test.cpp train/device_test.cpp train/loop_test.cpp
   train/parity_test.cpp train/reference_test.cpp train/stepper_test.cpp)
 target_link_libraries(rank_test_bodies PUBLIC modex_test_support PRIVATE CLI11::CLI11)

@@ -8,10 +8,10 @@ namespace modex {
 std::string weights_file(const std::string& unit) { return "units/" + unit + ".safetensors"; }
 std::string moments_file(const std::string& unit) { return "optimizer/" + unit + ".safetensors"; }
 
-void load_units(const UnitRegistry& registry, const fs::path& folder) {
+void load_units(const UnitRegistry& registry, const fs::path& folder, const UnitSet& units) {
   const Manifest manifest = Manifest::read(folder);
   for (const Unit& unit : registry.units()) {
-    if (!unit.held()) continue;
+    if (!unit.held() || !units(unit)) continue;
     verify_file(manifest.files, folder, weights_file(unit.name));
     SafetensorsReader reader(folder / weights_file(unit.name));
     for (const Parameter& parameter : unit.parameters)

@@ -14,7 +14,8 @@ std::string moments_file(const std::string& unit);
 constexpr const char* kSamplesFile = "samples.json";
 
 /// Fills the units that this rank holds, checking each file against the manifest.
-void load_units(const UnitRegistry& registry, const std::filesystem::path& folder);
+void load_units(const UnitRegistry& registry, const std::filesystem::path& folder,
+                const UnitSet& units = all_units);
 
 /// Makes `model` the model that is in a checkpoint, sharing its files where it can. Readers see
 /// the old folder or the new one, never a mixture.

@@ -46,6 +46,12 @@ std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Mom
   for (const Unit& unit : registry.units()) {
     if (unit.keeper != rank) continue;
     const auto state = std::ranges::find(optimizer, &unit, &Moments::unit);
+    if (state == optimizer.end() && unit.refitted) {
+      const at::Tensor values =
+          unit.values.to(at::kCPU, at::kFloat, /*non_blocking=*/false, /*copy=*/true);
+      shards.push_back({.unit = unit.name, .weights = parts_of(values, unit), .refitted = true});
+      continue;
+    }
     if (state == optimizer.end()) {
       // A thread that reads from a GPU could block the one that feeds it.
       const bool to_host = copy && !frozen.checksums.contains(weights_file(unit.name));
@@ -68,7 +74,7 @@ WrittenShard write_shard(const Shard& shard, const fs::path& folder, const Froze
             write_safetensors(folder / moments_file(shard.unit), shard.moments), shard.steps};
   }
   const auto saved = frozen.checksums.find(file);
-  if (saved == frozen.checksums.end() || !fs::exists(frozen.folder / file))
+  if (shard.refitted || saved == frozen.checksums.end() || !fs::exists(frozen.folder / file))
     return {shard.unit, write_safetensors(folder / file, shard.weights)};
   link_or_copy(frozen.folder / file, folder / file);
   return {shard.unit, saved->second};

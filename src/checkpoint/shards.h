@@ -16,6 +16,8 @@ struct Shard {
   /// Empty for a frozen unit.
   std::map<std::string, at::Tensor> moments;
   int64_t steps = 0;
+  /// As in Unit.
+  bool refitted = false;
 };
 
 /// Only its weights, not copied.

@@ -66,10 +66,6 @@ void commit(const Shelf& shelf, int keep, const Contents& contents,
 CheckpointWriter::CheckpointWriter(Shelf shelf, const CheckpointConfig& config, Channel& channel)
     : shelf_(std::move(shelf)), config_(config), channel_(&channel) {}
 
-void CheckpointWriter::reuse_frozen_files(const fs::path& model) {
-  frozen_ = {model, Manifest::read(model).files};
-}
-
 void CheckpointWriter::reserve(const UnitRegistry& registry) {
   if (!config_.background) return;
   int64_t numbers = 0;

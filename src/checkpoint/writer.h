@@ -35,8 +35,8 @@ class CheckpointWriter {
   /// times as long as the copy. Otherwise the first save does.
   void reserve(const UnitRegistry& registry);
 
-  /// Says that the frozen units were loaded from this model, whose files can then be linked.
-  void reuse_frozen_files(const std::filesystem::path& model);
+  /// Says which files the frozen units were loaded from, so that they can be linked.
+  void reuse_frozen_files(FrozenFiles files) { frozen_ = std::move(files); }
 
   /// Waits for the save before. The device must be idle.
   void save(const UnitRegistry& registry, std::span<const Moments> optimizer, Contents contents);

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "data/config.h"
+
 namespace modex {
 
 class MpiSession;
@@ -17,12 +19,32 @@ struct TrainArguments {
 /// Returns the exit status.
 int run_train(MpiSession& session, const TrainArguments& arguments);
 
+struct UpdateArguments {
+  std::string model;
+  /// If it is empty, the overrides name the data.
+  std::string data;
+  std::string out;
+  std::vector<std::string> retrain;
+  std::vector<std::string> overrides;
+};
+/// Returns the exit status.
+int run_update(MpiSession& session, const UpdateArguments& arguments);
+
+/// In place of the model's own settings, unless 0 or empty.
+struct RoutingArguments {
+  int mixing = 0;
+  std::string fallback;
+};
+
 struct EvalArguments {
   std::string model;
   std::string data;
   std::string split = "test";
   std::string communicator = "auto";
   std::string device = "auto";
+  DataView view;
+  RoutingArguments routing;
+  bool true_domain = false;
   bool json = false;
 };
 void run_eval(MpiSession& session, const EvalArguments& arguments);
@@ -30,6 +52,9 @@ void run_eval(MpiSession& session, const EvalArguments& arguments);
 struct PredictArguments {
   std::string model;
   std::string device = "auto";
+  RoutingArguments routing;
+  /// If set, no router is asked.
+  std::string domain;
 };
 void run_predict(MpiSession& session, const PredictArguments& arguments);
 

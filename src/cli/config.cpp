@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/log.h"
+#include "models/nlu/architecture.h"
 
 namespace modex {
 namespace {
@@ -35,9 +36,10 @@ class ConfigReader {
 
   ConfigKey key(const std::string& name) const {
     if (std::optional<ConfigKey> of_domain = experts_key(*config_, name)) return *of_domain;
+    if (const auto found = std::ranges::find(keys_, name, &ConfigKey::name); found != keys_.end())
+      return *found;
     const auto distance = [&](const ConfigKey& known) { return edit_distance(name, known.name); };
     const ConfigKey& nearest = *std::ranges::min_element(keys_, {}, distance);
-    if (nearest.name == name) return nearest;
     if (is_section(name)) throw InputError("'{}' is a section of keys, and takes no value", name);
     const auto last_part = [](const std::string& dotted) {
       return dotted.substr(dotted.rfind('.') + 1);
@@ -117,17 +119,13 @@ bool is_gone_path(const std::string& earlier, const std::string& typed) {
 void resolve_paths(RunConfig& config, const fs::path& base) {
   config.data.path = resolved(config.data.path, base);
   config.train.start_from = resolved(config.train.start_from, base);
+  config.train.classifiers = resolved(config.train.classifiers, base);
   if (config.model.encoder != "scratch")
     config.model.encoder = resolved(config.model.encoder, base);
 }
 
-}  // namespace
-
-RunConfig load_config(const fs::path& file, const std::vector<std::string>& overrides) {
-  RunConfig config;
-  ConfigReader reader(config);
-  reader.read_file(file);
-  resolve_paths(config, fs::absolute(file).parent_path());
+RunConfig completed(RunConfig config, const std::vector<std::string>& overrides) {
+  const ConfigReader reader(config);
   for (const std::string& assignment : overrides) {
     const size_t equals = assignment.find('=');
     if (equals == std::string::npos || equals + 1 == assignment.size()) {
@@ -142,7 +140,24 @@ RunConfig load_config(const fs::path& file, const std::vector<std::string>& over
     throw InputError("model.scratch.width is {}, but must be a multiple of model.scratch.heads, {}",
                      scratch.width, scratch.heads);
   }
+  config.model.router = checked_router(config.model);
   return config;
+}
+
+}  // namespace
+
+RunConfig load_config(const fs::path& file, const std::vector<std::string>& overrides) {
+  RunConfig config;
+  ConfigReader(config).read_file(file);
+  resolve_paths(config, fs::absolute(file).parent_path());
+  return completed(std::move(config), overrides);
+}
+
+RunConfig config_from(const Settings& settings, const std::vector<std::string>& overrides) {
+  RunConfig config;
+  const ConfigReader reader(config);
+  for (const auto& [name, value] : settings) reader.key(name).set(value);
+  return completed(std::move(config), overrides);
 }
 
 std::string config_to_yaml(RunConfig config) {
@@ -161,8 +176,12 @@ std::string config_to_yaml(RunConfig config) {
 
 RunConfig share_config(Channel& channel, const fs::path& file,
                        const std::vector<std::string>& overrides) {
+  return share_config(channel, [&] { return load_config(file, overrides); });
+}
+
+RunConfig share_config(Channel& channel, const std::function<RunConfig()>& load) {
   const std::vector<std::string> names_and_values = channel.from_root("the config", [&] {
-    RunConfig loaded = load_config(file, overrides);
+    RunConfig loaded = load();
     std::vector<std::string> texts;
     for (const ConfigKey& key : config_keys(loaded))
       texts.insert(texts.end(), {key.name, key.get()});
@@ -176,10 +195,17 @@ RunConfig share_config(Channel& channel, const fs::path& file,
 }
 
 Settings result_settings(RunConfig config) {
-  Settings settings;
+  Settings settings = config.facts;
   for (const ConfigKey& key : config_keys(config)) {
     if (key.shapes_result) settings[key.name] = key.get();
   }
+  return settings;
+}
+
+Settings settings_to_keep(RunConfig config) {
+  config.facts.clear();
+  Settings settings = result_settings(std::move(config));
+  for (const char* of_one_run : {"train.start_from", "data.timestep"}) settings.erase(of_one_run);
   return settings;
 }
 

@@ -23,7 +23,14 @@ std::string config_to_yaml(RunConfig config);
 RunConfig share_config(Channel& channel, const std::filesystem::path& file,
                        const std::vector<std::string>& overrides);
 
+RunConfig share_config(Channel& channel, const std::function<RunConfig()>& load);
+
 using Settings = std::map<std::string, std::string>;
+
+/// As `load_config`, with `settings` in place of the file.
+RunConfig config_from(const Settings& settings, const std::vector<std::string>& overrides);
+/// Those that a model keeps for its updates.
+Settings settings_to_keep(RunConfig config);
 
 /// The keys that decide which model a run trains.
 Settings result_settings(RunConfig config);

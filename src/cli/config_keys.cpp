@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/error.h"
+#include "models/nlu/architecture.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -47,19 +48,23 @@ ConfigKey flag(const std::string& name, bool& member) {
   return {name, set, [&member] { return std::format("{}", member); }};
 }
 
-ConfigKey experts(const std::string& domain, int& member) {
-  const ConfigKey count =
-      count_key(std::format("{}.{}", kExpertsSection, domain), member, ModelConfig::kMostExperts);
+/// A whole number, or `word` for the value `special`.
+ConfigKey number_or(const ConfigKey& count, int& member, const std::string& word, int special) {
   const auto set = [=, &member](const std::string& value) {
     try {
-      member = ModelConfig::kAuto;
-      if (value != "auto") count.set(value);
+      member = special;
+      if (value != word) count.set(value);
     } catch (const InputError& error) {
-      throw InputError("{}, or auto", error.what());
+      throw InputError("{}, or {}", error.what(), word);
     }
   };
-  return {count.name, set,
-          [=, &member] { return member == ModelConfig::kAuto ? "auto" : count.get(); }};
+  return {count.name, set, [=, &member] { return member == special ? word : count.get(); }};
+}
+
+ConfigKey experts(const std::string& domain, int& member) {
+  return number_or(
+      count_key(std::format("{}.{}", kExpertsSection, domain), member, ModelConfig::kMostExperts),
+      member, "auto", ModelConfig::kAuto);
 }
 
 ConfigKey incidental(ConfigKey key) {
@@ -69,6 +74,7 @@ ConfigKey incidental(ConfigKey key) {
 
 std::vector<ConfigKey> fixed_keys(RunConfig& config) {
   constexpr int kMany = 1'000'000'000;
+  DataView& view = config.data.view;
   ModelConfig& model = config.model;
   TrainConfig& train = config.train;
   return {
@@ -79,9 +85,14 @@ std::vector<ConfigKey> fixed_keys(RunConfig& config) {
       incidental(text("data.path", config.data.path)),
       incidental(text("data.fetch", config.data.fetch)),
       incidental(number("data.readers", config.data.readers, 1, kMany)),
-      text("model.architecture", model.architecture, {"dense", "hybrid"}),
+      number_or(number("data.timestep", view.timestep, 0, DataView::kLastTimestep), view.timestep,
+                "all", DataView::kAllRows),
+      number("data.trial", view.trial, 0, DataView::kLastTrial),
+      text("model.architecture", model.architecture, architecture_names()),
       text("model.encoder", model.encoder),
-      text("model.router", model.router, {"head"}),
+      text("model.router", model.router, {"auto", "head", "classifier", "prototype", "gmm"}),
+      number("model.mixing", model.mixing, 1, ModelConfig::kMostMixed),
+      text("model.fallback", model.fallback, {"experts", "heads"}),
       number("model.dropout", model.dropout, 0, 0.99),
       number("model.ood_ratio", model.ood_ratio, 0, 100),
       experts("default", model.experts_per_domain),
@@ -108,6 +119,8 @@ std::vector<ConfigKey> fixed_keys(RunConfig& config) {
       incidental(number("train.stop_after_steps", train.stop_after_steps, 0, kMany)),
       incidental(number("train.stop_after_minutes", train.stop_after_minutes, 0, kMany)),
       text("train.start_from", train.start_from),
+      incidental(text("train.classifiers", train.classifiers)),
+      incidental(number("train.reuse_megabytes", train.reuse_megabytes, 0, kMany)),
       incidental(number("checkpoint.every_steps", config.checkpoint.every_steps, 0, kMany)),
       incidental(number("checkpoint.every_minutes", config.checkpoint.every_minutes, 0, kMany)),
       incidental(number("checkpoint.keep", config.checkpoint.keep, 1, kMany)),
@@ -118,6 +131,7 @@ std::vector<ConfigKey> fixed_keys(RunConfig& config) {
       incidental(text("parallel.exchange", config.parallel.exchange, {"move", "dispatch"})),
       incidental(number("parallel.threads", config.parallel.threads, 0, 4096)),
       incidental(number("parallel.timeout_seconds", config.parallel.timeout_seconds, 1, kMany)),
+      incidental(flag("report.layers", config.report.layers)),
   };
 }
 

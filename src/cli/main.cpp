@@ -6,18 +6,27 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/study.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/memory.h"
 #include "core/signals.h"
+#include "models/nlu/config.h"
 #include "parallel/backends/mpi_session.h"
 #include "parallel/launcher.h"
+#include "report/pages.h"
 
 namespace modex {
 namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
+
+bool trains(std::string_view command) {
+  return command == "train" || command == "update" || command == "study";
+}
+
+bool is_override(std::string_view word) { return word.find('=') != std::string_view::npos; }
 
 /// The command line. Parsing it runs the chosen command.
 class CommandLine {
@@ -27,6 +36,9 @@ class CommandLine {
     app_.set_version_flag("--version", "modex " MODEX_VERSION);
     app_.require_subcommand(1);
     add_train();
+    add_update();
+    add_study();
+    add_report();
     add_eval();
     add_predict();
     add_grow();
@@ -56,7 +68,7 @@ class CommandLine {
 
  private:
   std::string_view memory_advice() const {
-    if (app_.got_subcommand("train") || app_.got_subcommand("bench")) {
+    if (trains(app_.get_subcommands().at(0)->get_name()) || app_.got_subcommand("bench")) {
       return "lower train.batch_size, or keep it and raise train.accumulation_steps. If `modex "
              "plan` shows "
              "that the model's state alone does not fit, lower parallel.replicas or add ranks";
@@ -94,6 +106,15 @@ class CommandLine {
     return command.add_option(name, count, meaning)->check(CLI::Range(lowest, highest));
   }
 
+  static void add_routing(CLI::App& command, RoutingArguments& routing) {
+    add_count(command, "--mixing", routing.mixing,
+              "Mix so many domains' experts. Default: the model's", 1, ModelConfig::kMostMixed);
+    command
+        .add_option("--fallback", routing.fallback,
+                    "What the next domain runs again. Default: the model's")
+        ->check(CLI::IsMember({"experts", "heads"}));
+  }
+
   void add_train() {
     CLI::App* train = add_command(app_, "train", "Train a model, or resume its run",
                                   "train configs/slurp-tiny.yaml --out runs/tiny train.epochs=5");
@@ -102,12 +123,67 @@ class CommandLine {
     train->callback([this] { status_ = run_train(*session_, train_); });
   }
 
+  void add_update() {
+    CLI::App* update = add_command(app_, "update", "Train only the domains whose data has changed",
+                                   "update runs/tiny/model --data lists.jsonl --out runs/tiny-1");
+    update->add_option("model", update_.model, "A model folder, which is left as it is")
+        ->required();
+    update->add_option("overrides", update_.overrides, "Config keys, as key=value");
+    update
+        ->add_option("--data", update_.data,
+                     "A store or a source, with all rows of some or all domains")
+        ->required();
+    update->add_option("--out", update_.out, "The run folder")->required();
+    update->add_option("--retrain", update_.retrain,
+                       "Domains to train even if they have not changed");
+    update->callback([this] {
+      // --retrain takes all the words after it, the overrides too.
+      const auto keys = std::ranges::stable_partition(
+          update_.retrain, [](const std::string& word) { return !is_override(word); });
+      update_.overrides.insert(update_.overrides.end(), keys.begin(), keys.end());
+      update_.retrain.erase(keys.begin(), keys.end());
+      status_ = run_update(*session_, update_);
+    });
+  }
+
+  void add_study() {
+    CLI::App* study =
+        add_command(app_, "study", "Run a grid of runs, or resume it, and report on it",
+                    "study configs/study-tiny.yaml --out runs/study train.epochs=8");
+    add_config(*study, study_);
+    study->add_option("--out", study_.out, "The study folder")->required();
+    add_count(*study, "--tasks", study_.tasks, "How many commands share the chains");
+    add_count(*study, "--task", study_.task, "Which of those this is, from 0", 0);
+    CLI::Option* list =
+        study->add_flag("--list", study_.list, "Print the chains, and train nothing");
+    study
+        ->add_flag("--prepare", study_.prepare,
+                   "Fetch and import what they need, and train nothing")
+        ->excludes(list);
+    study->callback([this] { status_ = run_study(*session_, study_); });
+  }
+
+  void add_report() {
+    CLI::App* report =
+        add_command(app_, "report", "Write the HTML page of a study or a run, and print its path",
+                    "report runs/study");
+    report->add_option("folder", path_, "A study or a run folder")->required();
+    on_root(*report, [this] { std::cout << write_report(path_).string() << '\n'; });
+  }
+
   void add_eval() {
     CLI::App* eval = add_command(app_, "eval", "Score a model",
                                  "eval runs/tiny/model --data slurp.h5 --split dev");
     eval->add_option("model", eval_.model, "A model folder")->required();
     eval->add_option("--data", eval_.data, "A store or a source")->required();
     eval->add_option("--split", eval_.split, "train, dev or test")->capture_default_str();
+    add_count(*eval, "--timestep", eval_.view.timestep, "Only this timestep's rows", 0,
+              DataView::kLastTimestep);
+    add_count(*eval, "--trial", eval_.view.trial, "That timestep's trial", 0, DataView::kLastTrial)
+        ->needs("--timestep");
+    eval->add_flag("--true-domain", eval_.true_domain,
+                   "Send each row to its own domain, without the router");
+    add_routing(*eval, eval_.routing);
     eval->add_flag("--json", eval_.json, "Print JSON");
     add_device(*eval, eval_.device);
     add_communicator(*eval, eval_.communicator);
@@ -119,6 +195,9 @@ class CommandLine {
         add_command(app_, "predict", "Answer each line of standard input with a line of JSON",
                     "predict runs/tiny/model < texts.txt");
     predict->add_option("model", predict_.model, "A model folder")->required();
+    predict->add_option("--domain", predict_.domain,
+                        "Send every text to this domain, without the router");
+    add_routing(*predict, predict_.routing);
     add_device(*predict, predict_.device);
     predict->callback([this] { run_predict(*session_, predict_); });
   }
@@ -211,6 +290,8 @@ class CommandLine {
   bool is_root_;
   CLI::App app_{"Trains language-understanding models made of domain experts.", "modex"};
   TrainArguments train_;
+  UpdateArguments update_;
+  StudyArguments study_;
   EvalArguments eval_;
   PredictArguments predict_;
   GrowArguments grow_;
@@ -257,7 +338,7 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);  // Lets `predict` see whether more input is waiting.
   std::signal(SIGXFSZ, SIG_IGN);     // A file size limit then gives an error that names the file.
   // Before MPI starts, which can take long.
-  if (argc > 1 && std::string_view(argv[1]) == "train") modex::exit_on_stop_signals();
+  if (argc > 1 && modex::trains(argv[1])) modex::exit_on_stop_signals();
   try {
     modex::MpiSession session;
     return modex::run(session, argc, argv);

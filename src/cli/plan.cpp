@@ -26,6 +26,8 @@ Json to_json(const Forecast& plan) {
   }
   return {{"steps", plan.steps},
           {"parameters", plan.parameters},
+          {"inference_parameters", plan.footprint.inference_parameters},
+          {"shared_share", plan.footprint.shared_share},
           {"model_bytes", plan.model_bytes},
           {"checkpoint_bytes", plan.checkpoint_bytes},
           {"exchange_bytes_per_step", plan.exchange_bytes},

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/runtime.h"
 #include "core/log.h"
+#include "models/nlu/architecture.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -13,9 +14,23 @@ namespace {
 
 constexpr size_t kMostLines = 256;
 
-void answer(const ShardedModel& model, std::vector<std::string>& lines) {
+void check_request(const ModelSpec& spec, const PredictArguments& arguments) {
+  check_mixing(spec, arguments.routing.mixing);
+  if (arguments.domain.empty()) return;
+  if (!spec.heads_per_domain)
+    throw InputError("--domain replaces the router, but a dense model has none");
+  if (spec.find_domain(arguments.domain)) return;
+  throw InputError("--domain is '{}', but the domains are: {}", arguments.domain,
+                   listing(names_of(spec.domains), 40));
+}
+
+void answer(const ShardedModel& model, const PredictArguments& arguments,
+            std::vector<std::string>& lines) {
   if (lines.empty()) return;
-  for (const Prediction& prediction : predict(model, lines))
+  const std::vector<std::string> domains(arguments.domain.empty() ? 0 : lines.size(),
+                                         arguments.domain);
+  for (const Prediction& prediction :
+       predict(model, lines, {arguments.routing.mixing, arguments.routing.fallback}, domains))
     std::cout << to_json_line(prediction) << '\n';
   if (!std::cout.flush()) throw Error("cannot write to standard output");
   lines.clear();
@@ -30,6 +45,7 @@ void run_predict(MpiSession& session, const PredictArguments& arguments) {
   if (!session.world().channel().is_root()) return;
   const auto alone = make_local_communicator();
   const auto model = ShardedModel::load(arguments.model, {alone.get(), runtime.site().device});
+  check_request(model->spec(), arguments);
   note(std::format("layout: {} on one rank, with no communicator", runtime.site().device.str()));
 
   std::vector<std::string> lines;
@@ -38,14 +54,15 @@ void run_predict(MpiSession& session, const PredictArguments& arguments) {
     if (number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
     if (line.ends_with('\r')) line.pop_back();
     if (!is_valid_utf8(line)) {
-      answer(*model, lines);
+      answer(*model, arguments, lines);
       throw InputError("line {} of standard input is not UTF-8", number);
     }
     lines.push_back(line);
     // Lines that are waiting are batched; a lone line is answered at once.
-    if (lines.size() == kMostLines || std::cin.rdbuf()->in_avail() <= 0) answer(*model, lines);
+    if (lines.size() == kMostLines || std::cin.rdbuf()->in_avail() <= 0)
+      answer(*model, arguments, lines);
   }
-  answer(*model, lines);
+  answer(*model, arguments, lines);
 }
 
 }  // namespace modex

@@ -21,7 +21,7 @@ void run_prepare(const PrepareArguments& arguments) {
     turn.acquire(std::numeric_limits<double>::infinity());
   }
   const fs::path store = fs::absolute(store_for(config.data));
-  const bool has_rows = Store(store).summary().rows[Split::kTrain] > 0;
+  const bool has_rows = Store(store, config.data.view).summary().rows[Split::kTrain] > 0;
   if (!has_rows) throw InputError("data.path {} has no training rows", config.data.path);
   std::cout << "store    " << store.string() << '\n';
   if (!config.train.start_from.empty()) {

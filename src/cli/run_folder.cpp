@@ -59,8 +59,8 @@ void RunFolder::check_unused() const {
         path_.string());
   }
   const Shelf shelf(path_);
-  for (const fs::path& ours :
-       {marker_file(), config_file(), metrics_file(), summary_file(), shelf.model()}) {
+  for (const fs::path& ours : {marker_file(), config_file(), metrics_file(), summary_file(),
+                               evaluation_file(), path_ / "report.html", shelf.model()}) {
     if (fs::exists(ours))
       throw InputError("{} would be overwritten; choose another --out", ours.string());
   }

@@ -26,6 +26,8 @@ class RunFolder {
   void claim(const Corpus& corpus, bool resuming);
 
   std::filesystem::path metrics_file() const { return path_ / "metrics.jsonl"; }
+  std::filesystem::path tensorboard_folder() const { return path_ / "tensorboard"; }
+  std::filesystem::path evaluation_file() const { return path_ / "evaluation.json"; }
   std::filesystem::path summary_file() const { return path_ / "summary.json"; }
 
  private:

@@ -4,6 +4,17 @@
 
 namespace modex {
 
+/// Which rows of a store are seen.
+struct DataView {
+  static constexpr int kAllRows = -1;
+  static constexpr int kLastTimestep = 4;
+  static constexpr int kLastTrial = 999;
+
+  int timestep = kAllRows;
+  /// Which of the random schedules.
+  int trial = 0;
+};
+
 struct DataConfig {
   /// A store, or a source that is imported on first use.
   std::string path;
@@ -11,6 +22,7 @@ struct DataConfig {
   std::string fetch;
   /// How many ranks open the store and stream batches to the others.
   int readers = 1;
+  DataView view;
 };
 
 }  // namespace modex

@@ -12,8 +12,12 @@ constexpr int64_t kPreparedAhead = 6;
 
 }  // namespace
 
-DatasetService::DatasetService(Channel& channel, int readers, std::filesystem::path store)
-    : channel_(&channel), readers_(std::min(readers, channel.size())), store_(std::move(store)) {
+DatasetService::DatasetService(Channel& channel, int readers, std::filesystem::path store,
+                               DataView view)
+    : channel_(&channel),
+      readers_(std::min(readers, channel.size())),
+      store_(std::move(store)),
+      view_(view) {
   if (reads_here()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
@@ -26,7 +30,9 @@ void DatasetService::enqueue(Task task) {
 
 void DatasetService::serve(const std::stop_token& stop) {
   std::optional<Store> store;
-  const StoreOpener open = [&]() -> const Store& { return store ? *store : store.emplace(store_); };
+  const StoreOpener open = [&]() -> const Store& {
+    return store ? *store : store.emplace(store_, view_);
+  };
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
     const Task task = std::move(tasks_.front());

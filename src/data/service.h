@@ -15,7 +15,7 @@ namespace modex {
 /// Gives the first `readers` ranks a thread that owns the store. The other ranks never open it.
 class DatasetService {
  public:
-  DatasetService(Channel& channel, int readers, std::filesystem::path store);
+  DatasetService(Channel& channel, int readers, std::filesystem::path store, DataView view = {});
 
   Channel& channel() const { return *channel_; }
   int readers() const { return readers_; }
@@ -52,6 +52,7 @@ class DatasetService {
   Channel* channel_;
   int readers_;
   std::filesystem::path store_;
+  DataView view_;
   std::mutex mutex_;
   std::condition_variable_any queued_;
   std::deque<Task> tasks_;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/hash.h"
 #include "data/store_format.h"
 #include "text/unicode.h"
 
@@ -49,17 +51,22 @@ class Table {
     check_ascending(kSlotsEnd, slots_.getElementCount() / kSlotColumns);
   }
 
-  int64_t size() const { return std::ssize(index_) / kRowColumns; }
-  size_t cell(int64_t row, RowColumn column) const {
-    return index_.at((row * kRowColumns) + column);
-  }
+  /// Hides the other rows, and numbers these from 0.
+  void keep(std::vector<int64_t> rows) { kept_ = std::move(rows); }
+
+  int64_t size() const { return kept_ ? std::ssize(*kept_) : std::ssize(index_) / kRowColumns; }
+  size_t cell(int64_t row, RowColumn column) const { return stored_cell(stored(row), column); }
   Extent extent(int64_t row, RowColumn end) const {
-    return {row == 0 ? 0 : cell(row - 1, end), cell(row, end)};
+    return {stored(row) == 0 ? 0 : stored_cell(stored(row) - 1, end), cell(row, end)};
   }
   const HighFive::DataSet& text() const { return text_; }
   const HighFive::DataSet& slots() const { return slots_; }
 
  private:
+  int64_t stored(int64_t row) const { return kept_ ? kept_->at(row) : row; }
+  size_t stored_cell(int64_t row, RowColumn column) const {
+    return index_.at((row * kRowColumns) + column);
+  }
   void check_ascending(RowColumn column, size_t total) const {
     for (int64_t row = 0; row < size(); ++row) {
       const auto [begin, end] = extent(row, column);
@@ -70,6 +77,7 @@ class Table {
   HighFive::DataSet text_;
   HighFive::DataSet slots_;
   std::vector<uint64_t> index_;
+  std::optional<std::vector<int64_t>> kept_;
 };
 
 void check_slots(const Utterance& utterance) {
@@ -110,6 +118,37 @@ class Store::File {
   }
 
   const StoreSummary& summary() const { return summary_; }
+
+  template <typename Wanted>
+  std::vector<int64_t> rows_where(Split split, Wanted wanted) const {
+    const Table& table = *tables_[split];
+    std::vector<int64_t> rows;
+    for (int64_t row = 0; row < table.size(); ++row) {
+      const size_t domain = table.cell(row, kDomain);
+      const size_t intent = table.cell(row, kIntent);
+      if (domain >= domains_.size() || intent >= intents_.size())
+        throw InputError("the store {} is damaged: a row's label is not listed", file_.getName());
+      if (wanted(domains_[domain], intents_[intent])) rows.push_back(row);
+    }
+    return rows;
+  }
+
+  void restrict_to(DataView view) {
+    IntentsByDomain trained;
+    rows_where(Split::kTrain, [&](const std::string& domain, const std::string& intent) {
+      trained[domain].insert(intent);
+      return false;
+    });
+    summary_.schedule = draw_schedule(trained, view.trial);
+    const Timestep timestep(summary_.schedule, view.timestep);
+    for (const Split split : kSplits) {
+      tables_[split]->keep(rows_where(split, std::bind_front(&Timestep::has, &timestep)));
+      summary_.rows[split] = tables_[split]->size();
+    }
+    if (view.timestep == DataView::kLastTimestep) return;
+    summary_.fingerprint =
+        sha256(std::format("{} {} {}", summary_.fingerprint, view.trial, view.timestep));
+  }
 
   std::vector<Utterance> read(Split split, std::span<const int64_t> rows) const {
     const Table& table = *tables_[split];
@@ -168,16 +207,23 @@ bool is_hdf5(const fs::path& path) {
   return start == kSignature;
 }
 
-Store::Store(const fs::path& path) : path_(path) {
+Store::Store(const fs::path& path, DataView view) : path_(path) {
   open_input(path);  // It gives plainer reasons than HDF5 does.
   try {
     file_ = std::make_unique<File>(path);
   } catch (const std::exception& error) {
     throw InputError("cannot read the store {}: {}", path.string(), error.what());
   }
+  if (view.timestep != DataView::kAllRows) file_->restrict_to(view);
 }
 
 Store::~Store() = default;
+
+std::vector<int64_t> Store::rows_of(Split split, std::span<const std::string> domains) const {
+  return file_->rows_where(split, [&](const std::string& domain, const std::string& /*intent*/) {
+    return domains.empty() || std::ranges::find(domains, domain) != domains.end();
+  });
+}
 
 const StoreSummary& Store::summary() const { return file_->summary(); }
 

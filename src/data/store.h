@@ -7,21 +7,27 @@
 #include <string>
 #include <vector>
 
+#include "data/config.h"
+#include "data/schedule.h"
 #include "data/split.h"
 #include "text/utterance.h"
 
 namespace modex {
 
 struct StoreSummary {
+  /// Those of the view. The labels are counted over the whole file.
   PerSplit<int64_t> rows;
   int64_t domains = 0;
   int64_t intents = 0;
   int64_t slots = 0;
   /// Equal for two stores that hold the same rows in the same order.
   std::string fingerprint;
+  /// That of the view's trial. Empty without a timestep.
+  std::vector<Addition> schedule;
 
   static auto fields(auto& self) {
-    return std::tie(self.rows, self.domains, self.intents, self.slots, self.fingerprint);
+    return std::tie(self.rows, self.domains, self.intents, self.slots, self.fingerprint,
+                    self.schedule);
   }
 };
 
@@ -32,10 +38,13 @@ bool is_hdf5(const std::filesystem::path& path);
 /// thread at a time uses all the stores of a process.
 class Store {
  public:
-  explicit Store(const std::filesystem::path& path);
+  /// Rows are numbered within the view.
+  explicit Store(const std::filesystem::path& path, DataView view = {});
   ~Store();
 
   const StoreSummary& summary() const;
+  /// The rows of these domains, or all rows if none is named.
+  std::vector<int64_t> rows_of(Split split, std::span<const std::string> domains) const;
   /// The given distinct rows, in the given order.
   std::vector<Utterance> read(Split split, std::span<const int64_t> rows) const;
   /// The rows from `begin` up to `end`, or up to the split's end.

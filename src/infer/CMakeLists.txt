@@ -1,3 +1,4 @@
 modex_library(infer
-  SOURCES description.cpp grow.cpp predict.cpp prediction.cpp scoring.cpp sharded_model.cpp
+  SOURCES breakdown.cpp description.cpp grow.cpp predict.cpp prediction.cpp scoring.cpp
+          sharded_model.cpp
   PUBLIC modex_models modex_checkpoint)

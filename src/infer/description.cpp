@@ -15,14 +15,18 @@ ModelDescription ModelDescription::read(const fs::path& folder) {
   for (const auto& [file, checksum] : manifest.files) {
     if (file.starts_with(kTokenizerFolder)) verify_file(manifest.files, folder, file);
   }
-  return {read_json(Manifest::path_in(folder),
-                    [](const Json& json) { return spec_from_json(json.at("model")); }),
-          read_tokenizer(folder / kTokenizerFolder)};
+  return read_json(Manifest::path_in(folder), [&](const Json& json) {
+    return ModelDescription{spec_from_json(json.at("model")),
+                            read_tokenizer(folder / kTokenizerFolder),
+                            json.at("model").value("settings", Json::object())};
+  });
 }
 
 Json ModelDescription::write(const fs::path& folder) const {
   write_tokenizer(tokenizer, folder / kTokenizerFolder);
-  return spec_to_json(spec);
+  Json json = spec_to_json(spec);
+  json["settings"] = settings;
+  return json;
 }
 
 }  // namespace modex

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <string>
 
 #include "models/nlu/spec.h"
 #include "text/tokenizer.h"
@@ -11,6 +13,8 @@ namespace modex {
 struct ModelDescription {
   ModelSpec spec;
   TokenizerSpec tokenizer;
+  /// The config keys that its major version was trained with, which its updates start from.
+  std::map<std::string, std::string> settings;
 
   static ModelDescription read(const std::filesystem::path& folder);
   /// Writes the tokenizer into a model folder, and returns the rest for its manifest.

@@ -114,7 +114,7 @@ ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw InputError("{} would be overwritten; choose another --out", out.string());
   const ModelDescription before = ModelDescription::read(source);
-  const ModelDescription after{grow_spec(before.spec, experts), before.tokenizer};
+  const ModelDescription after{grow_spec(before.spec, experts), before.tokenizer, before.settings};
 
   const fs::path staged = hidden_sibling(target, "partial");
   fs::remove_all(staged);

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/tensors.h"
+#include "models/nlu/architecture.h"
 #include "text/tags.h"
 
 namespace modex {
@@ -30,6 +31,7 @@ struct Choice {
 struct Candidate {
   const std::string* text = nullptr;
   Encoding encoding;
+  /// Empty until the router has been asked.
   std::vector<Choice> choices;
   size_t tried = 0;
   bool settled = false;
@@ -44,49 +46,56 @@ std::vector<Choice> ranked(std::span<const float> probabilities) {
 }
 
 // Bounded in tokens, not texts, so that long texts cannot exhaust memory.
-std::vector<Candidate> next_batch(const ShardedModel& model, std::span<const std::string> texts) {
+std::vector<Candidate> next_batch(const ShardedModel& model, std::span<const std::string> texts,
+                                  std::span<const std::string> domains, size_t first) {
   constexpr size_t kEnoughTokens = 4096;
   std::vector<Candidate> batch;
-  for (size_t tokens = 0; batch.size() < texts.size() && tokens < kEnoughTokens;
-       tokens += batch.back().encoding.ids.size()) {
-    const std::string& text = texts[batch.size()];
-    batch.push_back({.text = &text, .encoding = model.encode(text), .choices = {Choice{}}});
+  for (size_t i = first, tokens = 0; i < texts.size() && tokens < kEnoughTokens; ++i) {
+    Candidate& candidate = batch.emplace_back(&texts[i], model.encode(texts[i]));
+    tokens += candidate.encoding.ids.size();
+    const std::optional<int> given =
+        domains.empty() ? std::nullopt : model.spec().find_domain(domains[i]);
+    if (!model.network().has_router()) {
+      candidate.choices = {Choice{}};
+    } else if (given) {
+      candidate.choices = {Choice{*given}};
+    }
   }
   return batch;
 }
 
-class Router {
+/// A batch's tries of one domain after another.
+class Rounds {
  public:
-  Router(const ShardedModel& model, std::vector<Candidate> candidates)
+  Rounds(const ShardedModel& model, std::vector<Candidate> candidates, const Routing& routing)
       : model_(&model),
         network_(&model.network()),
+        mixing_(routing.mixing > 0 ? routing.mixing : model.spec().mixing),
+        retries_heads_only_((routing.fallback.empty() ? model.spec().fallback : routing.fallback) ==
+                            "heads"),
         candidates_(std::move(candidates)),
         predictions_(candidates_.size()) {
     TokenBatch::Builder builder;
     for (const Candidate& candidate : candidates_) builder.add(candidate.encoding.ids);
-    batch_ = builder.build(model.device());
-    states_ = network_->trunk(pass_, batch_);
-    if (!network_->has_router()) return;
-    const HostMatrix routing(network_->router_logits(pass_, states_, batch_.packing).softmax(1));
-    for (size_t i = 0; i < candidates_.size(); ++i)
-      candidates_[i].choices = ranked(routing.rows(i));
+    const TokenBatch batch = builder.build(model.device());
+    packing_ = batch.packing;
+    states_ = network_->trunk()(pass_, batch);
+    if (std::ranges::any_of(candidates_, [](const Candidate& one) { return one.choices.empty(); }))
+      ask_router(model.spec().has_classifier() ? network_->router_trunk()(pass_, batch) : states_);
   }
 
   /// Tries each pending utterance's next choice. False once no rank of the group has one pending.
-  bool run_round() {
+  bool run() {
     const std::vector<Route> routes = pending_routes();
     int64_t pending = std::ssize(routes);
-    const Layout& layout = model_->layout();
-    layout.group().channel().sum({&pending, 1}, "the other ranks' routes");
+    model_->layout().group().channel().sum({&pending, 1}, "the other ranks' routes");
     if (pending == 0) return false;
 
-    const RoutedBatch routed(*batch_.packing, routes, network_->branches().size());
-    std::optional<ExchangePlan> plan;
-    if (!network_->has_gates())
-      plan = ExchangePlan::negotiate(layout, routed.token_counts, model_->device());
-    const at::Tensor top =
-        network_->branch(pass_, states_, routed, {&layout, plan ? &*plan : nullptr});
-    layout.group().drain();
+    const RoutedBatch routed(*packing_, routes, network_->branches().size());
+    const at::Tensor top = first_tops_.defined() ? first_tops_.index_select(0, routed.source_rows)
+                                                 : run_branches(routes, routed);
+    if (retries_heads_only_ && !first_tops_.defined())
+      first_tops_ = top.index_copy(0, routed.source_rows, top);
     const HostMatrix intents(network_->intent_logits(pass_, top, routed).softmax(1));
     const HostMatrix tags(network_->slot_logits(pass_, top, routed).log_softmax(1));
     size_t word = 0;
@@ -99,6 +108,50 @@ class Router {
   std::vector<Prediction> take_predictions() { return std::move(predictions_); }
 
  private:
+  void ask_router(const at::Tensor& states) {
+    const HostMatrix routing(network_->router_logits(pass_, states, packing_).softmax(1));
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      Candidate& candidate = candidates_[i];
+      if (candidate.choices.empty()) candidate.choices = ranked(routing.rows(i));
+      if (network_->has_heads()) continue;
+      const auto [branch, probability] = candidate.choices[0];
+      predictions_[i] = {{*candidate.text, network_->branches()[branch].name}, probability};
+      candidate.settled = true;
+    }
+  }
+
+  /// The domain that is being tried, and the next ones, by their probabilities among themselves.
+  Mixture mixture_of(const std::vector<Route>& routes, const Packing& packing) const {
+    std::vector<Mixture::Part> parts;
+    for (int64_t r = 0; r < std::ssize(routes); ++r) {
+      const Candidate& candidate = candidates_[routes[r].utterance];
+      std::span<const Choice> mixed = std::span(candidate.choices).subspan(candidate.tried);
+      mixed = mixed.first(mixed[0].probability > 0 ? std::min<size_t>(mixing_, mixed.size()) : 1);
+      float total = 0;
+      for (const Choice choice : mixed) total += choice.probability;
+      for (const auto [branch, probability] : mixed)
+        parts.push_back({r, branch, total > 0 ? probability / total : 1});
+    }
+    return {packing, std::move(parts), network_->branches().size()};
+  }
+
+  at::Tensor run_branches(const std::vector<Route>& routes, const RoutedBatch& routed) const {
+    const Layout& layout = model_->layout();
+    std::optional<Mixture> mixture;
+    if (mixing_ > 1) mixture = mixture_of(routes, *routed.packing);
+    std::optional<ExchangePlan> plan;
+    if (model_->spec().has_experts() && !network_->has_gates()) {
+      plan = ExchangePlan::negotiate(layout, (mixture ? mixture->copies() : routed).token_counts,
+                                     model_->device());
+    }
+    at::Tensor top = network_->branch(pass_, states_, routed,
+                                      {.layout = &layout,
+                                       .plan = plan ? &*plan : nullptr,
+                                       .mixture = mixture ? &*mixture : nullptr});
+    layout.group().drain();
+    return top;
+  }
+
   std::vector<Route> pending_routes() const {
     std::vector<Route> routes;
     for (int64_t i = 0; i < std::ssize(candidates_); ++i) {
@@ -141,23 +194,29 @@ class Router {
 
   const ShardedModel* model_;
   const NluModel* network_;
+  int mixing_;
+  bool retries_heads_only_;
 
   Pass pass_ = Pass::inference();
-  TokenBatch batch_;
+  PackingPtr packing_;
   at::Tensor states_;
+  /// What each utterance's first choice gave its heads, laid out as `states_` is.
+  at::Tensor first_tops_;
   std::vector<Candidate> candidates_;
   std::vector<Prediction> predictions_;
 };
 
 }  // namespace
 
-std::vector<Prediction> predict(const ShardedModel& model, std::span<const std::string> texts) {
+std::vector<Prediction> predict(const ShardedModel& model, std::span<const std::string> texts,
+                                const Routing& routing, std::span<const std::string> domains) {
+  check_mixing(model.spec(), routing.mixing);
   std::vector<Prediction> predictions;
   for (int64_t left_in_group = 1; left_in_group > 0;) {
-    Router router(model, next_batch(model, texts.subspan(predictions.size())));
-    while (router.run_round()) {
+    Rounds rounds(model, next_batch(model, texts, domains, predictions.size()), routing);
+    while (rounds.run()) {
     }
-    std::ranges::move(router.take_predictions(), std::back_inserter(predictions));
+    std::ranges::move(rounds.take_predictions(), std::back_inserter(predictions));
     left_in_group = std::ssize(texts) - std::ssize(predictions);
     model.layout().group().channel().sum({&left_in_group, 1}, "the other ranks' predictions");
   }

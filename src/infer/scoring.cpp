@@ -16,7 +16,7 @@ double fraction(int64_t part, int64_t whole) {
 
 }  // namespace
 
-void Scorer::add(const Utterance& gold, const Utterance& predicted) {
+bool Scorer::add(const Utterance& gold, const Utterance& predicted) {
   const std::vector<Range> words = split_words(decode_utf8(gold.text));
   const std::vector<Slot> gold_slots = slots_in_words(gold.slots, words);
   const std::vector<Slot> predicted_slots = slots_in_words(predicted.slots, words);
@@ -27,11 +27,13 @@ void Scorer::add(const Utterance& gold, const Utterance& predicted) {
   ++counts_[kRows];
   if (domain_right) ++counts_[kDomains];
   if (intent_right) ++counts_[kIntents];
-  if (intent_right && predicted_slots == gold_slots) ++counts_[kExact];
+  const bool exact = intent_right && predicted_slots == gold_slots;
+  if (exact) ++counts_[kExact];
   counts_[kGoldSlots] += std::ssize(gold_slots);
   counts_[kPredictedSlots] += std::ssize(predicted_slots);
   for (const Slot& slot : predicted_slots)
     counts_[kRightSlots] += std::ranges::count(gold_slots, slot);
+  return exact;
 }
 
 void Scorer::sum_over(Channel& channel) { channel.sum(counts_, "the evaluation's counts"); }

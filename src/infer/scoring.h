@@ -12,7 +12,8 @@ class Channel;
 /// Counts what predictions got right. Slots are compared as whole words: same name, start and end.
 class Scorer {
  public:
-  void add(const Utterance& gold, const Utterance& predicted);
+  /// Returns whether it is an exact match.
+  bool add(const Utterance& gold, const Utterance& predicted);
   /// Makes the counts those of all ranks together.
   void sum_over(Channel& channel);
   Scores scores() const;

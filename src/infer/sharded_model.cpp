@@ -6,9 +6,8 @@
 
 namespace modex {
 
-ShardedModel::ShardedModel(ModelSpec model_spec, TokenizerSpec tokenizer, const Site& site,
-                           const TrainableSet& trainable)
-    : description_{std::move(model_spec), std::move(tokenizer)},
+ShardedModel::ShardedModel(ModelDescription model, const Site& site, const TrainableSet& trainable)
+    : description_(std::move(model)),
       tokenizer_(make_tokenizer(description_.tokenizer)),
       network_(spec(), registry_),
       layout_(*site.world, spec().expert_loads(), site.replicas, site.nodes),
@@ -44,9 +43,7 @@ void ShardedModel::check_host_memory(const Site& site) {
 }
 
 std::unique_ptr<ShardedModel> ShardedModel::load(const fs::path& folder, const Site& site) {
-  auto [saved_spec, tokenizer] = ModelDescription::read(folder);
-  auto model =
-      std::make_unique<ShardedModel>(std::move(saved_spec), std::move(tokenizer), site, no_units);
+  auto model = std::make_unique<ShardedModel>(ModelDescription::read(folder), site, no_units);
   load_units(model->registry(), folder);
   return model;
 }

@@ -29,8 +29,7 @@ inline at::ScalarType precision_named(const std::string& name) {
 /// zero until they are initialized or loaded.
 class ShardedModel {
  public:
-  ShardedModel(ModelSpec model_spec, TokenizerSpec tokenizer, const Site& site,
-               const TrainableSet& trainable);
+  ShardedModel(ModelDescription model, const Site& site, const TrainableSet& trainable);
   ShardedModel(const ShardedModel&) = delete;
   ShardedModel& operator=(const ShardedModel&) = delete;
   ~ShardedModel() = default;

@@ -3,6 +3,8 @@ modex_library(models
           ops/linear.cpp ops/loss.cpp ops/norm.cpp ops/packing.cpp ops/rows.cpp ops/stacked_linear.cpp
           ops/thin_product.cpp
           encoder/embeddings.cpp encoder/layer.cpp encoder/pretrained.cpp encoder/shape.cpp
-          nlu/allotment.cpp nlu/balance.cpp nlu/choices.cpp nlu/experts.cpp nlu/gated_experts.cpp
-          nlu/model.cpp nlu/routes.cpp nlu/spec.cpp
+          encoder/trunk.cpp
+          nlu/allotment.cpp nlu/architecture.cpp nlu/balance.cpp nlu/choices.cpp
+          nlu/domain_encoders.cpp nlu/experts.cpp nlu/gated_experts.cpp nlu/mixture.cpp
+          nlu/model.cpp nlu/router.cpp nlu/routes.cpp nlu/spec.cpp
   PUBLIC modex_parallel modex_text modex_kernels)

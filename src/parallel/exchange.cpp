@@ -32,6 +32,7 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
   for (int member = 0; member < group_->size(); ++member) {
     for (int expert = 0; expert < experts; ++expert) {
       const int64_t rows = demand[(member * experts) + expert];
+      if (rows > 0 && layout.owner(expert) != member) moves_nothing_ = false;
       if (member == group_->rank()) {
         send_rows_[layout.owner(expert)] += rows;
         owner_of_sent_row.insert(owner_of_sent_row.end(), rows, layout.owner(expert));

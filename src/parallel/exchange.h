@@ -34,6 +34,9 @@ class ExchangePlan {
   /// What `dispatch` returns, in order: a segment for each expert held here, even if it has no
   /// rows.
   const std::vector<Segment>& segments() const { return segments_; }
+  /// Whether all members' rows are at their experts already.
+  bool moves_nothing() const { return moves_nothing_; }
+  Communicator& group() const { return *group_; }
 
  private:
   /// A reordering of rows and its inverse; both undefined when it changes nothing.
@@ -49,6 +52,7 @@ class ExchangePlan {
   Permutation by_owner_;
   Permutation by_expert_;
   std::vector<Segment> segments_;
+  bool moves_nothing_ = true;
 };
 
 }  // namespace modex

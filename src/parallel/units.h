@@ -48,6 +48,8 @@ struct Unit {
   /// An expert's number in the placement.
   int expert_number = 0;
   bool trainable = true;
+  /// Set when its values may change even while it is frozen, so that a save always writes it.
+  bool refitted = false;
   /// Set for the units that only look rows up or give logits, and gain nothing from rounding.
   bool always_fp32 = false;
   std::deque<Parameter> parameters;
@@ -95,8 +97,9 @@ struct Moments {
   int64_t steps = 0;
 };
 
+using UnitSet = std::function<bool(const Unit&)>;
 /// Chooses which units learn, among those that the model lets learn.
-using TrainableSet = std::function<bool(const Unit&)>;
+using TrainableSet = UnitSet;
 inline bool all_units(const Unit& /*unit*/) { return true; }
 inline bool no_units(const Unit& /*unit*/) { return false; }
 

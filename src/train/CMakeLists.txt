@@ -1,5 +1,6 @@
 modex_library(train
-  SOURCES batches.cpp benchmark.cpp blueprint.cpp ceiling.cpp corpus.cpp encoder_source.cpp
-          evaluate.cpp forecast.cpp gradients.cpp loop.cpp nlu_task.cpp optimizer.cpp progress.cpp
-          resume.cpp sharing.cpp staged.cpp stepper.cpp
+  SOURCES assessment.cpp batches.cpp benchmark.cpp blueprint.cpp ceiling.cpp corpus.cpp cost.cpp
+          encoder_source.cpp evaluate.cpp first_weights.cpp forecast.cpp frozen_trunk.cpp
+          gradients.cpp loop.cpp nlu_task.cpp optimizer.cpp portions.cpp progress.cpp resume.cpp
+          router_fit.cpp sharing.cpp staged.cpp stepper.cpp update.cpp
   PUBLIC modex_infer modex_data modex_report)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -12,6 +11,12 @@
 #include "text/unicode.h"
 
 namespace modex {
+
+std::vector<int32_t> Example::routes() const {
+  std::vector<int32_t> branches(borrowed ? 0 : 1, branch);
+  branches.insert(branches.end(), foreign_branches.begin(), foreign_branches.end());
+  return branches;
+}
 
 void draw_out_of_domain(std::span<Example> examples, double ratio, Random random) {
   const auto same_as_first = [&](const Example& other) {
@@ -29,33 +34,71 @@ void draw_out_of_domain(std::span<Example> examples, double ratio, Random random
 }
 
 BatchMaker::BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tokenizer& tokenizer,
-                       int64_t rows)
+                       int64_t rows, const MinorUpdate* update)
     : train_(config.train),
       ood_ratio_(spec.out_of_domain_label ? config.model.ood_ratio : 0),
       random_(config.seed),
       branches_(spec.branches()),
       longest_sequence_(spec.encoder.longest_sequence()),
       tokenizer_(&tokenizer),
-      rows_(rows) {}
+      rows_(rows),
+      update_(update) {}
 
 std::vector<Example> BatchMaker::make(const Store& store, int64_t step) {
   const Random of_step = random_.fork("examples").fork(step);
-  const std::vector<Utterance> utterances = store.read(Split::kTrain, rows_of(step));
+  const std::vector<Utterance> utterances = store.read(Split::kTrain, rows_of(store, step));
   std::vector<Example> examples(utterances.size());
   // One thread cannot tokenize a GPU's batches as fast as the GPU trains on them.
   constexpr int64_t kExamplesPerThread = 256;
   at::parallel_for(0, std::ssize(examples), kExamplesPerThread, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) examples[i] = example_of(utterances[i], of_step.fork(i));
   });
-  draw_out_of_domain(examples, ood_ratio_, random_.fork("out of domain").fork(step));
+  const Random draws = random_.fork("out of domain").fork(step);
+  if (update_ == nullptr) {
+    draw_out_of_domain(examples, ood_ratio_, draws);
+  } else {
+    borrow_out_of_domain(examples, *update_, draws);
+  }
   return examples;
 }
 
-std::span<const int64_t> BatchMaker::rows_of(int64_t step) {
+// Domains are drawn by their sizes, as they would be from a batch of all of them.
+void BatchMaker::borrow_out_of_domain(std::vector<Example>& examples, const MinorUpdate& update,
+                                      Random random) const {
+  const std::vector<Domain>& domains = update.after.domains;
+  int64_t total = 0;
+  for (const Domain& domain : domains) total += domain.utterances;
+  for (size_t i = 0, real = examples.size(); i < real; ++i) {
+    const int32_t own = examples[i].branch;
+    for (auto draws = static_cast<int>(ood_ratio_ + random.uniform()); draws > 0; --draws) {
+      auto row = static_cast<int64_t>(random.below(total - domains[own].utterances));
+      int32_t other = 0;
+      for (; other == own || row >= domains[other].utterances; ++other)
+        row -= other == own ? 0 : domains[other].utterances;
+      const std::vector<std::string>& texts = update.samples[other];
+      std::vector<int32_t> ids =
+          encode(*tokenizer_, texts[random.below(texts.size())], longest_sequence_).ids;
+      mask_pieces(ids, random);
+      examples.push_back({.ids = std::move(ids),
+                          .branch = other,
+                          .foreign_branches = {own},
+                          .dropout_seed = random.next(),
+                          .borrowed = true});
+    }
+  }
+}
+
+void BatchMaker::mask_pieces(std::vector<int32_t>& ids, Random& random) const {
+  for (size_t i = 1; i + 1 < ids.size(); ++i) {
+    if (random.uniform() < train_.piece_masking) ids[i] = tokenizer_->special_ids().unknown;
+  }
+}
+
+std::span<const int64_t> BatchMaker::rows_of(const Store& store, int64_t step) {
   const int64_t epoch = step / steps_per_epoch();
   if (epoch != shuffled_epoch_) {
-    order_.resize(rows_);
-    std::iota(order_.begin(), order_.end(), 0);
+    order_ = store.rows_of(Split::kTrain,
+                           update_ == nullptr ? std::vector<std::string>() : update_->trained);
     random_.fork("order").fork(epoch).shuffle(order_);
     shuffled_epoch_ = epoch;
   }
@@ -80,10 +123,7 @@ Example BatchMaker::example_of(const Utterance& utterance, Random random) {
   std::vector<int32_t> tags = tags_of(slots_in_words(utterance.slots, encoding.words),
                                       encoding.words.size(), branch->slots);
   tags.resize(encoding.anchors.size());
-  for (size_t i = 1; i + 1 < encoding.ids.size(); ++i) {
-    if (random.uniform() < train_.piece_masking)
-      encoding.ids[i] = tokenizer_->special_ids().unknown;
-  }
+  mask_pieces(encoding.ids, random);
   return {.ids = std::move(encoding.ids),
           .words = std::move(encoding.anchors),
           .tags = std::move(tags),

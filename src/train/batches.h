@@ -8,6 +8,7 @@
 #include "models/nlu/spec.h"
 #include "text/encoding.h"
 #include "train/config.h"
+#include "train/update.h"
 
 namespace modex {
 
@@ -21,10 +22,15 @@ struct Example {
   /// The other branches that see it too, labelled "out of domain".
   std::vector<int32_t> foreign_branches;
   uint64_t dropout_seed = 0;
+  /// Set if only the foreign branches see it.
+  bool borrowed = false;
+
+  /// Its own branch, then the foreign ones.
+  std::vector<int32_t> routes() const;
 
   static auto fields(auto& self) {
     return std::tie(self.ids, self.words, self.tags, self.branch, self.intent,
-                    self.foreign_branches, self.dropout_seed);
+                    self.foreign_branches, self.dropout_seed, self.borrowed);
   }
 };
 
@@ -35,15 +41,20 @@ void draw_out_of_domain(std::span<Example> examples, double ratio, Random random
 /// Makes each step's global batch from the seed and the step alone.
 class BatchMaker {
  public:
+  /// With an `update`, which must outlive it, batches have only its domains' rows, and borrow their
+  /// out-of-domain examples from its samples.
   BatchMaker(const RunConfig& config, const ModelSpec& spec, const Tokenizer& tokenizer,
-             int64_t rows);
+             int64_t rows, const MinorUpdate* update = nullptr);
 
   int64_t steps_per_epoch() const { return (rows_ + train_.batch_size - 1) / train_.batch_size; }
   /// `step` counts from 0.
   std::vector<Example> make(const Store& store, int64_t step);
 
  private:
-  std::span<const int64_t> rows_of(int64_t step);
+  std::span<const int64_t> rows_of(const Store& store, int64_t step);
+  void borrow_out_of_domain(std::vector<Example>& examples, const MinorUpdate& update,
+                            Random random) const;
+  void mask_pieces(std::vector<int32_t>& ids, Random& random) const;
   Example example_of(const Utterance& utterance, Random random);
 
   TrainConfig train_;
@@ -53,6 +64,7 @@ class BatchMaker {
   int64_t longest_sequence_;
   const Tokenizer* tokenizer_;
   int64_t rows_;
+  const MinorUpdate* update_;
   int64_t shuffled_epoch_ = -1;
   std::vector<int64_t> order_;
   bool truncation_noted_ = false;

@@ -4,6 +4,7 @@
 #include "parallel/meter.h"
 #include "text/tags.h"
 #include "train/ceiling.h"
+#include "train/cost.h"
 #include "train/nlu_task.h"
 #include "train/stepper.h"
 
@@ -18,18 +19,6 @@ struct RankFigures {
   int64_t state_bytes = 0;
   int64_t peak_memory_bytes = 0;
 };
-
-double useful_flops(const ModelSpec& spec, const Example& example) {
-  const EncoderShape& shape = spec.encoder;
-  const int64_t tokens = std::ssize(example.ids);
-  const int64_t routes = 1 + std::ssize(example.foreign_branches);
-  const int64_t layers = spec.shared_layers + (routes * (shape.layers - spec.shared_layers));
-  const int64_t products =
-      shape.width * ((4 * shape.width) + (2 * shape.inner_width) + (2 * tokens));
-  // Frozen embeddings take no gradient from the first layer.
-  const int64_t spared = spec.frozen_embeddings ? 3 * shape.width * shape.width : 0;
-  return static_cast<double>(2 * tokens * ((3 * layers * products) - spared));
-}
 
 Json batch_to_json(const std::vector<Example>& batch) {
   Json examples = Json::array();
@@ -48,6 +37,8 @@ Json batch_to_json(const std::vector<Example>& batch) {
 
 void write_batches(NluTask& task, const RunConfig& config, const BenchSettings& settings) {
   const ModelSpec& spec = task.model().spec();
+  if (spec.whole_encoders || (spec.heads_per_domain && spec.router != "head"))
+    throw InputError("--save-batches is for the peers, which have only the head router");
   if (!spec.gates.empty())
     throw InputError("--save-batches is for the peers, which have one expert per domain");
   Json labels = Json::array();
@@ -93,7 +84,8 @@ void count_work(NluTask& task, const BenchSettings& settings, BenchResult& resul
     for (const Example& example : task.global_batch(settings.warmup + step)) {
       ++result.utterances;
       result.tokens += std::ssize(example.ids);
-      result.flops += useful_flops(task.model().spec(), example);
+      result.flops +=
+          static_cast<double>(encoder_flops(task.model().spec(), example, /*minor_update=*/false));
     }
   }
 }

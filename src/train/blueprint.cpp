@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "infer/description.h"
 #include "models/nlu/allotment.h"
+#include "models/nlu/architecture.h"
 
 namespace modex {
 namespace {
@@ -47,17 +47,22 @@ void check_experts(const ModelConfig& config, const ModelSpec& spec) {
 
 Blueprint saved_blueprint(const RunConfig& config, const std::vector<Domain>& domains) {
   try {
-    auto [spec, tokenizer] = ModelDescription::read(config.train.start_from);
+    auto [spec, tokenizer, settings] = ModelDescription::read(config.train.start_from);
     if (spec.architecture != config.model.architecture) {
       throw InputError("it is {}, but model.architecture is {}", spec.architecture,
                        config.model.architecture);
     }
+    if (spec.heads_per_domain && spec.router != checked_router(config.model))
+      throw InputError("its router is {}, but model.router is {}", spec.router,
+                       checked_router(config.model));
     check_labels(spec, domains);
     // `auto` may by now share them out otherwise, if the run began from a model of other data.
     if (!config.train.resuming) check_experts(config.model, spec);
     spec.domains = domains;
     if (config.model.top_k > 1) spec.top_k = config.model.top_k;
-    return {std::move(spec), std::move(tokenizer)};
+    spec.mixing = config.model.mixing;
+    spec.fallback = config.model.fallback;
+    return {{std::move(spec), std::move(tokenizer)}};
   } catch (const InputError& error) {
     throw InputError("cannot start from {}: {}", config.train.start_from, error.what());
   }
@@ -68,8 +73,31 @@ Blueprint saved_blueprint(const RunConfig& config, const std::vector<Domain>& do
 Blueprint find_blueprint(const RunConfig& config, Corpus& corpus, Weights weights) {
   if (!config.train.start_from.empty()) return saved_blueprint(config, corpus.survey.domains);
   EncoderSource encoder = find_encoder(config.model, corpus.service, weights);
-  return {make_spec(config.model, encoder.shape, corpus.survey.domains),
-          std::move(encoder.tokenizer), std::move(encoder.folder)};
+  return {
+      {make_spec(config.model, encoder.shape, corpus.survey.domains), std::move(encoder.tokenizer)},
+      std::move(encoder.folder)};
+}
+
+Blueprint update_blueprint(const RunConfig& config, ModelDescription base, MinorUpdate update,
+                           Channel& channel) {
+  base.spec = update.after;
+  base.spec.mixing = config.model.mixing;
+  base.spec.fallback = config.model.fallback;
+  const bool starts_expert =
+      base.spec.has_experts() &&
+      std::ranges::any_of(update.trained, std::bind_front(&MinorUpdate::starts_afresh, &update));
+  std::string pretrained;
+  if (base.spec.frozen_embeddings && !config.train.resuming &&
+      (starts_expert || update.retrains_classifier())) {
+    pretrained = channel.from_root("the encoder", [&] {
+      const EncoderSource encoder = find_pretrained(config.model.encoder);
+      if (encoder.shape != base.spec.encoder)
+        throw InputError("model.encoder '{}' is not the encoder that {} began from",
+                         config.model.encoder, update.base);
+      return encoder.folder;
+    });
+  }
+  return {std::move(base), std::move(pretrained), std::move(update)};
 }
 
 }  // namespace modex

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "checkpoint/config.h"
@@ -35,8 +36,17 @@ struct TrainConfig {
   double stop_after_minutes = 0;
   /// A model or a checkpoint to go on from, in place of the encoder.
   std::string start_from;
+  /// Where separate classifiers are trained and shared. Empty for a folder within the run's.
+  std::string classifiers;
+  /// How much of the shared layers' output a rank may keep in a minor update.
+  int reuse_megabytes = 1024;
   /// Not a key: `start_from` has been set to the run's own last checkpoint.
   bool resuming = false;
+};
+
+struct ReportConfig {
+  /// Whether the last evaluation tries prototypes and Gaussians at each shared layer.
+  bool layers = false;
 };
 
 struct RunConfig {
@@ -48,6 +58,9 @@ struct RunConfig {
   TrainConfig train;
   ParallelConfig parallel;
   CheckpointConfig checkpoint;
+  ReportConfig report;
+  /// Not keys: what else decides the result, such as the model that an update starts from.
+  std::map<std::string, std::string> facts;
 };
 
 }  // namespace modex

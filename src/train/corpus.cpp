@@ -13,7 +13,8 @@ std::string find_store(const DataConfig& config, Channel& channel) {
 }  // namespace
 
 Corpus::Corpus(const DataConfig& config, Channel& channel)
-    : service(channel, config.readers, find_store(config, channel)), summary(service.summary()) {
+    : service(channel, config.readers, find_store(config, channel), config.view),
+      summary(service.summary()) {
   if (summary.rows[Split::kTrain] == 0)
     throw InputError("data.path {} has no training rows", config.path);
   survey.domains = service.share("the domains", [this](const Store& store) {

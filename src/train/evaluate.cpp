@@ -1,36 +1,33 @@
 #include "train/evaluate.h"
 
-#include "infer/predict.h"
+#include "data/deal.h"
 #include "infer/scoring.h"
 
 namespace modex {
 
-Scores evaluate(const ShardedModel& model, DatasetService& service, Split split, int64_t rows) {
-  constexpr int64_t kRowsPerRank = 256;
-  const int ranks = service.channel().size();
-  const int64_t batch_rows = kRowsPerRank * ranks;
-  const int64_t batches = (rows + batch_rows - 1) / batch_rows;
-  BatchStream stream(service, Channel::Topic::kEvaluation, batches,
-                     [=](const Store& store, int64_t batch) {
-                       std::vector<std::vector<Utterance>> parts(ranks);
-                       size_t dealt = 0;
-                       for (Utterance& utterance :
-                            store.read_range(split, batch * batch_rows, (batch + 1) * batch_rows)) {
-                         parts[dealt++ % ranks].push_back(std::move(utterance));
-                       }
-                       return wire::encode_each(parts);
-                     });
-
+Scores evaluate(const ShardedModel& model, DatasetService& service, const Evaluation& evaluation) {
   Scorer scorer;
-  for (int64_t batch = 0; batch < batches; ++batch) {
-    const auto gold = wire::decode<std::vector<Utterance>>(stream.next());
-    std::vector<std::string> texts(gold.size());
-    std::ranges::transform(gold, texts.begin(), &Utterance::text);
-    const std::vector<Prediction> predictions = predict(model, texts);
-    for (size_t i = 0; i < gold.size(); ++i) scorer.add(gold[i], predictions[i].parse);
-  }
+  deal_rows(service, {evaluation.split, evaluation.domains}, [&](std::span<const Utterance> gold) {
+    std::vector<std::string> texts;
+    std::vector<std::string> domains;
+    for (const Utterance& row : gold) {
+      texts.push_back(row.text);
+      if (evaluation.true_domain) domains.push_back(row.domain);
+    }
+    const std::vector<Prediction> predictions = predict(model, texts, evaluation.routing, domains);
+    for (size_t i = 0; i < gold.size(); ++i) {
+      const bool exact = scorer.add(gold[i], predictions[i].parse);
+      if (evaluation.breakdown != nullptr)
+        evaluation.breakdown->add(gold[i], predictions[i], exact);
+    }
+  });
   scorer.sum_over(service.channel());
-  return scorer.scores();
+  if (evaluation.breakdown != nullptr) evaluation.breakdown->gather(service.channel());
+  Scores scores = scorer.scores();
+  if (model.spec().is_classifier())
+    std::erase_if(scores.metrics,
+                  [](const Scores::Metric& metric) { return metric.name != "domain_accuracy"; });
+  return scores;
 }
 
 }  // namespace modex

@@ -2,12 +2,23 @@
 
 #include "core/scores.h"
 #include "data/service.h"
-#include "infer/sharded_model.h"
+#include "infer/breakdown.h"
+#include "infer/predict.h"
 
 namespace modex {
 
-/// Scores a split of `rows` rows, routed by the model. Each row goes to exactly one rank, and all
-/// ranks get the same scores.
-Scores evaluate(const ShardedModel& model, DatasetService& service, Split split, int64_t rows);
+struct Evaluation {
+  Split split = Split::kTest;
+  /// Empty for all.
+  std::vector<std::string> domains;
+  Routing routing;
+  /// Whether each row goes to its true domain, in place of the router's choice.
+  bool true_domain = false;
+  /// If set, rank 0's receives all rows.
+  Breakdown* breakdown = nullptr;
+};
+
+/// Each row goes to exactly one rank, and all ranks get the same scores.
+Scores evaluate(const ShardedModel& model, DatasetService& service, const Evaluation& evaluation);
 
 }  // namespace modex

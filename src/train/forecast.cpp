@@ -65,7 +65,7 @@ class Forecaster {
       Forecast::Rank& rank = means.ranks[number];
       rank.node = placement_->node_of(number);
       rank.replica = placement_->replica_of(number);
-      rank.experts = experts_held_by(number);
+      rank.experts = experts_held_by(*spec_, *placement_, number);
       rank.snapshot_bytes = registry_.snapshot_bytes(*placement_, number);
       rank.state_bytes = registry_.state_bytes(*placement_, number, precision_);
       rank.shared_tokens /= steps;
@@ -76,6 +76,7 @@ class Forecaster {
     means.reduction_bytes /= steps;
     means.expert_imbalance = largest_over_mean(means.ranks, &Forecast::Rank::expert_tokens);
     means.parameters = registry_.parameter_count();
+    means.footprint = footprint_of(*spec_, registry_);
     means.model_bytes = means.parameters * kFloatBytes;
     for (const Unit& unit : registry_.units())
       means.checkpoint_bytes += unit.parameter_count() * kFloatBytes * (unit.trainable ? 3 : 1);
@@ -84,32 +85,6 @@ class Forecaster {
 
  private:
   static constexpr int64_t kFloatBytes = sizeof(float);
-
-  std::vector<std::string> experts_held_by(int rank) const {
-    std::vector<std::string> names;
-    for (const Branch& branch : network_.branches()) {
-      for (int number = 0; spec_->has_experts() && number < branch.experts(); ++number) {
-        if (!placement_->holds(rank, branch.first_expert + number)) continue;
-        names.push_back(branch.has_gate() ? std::format("{}.{}", branch.name, number)
-                                          : branch.name);
-      }
-    }
-    return names;
-  }
-
-  /// What a rank's experts take of one member's tokens by branch, if gates spread them evenly.
-  int64_t tokens_for(int rank, std::span<const int64_t> demand) const {
-    int64_t tokens = 0;
-    for (size_t index = 0; spec_->has_experts() && index < demand.size(); ++index) {
-      const Branch& branch = network_.branches()[index];
-      int held = 0;
-      for (int number = 0; number < branch.experts(); ++number)
-        held += placement_->holds(rank, branch.first_expert + number) ? 1 : 0;
-      const int64_t copies = branch.has_gate() ? spec_->copies_per_token(branch) : 1;
-      tokens += ((demand[index] * copies * held) + (branch.experts() / 2)) / branch.experts();
-    }
-    return tokens;
-  }
 
   /// Returns its tokens in the shared layers.
   int64_t add_micro_batch(int rank, const MicroBatch& micro) {
@@ -125,10 +100,12 @@ class Forecaster {
       }
       const size_t branches = network_.branches().size();
       const int64_t tokens =
-          tokens_for(rank, std::span(micro.demand).subspan(member * branches, branches));
+          expert_tokens_at(*spec_, network_.branches(), *placement_, rank,
+                           std::span(micro.demand).subspan(member * branches, branches));
       expert_tokens += tokens;
-      // There and back in each layer, and their gradients too.
-      add_round_trips(rank, members[member], tokens * 2 * spec_->expert_layers());
+      // There and back in each layer, or around a whole encoder, and their gradients too.
+      add_round_trips(rank, members[member],
+                      tokens * 2 * (spec_->whole_encoders ? 1 : spec_->expert_layers()));
     }
     Forecast::Rank& sums = sums_.ranks[rank];
     sums.expert_tokens += static_cast<double>(expert_tokens);
@@ -187,16 +164,16 @@ Forecast forecast(const RunConfig& config, Cluster cluster, int64_t steps) {
   const auto alone = make_local_communicator();
   Corpus corpus(config.data, alone->channel());
   const Blueprint blueprint = find_blueprint(config, corpus, Weights::kNotNeeded);
-  const Sharing sharing = Sharing::of(config, blueprint.spec);
+  const Sharing sharing = Sharing::of(config, blueprint.model.spec);
   std::vector<int> nodes(cluster.ranks);
   for (int rank = 0; rank < cluster.ranks; ++rank) nodes[rank] = rank / cluster.ranks_per_node;
-  const Placement placement(blueprint.spec.expert_loads(), cluster.ranks, config.parallel.replicas,
-                            nodes);
+  const Placement placement(blueprint.model.spec.expert_loads(), cluster.ranks,
+                            config.parallel.replicas, nodes);
 
-  const auto tokenizer = make_tokenizer(blueprint.tokenizer);
-  BatchMaker batches(config, blueprint.spec, *tokenizer, corpus.summary.rows[Split::kTrain]);
+  const auto tokenizer = make_tokenizer(blueprint.model.tokenizer);
+  BatchMaker batches(config, blueprint.model.spec, *tokenizer, corpus.summary.rows[Split::kTrain]);
   if (steps == 0) steps = std::min(batches.steps_per_epoch(), kMostStepsOfAnEpoch);
-  Forecaster forecaster(blueprint.spec, placement, precision_named(config.precision));
+  Forecaster forecaster(blueprint.model.spec, placement, precision_named(config.precision));
   const auto deal_all = [&](const Store& store) {
     for (int64_t step = 0; step < steps; ++step) {
       forecaster.add_step(share_out(batches.make(store, step), placement, sharing));

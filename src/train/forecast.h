@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "train/config.h"
+#include "train/cost.h"
 
 namespace modex {
 
@@ -28,6 +29,7 @@ struct Forecast {
   std::vector<Rank> ranks;
   int64_t steps = 0;
   int64_t parameters = 0;
+  Footprint footprint;
   int64_t model_bytes = 0;
   /// The model with Adam's moments.
   int64_t checkpoint_bytes = 0;

@@ -17,7 +17,7 @@ struct LossWeights {
 
 /// Who to tell as gradients are completed. Only the last micro-batch completes any.
 struct Completion {
-  NluModel::OnGradients of_unit;
+  OnGradients of_unit;
   std::function<void()> of_experts;
 };
 
@@ -36,27 +36,34 @@ void run_micro_batch(const ShardedModel& model, const StagedMicroBatch& micro, c
     return pass.backward(part.grad);
   };
 
-  const at::Tensor states = network.trunk(trunk, batch, completion.of_unit);
+  const at::Tensor states =
+      micro.states.defined() ? micro.states : network.trunk()(trunk, batch, completion.of_unit);
+  const auto router = [&](const Pass& pass) {
+    return network.router_logits(pass, states, batch.packing);
+  };
+  if (!network.has_heads()) {
+    trunk.backward(learn(router, micro.branches, weights.per_utterance));
+    return;
+  }
+  const bool trunk_learns = network.trunk().learns();
   const Pass branch = trunk.fork();
-  branch.record([&](const at::Tensor& grad) { return micro.move.backward(grad); });
+  if (trunk_learns)
+    branch.record([&](const at::Tensor& grad) { return micro.move.backward(grad); });
   const ExpertAccess access{&model.layout(), micro.exchange ? &*micro.exchange : nullptr, gates};
   const at::Tensor top =
       network.branch(branch, micro.move.forward(states), routed, access, completion.of_unit);
   const auto intents = [&](const Pass& pass) { return network.intent_logits(pass, top, routed); };
   const auto slots = [&](const Pass& pass) { return network.slot_logits(pass, top, routed); };
-  const auto router = [&](const Pass& pass) {
-    return network.router_logits(pass, states, batch.packing);
-  };
 
   // All heads come first: the layers' buckets may carry their gradients along.
   const at::Tensor grad_top = learn(intents, micro.intents, weights.per_utterance);
-  grad_top.add_(learn(slots, micro.tags, weights.per_word));
-  const at::Tensor grad_states = network.has_router()
-                                     ? learn(router, micro.branches, weights.per_utterance)
-                                     : states.new_zeros(states.sizes());
-  grad_states.add_(branch.backward(grad_top));
+  const at::Tensor of_slots = learn(slots, micro.tags, weights.per_word);
+  if (grad_top.defined()) grad_top.add_(of_slots);
+  const at::Tensor of_router =
+      network.router_learns() ? learn(router, micro.branches, weights.per_utterance) : at::Tensor();
+  const at::Tensor grad_states = branch.backward(grad_top);
   if (completion.of_experts) completion.of_experts();
-  trunk.backward(grad_states);
+  if (trunk_learns) trunk.backward(of_router.defined() ? of_router.add_(grad_states) : grad_states);
 }
 
 }  // namespace

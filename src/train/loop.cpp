@@ -31,7 +31,8 @@ class Loop {
         writer_(shelf, saving_, channel()),
         progress_(resume(task, stepper_.optimizer(), config_, shelf)) {
     writer_.reserve(task.registry());
-    if (!config_.start_from.empty()) writer_.reuse_frozen_files(config_.start_from);
+    writer_.reuse_frozen_files(task.frozen_files());
+    task.start_training();
   }
 
   Outcome run() {

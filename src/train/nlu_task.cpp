@@ -3,38 +3,84 @@
 #include "checkpoint/model_files.h"
 #include "checkpoint/record.h"
 #include "core/phases.h"
-#include "models/encoder/pretrained.h"
+#include "train/cost.h"
 #include "train/evaluate.h"
+#include "train/first_weights.h"
 #include "train/gradients.h"
+#include "train/router_fit.h"
 
 namespace modex {
+namespace {
 
-NluTask::NluTask(const RunConfig& config, Corpus& corpus, const Site& site)
-    : NluTask(config, corpus, site, find_blueprint(config, corpus, Weights::kNeeded)) {}
+TrainableSet units_trained_by(const std::optional<MinorUpdate>& update) {
+  if (!update) return all_units;
+  return [&minor = *update](const Unit& unit) {
+    return unit.branch && minor.trains(minor.after.domains[*unit.branch].name);
+  };
+}
+
+int64_t rows_trained_by(const std::optional<MinorUpdate>& update, const Corpus& corpus) {
+  return update ? update->rows() : corpus.summary.rows[Split::kTrain];
+}
+
+}  // namespace
 
 NluTask::NluTask(const RunConfig& config, Corpus& corpus, const Site& site, Blueprint blueprint)
     : config_(config),
       corpus_(&corpus),
-      model_(std::move(blueprint.spec), std::move(blueprint.tokenizer), site, all_units),
+      update_(std::move(blueprint.update)),
+      model_(std::move(blueprint.model), site, units_trained_by(update_)),
       balance_(model_.spec()),
-      batches_(config, model_.spec(), model_.tokenizer(), corpus.summary.rows[Split::kTrain]),
-      stream_(
-          corpus.service, Channel::Topic::kTraining,
-          config.train.epochs * batches_.steps_per_epoch(),
-          [this, sharing = Sharing::of(config, model_.spec())](const Store& store, int64_t step) {
-            return wire::encode_each(
-                share_out(batches_.make(store, step), layout().placement(), sharing));
-          }) {
+      batches_(config, model_.spec(), model_.tokenizer(), rows_trained_by(update_, corpus),
+               update_ ? &*update_ : nullptr),
+      sharing_(Sharing::of(config, model_.spec())),
+      stream_(corpus.service, Channel::Topic::kTraining,
+              config.train.epochs * batches_.steps_per_epoch(),
+              std::bind_front(&NluTask::make_shares, this)) {
+  sharing_.fixed_ranks = update_ && model_.spec().shared_layers > 0;
   if (const std::string& saved = config.train.start_from; !saved.empty()) {
     if (!config.train.resuming && CheckpointRecord::is_in(saved)) check_can_continue(saved);
     load_units(registry(), saved);
-    return;
+  } else if (update_) {
+    inherit_weights(model_, *update_, config.seed, blueprint.pretrained);
+  } else {
+    set_first_weights(registry(), config.seed, blueprint.pretrained);
   }
-  const bool pretrained = !blueprint.pretrained.empty();
-  for (const Unit& unit : registry().units()) {
-    if (!pretrained || unit.role == Unit::Role::kHead) unit.initialize(config_.seed);
-  }
-  if (pretrained) load_pretrained(registry(), blueprint.pretrained);
+}
+
+bool NluTask::needs_classifier() const {
+  return config_.train.start_from.empty() &&
+         (update_ ? update_->retrains_classifier() : model_.spec().has_classifier());
+}
+
+void NluTask::adopt_classifier(const std::filesystem::path& model, double flops) {
+  load_units(registry(), model,
+             [](const Unit& unit) { return is_of_classifier(unit) || unit.name == Router::kUnit; });
+  flops_.router += flops;
+}
+
+void NluTask::start_training() {
+  if (!update_) return;
+  const bool fresh = !config_.train.resuming;
+  if (fresh) refresh_router(*update_);
+  const bool borrows = model_.spec().out_of_domain_label && config_.model.ood_ratio > 0;
+  const int64_t flops = frozen_trunk_.emplace(model_, int64_t{config_.train.reuse_megabytes} << 20)
+                            .fill(corpus_->service, update_->trained,
+                                  update_->sample_rows([&](const std::string& domain) {
+                                    return borrows && !update_->trains(domain);
+                                  }));
+  if (fresh) flops_.model += static_cast<double>(flops);
+}
+
+void NluTask::refresh_router(const MinorUpdate& update) {
+  if (!update.refreshes_router || update.retrains_classifier()) return;
+  const auto is_absent = [&](const std::string& domain) {
+    return std::ranges::binary_search(update.absent, domain);
+  };
+  flops_.router += static_cast<double>(
+      model_.spec().routes_by_statistics()
+          ? fit_statistics(model_, corpus_->service, update.trained)
+          : refit_head(model_, corpus_->service, update.sample_rows(is_absent)));
 }
 
 Json NluTask::data_order() const {
@@ -59,20 +105,53 @@ void NluTask::check_can_continue(const std::filesystem::path& checkpoint) const 
   }
 }
 
-Json NluTask::state() const { return {{"data_order", data_order()}, {"gates", balance_.state()}}; }
+Json NluTask::state() const {
+  return {{"data_order", data_order()},
+          {"gates", balance_.state()},
+          {"flops", flops_.model},
+          {"router_flops", flops_.router}};
+}
 
 void NluTask::restore(const Json& state, int64_t steps) {
   balance_.restore(state.at("gates"));
+  flops_ = {state.value("flops", 0.0), state.value("router_flops", 0.0)};
   stream_.start_at(steps);
+}
+
+FrozenFiles NluTask::frozen_files() const {
+  std::string folder = config_.train.start_from;
+  if (folder.empty() && update_) folder = update_->base;
+  if (folder.empty()) return {};
+  FrozenFiles files{folder, Manifest::read(folder).files};
+  for (const Unit& unit : registry().units()) {
+    if (needs_classifier() && is_of_classifier(unit))
+      files.checksums.erase(weights_file(unit.name));
+  }
+  return files;
 }
 
 Task::Describer NluTask::describer() const {
   if (!corpus_->service.channel().is_root()) return {};
-  return [description = model_.description(),
-          samples = corpus_->survey.samples](const std::filesystem::path& folder) {
+  std::map<std::string, std::vector<std::string>> samples = corpus_->survey.samples;
+  for (size_t index = 0; update_ && index < update_->samples.size(); ++index)
+    samples.emplace(update_->after.domains[index].name, update_->samples[index]);
+  return [description = model_.description(), samples](const std::filesystem::path& folder) {
     write_json(folder / kSamplesFile, samples);
     return description.write(folder);
   };
+}
+
+std::vector<std::string> NluTask::make_shares(const Store& store, int64_t step) {
+  const ModelSpec& spec = model_.spec();
+  const std::vector<Example> examples = batches_.make(store, step);
+
+  int64_t flops = 0;
+  for (const Example& example : examples)
+    flops += encoder_flops(spec, example, update_.has_value()) +
+             head_flops(spec, sharing_.branches, example);
+  std::vector<StepShare> shares = share_out(examples, layout().placement(), sharing_);
+  for (StepShare& share : shares) share.flops = flops;
+  return wire::encode_each(shares);
 }
 
 StagedShare NluTask::next_share() {
@@ -82,12 +161,16 @@ StagedShare NluTask::next_share() {
   // GPU's driver, waiting for a peer that still waits for its batch, neither would ever return.
   if (!model_.device().is_cpu())
     corpus_->service.channel().barrier("the ranks to receive their batch");
-  return stage(model_, share);
+  return stage(model_, share, frozen_trunk_ ? &*frozen_trunk_ : nullptr);
 }
 
 Contribution NluTask::accumulate(GradientReducer& reducer) {
   const StagedShare share = prefetched_ ? std::move(*prefetched_) : next_share();
   prefetched_.reset();
+  flops_.model += static_cast<double>(share.flops);
+  tokens_.expert += share.expert_tokens;
+  for (const StagedMicroBatch& micro : share.micro_batches)
+    tokens_.shared += micro.batch.packing->tokens();
   return accumulate_gradients(
       model_, share,
       {config_.model.dropout, config_.train.slot_loss_weight, config_.train.balance_loss_weight},
@@ -103,14 +186,18 @@ std::vector<Example> NluTask::global_batch(int64_t step) {
       .get();
 }
 
-std::optional<Scores> NluTask::test_model(const std::filesystem::path& folder) {
-  if (corpus_->summary.rows[Split::kTest] > 0) load_units(registry(), folder);
-  return evaluate_split(Split::kTest);
+void NluTask::go_back_to(const std::filesystem::path& folder) const {
+  load_units(registry(), folder, [](const Unit& unit) { return unit.trainable || unit.refitted; });
 }
 
-std::optional<Scores> NluTask::evaluate_split(Split split) {
-  if (corpus_->summary.rows[split] == 0) return std::nullopt;
-  return evaluate(model_, corpus_->service, split, corpus_->summary.rows[split]);
+std::optional<Scores> NluTask::evaluate_dev() {
+  // The shared layers have moved since the last time.
+  if (!update_ && model_.spec().routes_by_statistics())
+    flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, {}));
+  Scores scores = evaluate(model_, corpus_->service,
+                           {Split::kDev, update_ ? update_->trained : std::vector<std::string>()});
+  if (scores.count == 0) return std::nullopt;
+  return scores;
 }
 
 }  // namespace modex

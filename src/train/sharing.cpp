@@ -6,13 +6,6 @@
 namespace modex {
 namespace {
 
-/// An example's own branch, then its foreign ones.
-std::vector<int32_t> branches_of(const Example& example) {
-  std::vector<int32_t> branches = {example.branch};
-  branches.insert(branches.end(), example.foreign_branches.begin(), example.foreign_branches.end());
-  return branches;
-}
-
 /// What one replica group has of one micro-batch.
 class GroupBatch {
  public:
@@ -25,12 +18,12 @@ class GroupBatch {
   void add(const Example& example, int member) {
     examples_.push_back(&example);
     trunk_members_.push_back(member);
-    route_members_.insert(route_members_.end(), 1 + example.foreign_branches.size(), member);
+    route_members_.insert(route_members_.end(), example.routes().size(), member);
   }
 
   /// The trunk is seated by the same rule as the routes, so most real utterances start where their
   /// expert is, and need not move at all.
-  void seat_near_experts() {
+  void seat_near_experts(const Sharing& sharing) {
     std::vector<int64_t> tokens;
     std::vector<int> homes;
     std::vector<int64_t> route_tokens;
@@ -38,13 +31,15 @@ class GroupBatch {
     for (const Example* example : examples_) {
       tokens.push_back(std::ssize(example->ids));
       homes.push_back(home_of(*example, example->branch));
-      for (const int32_t branch : branches_of(*example)) {
+      for (const int32_t branch : example->routes()) {
         route_tokens.push_back(tokens.back());
         route_homes.push_back(home_of(*example, branch));
       }
     }
-    trunk_members_ = balance_near_homes(tokens, homes, size_);
-    route_members_ = balance_near_homes(route_tokens, route_homes, size_);
+    if (!sharing.fixed_ranks)
+      trunk_members_ = sharing.move_all ? homes : balance_near_homes(tokens, homes, size_);
+    route_members_ =
+        sharing.move_all ? route_homes : balance_near_homes(route_tokens, route_homes, size_);
   }
 
   /// By member.
@@ -59,7 +54,7 @@ class GroupBatch {
     for (size_t i = 0; i < examples_.size(); ++i) {
       const Example& example = *examples_[i];
       std::map<int, std::vector<int32_t>> branches_at;
-      for (const int32_t branch : branches_of(example)) {
+      for (const int32_t branch : example.routes()) {
         demand[(*route_member * branches_->size()) + branch] += std::ssize(example.ids);
         branches_at[*route_member++].push_back(branch);
       }
@@ -97,18 +92,51 @@ class GroupBatch {
 
 }  // namespace
 
+int fixed_rank(std::span<const int32_t> ids, int ranks) {
+  Random random(0);
+  for (const int32_t id : ids) random = random.fork(id);
+  return static_cast<int>(random.below(ranks));
+}
+
+int64_t expert_tokens_at(const ModelSpec& spec, const std::vector<Branch>& branches,
+                         const Placement& placement, int rank, std::span<const int64_t> demand) {
+  int64_t tokens = 0;
+  for (size_t index = 0; spec.has_experts() && index < demand.size(); ++index) {
+    const Branch& branch = branches[index % branches.size()];
+    int held = 0;
+    for (int number = 0; number < branch.experts(); ++number)
+      held += placement.holds(rank, branch.first_expert + number) ? 1 : 0;
+    const int64_t copies = branch.has_gate() ? spec.copies_per_token(branch) : 1;
+    tokens += ((demand[index] * copies * held) + (branch.experts() / 2)) / branch.experts();
+  }
+  return tokens;
+}
+
+std::vector<std::string> experts_held_by(const ModelSpec& spec, const Placement& placement,
+                                         int rank) {
+  std::vector<std::string> names;
+  for (const Branch& branch : spec.branches()) {
+    for (int number = 0; spec.has_experts() && number < branch.experts(); ++number) {
+      if (!placement.holds(rank, branch.first_expert + number)) continue;
+      names.push_back(branch.has_gate() ? std::format("{}.{}", branch.name, number) : branch.name);
+    }
+  }
+  return names;
+}
+
 std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,
                                  const Sharing& sharing) {
   const int ranks = placement.ranks();
-  StepShare common{.utterances = std::ssize(examples),
+  StepShare common{.utterances = std::ranges::count(examples, false, &Example::borrowed),
                    .used_branches = std::vector<uint8_t>(sharing.branches.size(), 0)};
   std::vector<int64_t> costs;
   for (const Example& example : examples) {
     // An example passes the trunk once, and the layers above once per route.
-    costs.push_back(std::ssize(example.ids) * (2 + std::ssize(example.foreign_branches)));
-    for (const int32_t branch : branches_of(example)) common.used_branches[branch] = 1;
+    const std::vector<int32_t> routes = example.routes();
+    costs.push_back(std::ssize(example.ids) * (1 + std::ssize(routes)));
+    for (const int32_t branch : routes) common.used_branches[branch] = 1;
     common.words += std::ssize(example.words);
-    common.tokens += std::ssize(example.ids) * (1 + std::ssize(example.foreign_branches));
+    common.tokens += std::ssize(example.ids) * std::ssize(routes);
   }
 
   std::vector<GroupBatch> groups;
@@ -118,14 +146,14 @@ std::vector<StepShare> share_out(std::span<const Example> examples, const Placem
     groups.emplace_back(sharing.branches, placement, i % placement.replicas());
   const std::vector<int> bins = balance(costs, ranks * sharing.micro_batches);
   for (size_t i = 0; i < examples.size(); ++i) {
-    const int rank = bins[i] % ranks;
+    const int rank = sharing.fixed_ranks ? fixed_rank(examples[i].ids, ranks) : bins[i] % ranks;
     groups[(bins[i] / ranks * placement.replicas()) + placement.replica_of(rank)].add(
         examples[i], placement.member_of(rank));
   }
 
   std::vector<StepShare> shares(ranks, common);
   for (int i = 0; i < group_count; ++i) {
-    if (sharing.move) groups[i].seat_near_experts();
+    if (sharing.move) groups[i].seat_near_experts(sharing);
     std::vector<MicroBatch> parts = groups[i].parts();
     for (const int rank : placement.members(i % placement.replicas()))
       shares[rank].micro_batches.push_back(std::move(parts[placement.member_of(rank)]));

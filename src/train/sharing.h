@@ -43,10 +43,11 @@ struct StepShare {
   /// Over all routes.
   int64_t tokens = 0;
   std::vector<uint8_t> used_branches;
+  int64_t flops = 0;
 
   static auto fields(auto& self) {
     return std::tie(self.micro_batches, self.utterances, self.words, self.tokens,
-                    self.used_branches);
+                    self.used_branches, self.flops);
   }
 };
 
@@ -55,12 +56,26 @@ struct Sharing {
   int micro_batches = 1;
   /// Whether utterances go to their experts' ranks, as far as the balance of tokens allows.
   bool move = true;
+  /// Whether they all do, whatever the balance.
+  bool move_all = false;
+  /// Whether an utterance always passes the trunk at its `fixed_rank`, which has kept the output.
+  bool fixed_ranks = false;
 
   static Sharing of(const RunConfig& config, const ModelSpec& spec) {
     return {spec.branches(), config.train.accumulation_steps,
-            spec.has_experts() && config.parallel.exchange == "move"};
+            spec.has_experts() && config.parallel.exchange == "move", spec.whole_encoders};
   }
 };
+
+int fixed_rank(std::span<const int32_t> ids, int ranks);
+
+/// What a rank's experts take of one or more members' tokens by branch, if gates spread them
+/// evenly.
+int64_t expert_tokens_at(const ModelSpec& spec, const std::vector<Branch>& branches,
+                         const Placement& placement, int rank, std::span<const int64_t> demand);
+/// Their names, for people.
+std::vector<std::string> experts_held_by(const ModelSpec& spec, const Placement& placement,
+                                         int rank);
 
 /// Deals a global batch out to ranks and micro-batches, evening out their tokens.
 std::vector<StepShare> share_out(std::span<const Example> examples, const Placement& placement,

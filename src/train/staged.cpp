@@ -79,10 +79,16 @@ StagedMicroBatch stage(const ShardedModel& model, const MicroBatch& micro) {
 
 }  // namespace
 
-StagedShare stage(const ShardedModel& model, const StepShare& share) {
-  StagedShare staged{{}, share.utterances, share.words, share.tokens, share.used_branches};
-  for (const MicroBatch& micro : share.micro_batches)
+StagedShare stage(const ShardedModel& model, const StepShare& share, const FrozenTrunk* frozen) {
+  StagedShare staged{{},           share.utterances,    share.words,
+                     share.tokens, share.used_branches, share.flops};
+  for (const MicroBatch& micro : share.micro_batches) {
     staged.micro_batches.push_back(stage(model, micro));
+    if (frozen != nullptr) staged.micro_batches.back().states = frozen->states_of(micro.examples);
+    staged.expert_tokens +=
+        expert_tokens_at(model.spec(), model.network().branches(), model.layout().placement(),
+                         model.layout().world().rank(), micro.demand);
+  }
   return staged;
 }
 

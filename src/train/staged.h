@@ -5,6 +5,7 @@
 
 #include "infer/sharded_model.h"
 #include "parallel/move.h"
+#include "train/frozen_trunk.h"
 #include "train/sharing.h"
 
 namespace modex {
@@ -20,6 +21,8 @@ struct StagedMicroBatch {
   at::Tensor branches;
   at::Tensor intents;
   at::Tensor tags;
+  /// The trunk's output, if that is frozen and reused.
+  at::Tensor states;
 };
 
 struct StagedShare {
@@ -29,10 +32,14 @@ struct StagedShare {
   int64_t words = 0;
   int64_t tokens = 0;
   std::vector<uint8_t> used_branches;
+  int64_t flops = 0;
+  /// What this rank's experts take.
+  int64_t expert_tokens = 0;
 };
 
 /// All the host's work on a share. It waits for neither the device nor other ranks, so it can run
 /// while the step before is still being computed.
-StagedShare stage(const ShardedModel& model, const StepShare& share);
+StagedShare stage(const ShardedModel& model, const StepShare& share,
+                  const FrozenTrunk* frozen = nullptr);
 
 }  // namespace modex

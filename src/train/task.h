@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "checkpoint/shards.h"
 #include "core/scores.h"
 #include "core/usage.h"
 #include "parallel/reduction.h"
@@ -35,6 +36,8 @@ class Task {
   virtual const Layout& layout() const = 0;
   virtual int64_t steps_per_epoch() const = 0;
 
+  /// Once, before the first batch and after `restore`.
+  virtual void start_training() = 0;
   /// Adds the next batch's gradients to the units, telling `reducer` as they are completed.
   virtual Contribution accumulate(GradientReducer& reducer) = 0;
   /// Makes the next batch ready, if there is one, while the device is still busy.
@@ -47,6 +50,8 @@ class Task {
   /// No more batches will be taken.
   virtual void end_training() = 0;
 
+  /// Where the frozen units were loaded from, if anywhere.
+  virtual FrozenFiles frozen_files() const = 0;
   virtual Describer describer() const = 0;
   /// What it needs besides its weights in order to go on. The same on all ranks.
   virtual nlohmann::ordered_json state() const = 0;

@@ -1,6 +1,7 @@
 """The shipped job scripts under a real Slurm, with modex or, for its failures, a stand-in."""
 
 import os
+import re
 import subprocess
 import sys
 import unittest
@@ -146,6 +147,24 @@ class SlurmTest(unittest.TestCase):
         self.assertEqual(sorted(os.listdir("my study")), ["line-2", "line-4"])
         self.assertFalse(Path(f"slurm-{job}_1.out").exists())
         self.assertFalse(Path("ran").exists())
+
+    def test_an_array_splits_a_study_and_a_stopped_task_requeues(self) -> None:
+        Path("my grid").write_text(
+            f"base: {CONFIG}\nset: {{model.architecture: dense}}\nseeds: [1, 2, 3]\n"
+        )
+        study = (*ON_CPUS, "--ntasks-per-node=1", "study", "my grid", "--tasks", "2")
+        job = submit(*study, "--out", "my cells", "train.epochs=1")
+        for task, seeds in ((0, ["1", "3"]), (1, ["2"])):
+            self.assert_ends(f"{job}_{task}", "COMPLETED", restarts=0)
+            ran = re.findall(r"(?m)^study: .*-seed(\d)-", log_of(f"{job}_{task}"))
+            self.assertEqual(ran, seeds)
+        self.assertEqual(len(list(Path("my cells").glob("runs/*/run/summary.json"))), 3)
+        self.assertTrue(Path("my cells/report.html").exists())
+
+        job = submit("--array=1", *study, "--out", "no time", "train.stop_after_minutes=1e-9")
+        self.start_again(f"{job}_1")
+        self.assert_ends(f"{job}_1", "FAILED", restarts=1)
+        self.assertIn("2 starts in a row saved no new checkpoint", log_of(f"{job}_1"))
 
     def test_gpu_scripts_are_accepted_and_jobs_never_build(self) -> None:
         jobs = [

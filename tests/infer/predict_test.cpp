@@ -68,7 +68,7 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
   std::vector<std::string> texts = {"wake me up", "", "   ", "这周五 ok", "x, y"};
   // Rank 0 has more tokens than fit one batch, and the others wait on it.
   texts.insert(texts.begin(), world().rank() == 0 ? 9 : 1, too_long);
-  for (const char* architecture : {"hybrid", "dense"}) {
+  for (const char* architecture : {"hybrid", "dense", "individual"}) {
     const SmallTrainer one(alone(), {.spec = small_spec(architecture)});
     const SmallTrainer many(world(), {.spec = small_spec(architecture)});
     const std::vector<Prediction> together = predict(many.model(), texts);

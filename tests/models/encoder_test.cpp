@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/safetensors.h"
 #include "models/encoder/pretrained.h"
+#include "models/nlu/architecture.h"
 #include "support/pretrained.h"
 #include "support/small_model.h"
 
@@ -15,8 +16,9 @@ using Sequences = std::vector<std::vector<int32_t>>;
 class Loaded {
  public:
   explicit Loaded(const EncoderSource& source, const std::string& architecture = "dense")
-      : model_(make_spec({.architecture = architecture}, source.shape, small_spec().domains),
-               source.tokenizer, {.world = alone_.get()}, no_units) {
+      : model_({make_spec({.architecture = architecture}, source.shape, small_spec().domains),
+                source.tokenizer},
+               {.world = alone_.get()}, no_units) {
     load_pretrained(model_.registry(), source.folder);
   }
 
@@ -33,7 +35,7 @@ class Loaded {
     const TokenBatch batch = builder.build(at::kCPU);
     const RoutedBatch routed(*batch.packing, routes, branches);
     const ExchangePlan plan(model_.layout(), routed.token_counts, at::kCPU);
-    return network.branch(Pass::inference(), network.trunk(Pass::inference(), batch), routed,
+    return network.branch(Pass::inference(), network.trunk()(Pass::inference(), batch), routed,
                           {.plan = &plan});
   }
 

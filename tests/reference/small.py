@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 import transformers
 from gated import GatedModel
+from individual import IndividualModel
 from safetensors.torch import save_file
 
 from stock_model import Example, StockModel
@@ -74,13 +75,16 @@ def modex_tensors(model, branch_names, take):
     tensors["embeddings/embeddings.positions"] = take(embeddings.position_embeddings.weight)
     tensors["embeddings/embeddings.segment"] = take(embeddings.token_type_embeddings.weight)[0]
     add("embeddings/embeddings.norm", embeddings.LayerNorm)
-    for i, layer in enumerate(model.lower + model.upper):
-        prefix, attention = f"layer.{i}/layer.{i}", layer.attention
+    layers = [(f"layer.{i}/layer.{i}", layer) for i, layer in enumerate(model.lower + model.upper)]
+    for name, own in zip(branch_names, getattr(model, "own_layers", []), strict=False):
+        layers += [(f"expert.{name}.0/layer.{i}", layer) for i, layer in enumerate(own)]
+    for prefix, layer in layers:
+        attention = layer.attention
         add(f"{prefix}.qkv", attention.self.query, attention.self.key, attention.self.value)
         add(f"{prefix}.attention_output", attention.output.dense)
         add(f"{prefix}.attention_norm", attention.output.LayerNorm)
         add(f"{prefix}.output_norm", layer.output.LayerNorm)
-        if i < len(model.lower):
+        if layer not in model.upper:
             add(f"{prefix}.up", layer.intermediate.dense)
             add(f"{prefix}.down", layer.output.dense)
     if model.router is not None:
@@ -99,7 +103,7 @@ def modex_tensors(model, branch_names, take):
     return {name: tensor.detach().clone() for name, tensor in tensors.items()}
 
 
-def random_example(labels, branches):
+def random_example(labels, branches, out_of_domain):
     ids = random_ids(rng.randrange(3, 12))
     words = [
         (p, shift) for p in range(1, len(ids) - 1) for shift in range(rng.choice([0, 1, 1, 2]))
@@ -107,8 +111,8 @@ def random_example(labels, branches):
     branch = rng.choice(branches)
     intents, tags = labels[branch]
     others = [b for b in branches if b != branch]
-    foreign = rng.choices(others, k=rng.randrange(3)) if others else []
-    real_intent = rng.randrange(intents - (len(labels) > 1))
+    foreign = rng.choices(others, k=rng.randrange(3)) if others and out_of_domain else []
+    real_intent = rng.randrange(intents - out_of_domain)
     return Example(ids, words, [rng.randrange(tags) for _ in words], branch, real_intent, foreign)
 
 
@@ -116,8 +120,13 @@ def write_training(folder, shared_layers, names, labels, top_k=0):
     encoder = transformers.BertModel(transformers.BertConfig(**SIZES), add_pooling_layer=False)
     if top_k:
         model = scrambled(GatedModel(encoder, shared_layers, labels, EXPERTS, top_k))
+    elif folder.name == "individual":
+        model = scrambled(IndividualModel(encoder, labels))
     else:
         model = scrambled(StockModel(encoder, shared_layers, labels))
+    if folder.name in ("sue", "moe", "individual"):
+        model.router = None  # Their classifier is trained apart.
+    out_of_domain = folder.name not in ("dense", "individual")
     folder.mkdir()
     save_file(modex_tensors(model, names, lambda weight: weight), folder / "weights.safetensors")
 
@@ -132,7 +141,7 @@ def write_training(folder, shared_layers, names, labels, top_k=0):
     for step in range(10):
         # Every third batch leaves some experts idle.
         branches = list(range(len(labels)))[: 2 if step % 3 == 1 else None]
-        examples = [random_example(labels, branches) for _ in range(24)]
+        examples = [random_example(labels, branches, out_of_domain) for _ in range(24)]
         if top_k:
             loss = model.loss(examples, SLOT_WEIGHT, BALANCE_WEIGHT)
         else:
@@ -175,10 +184,13 @@ def main():
     write_encoders(out)
     # Domain d has d + 1 intents and d slots; see small_spec in tests/support/small_model.cpp.
     labels = [(d + 2, 2 * d + 1) for d in range(5)]
-    write_training(out / "hybrid", 2, [f"d{d}" for d in range(5)], labels)
+    names = [f"d{d}" for d in range(5)]
+    for architecture, shared_layers in {"hybrid": 2, "sue": 4, "moe": 0}.items():
+        write_training(out / architecture, shared_layers, names, labels)
+    write_training(out / "individual", 0, names, [(intents - 1, tags) for intents, tags in labels])
     write_training(out / "dense", 4, ["all"], [(15, 9)])
     for top_k in (1, 2):
-        write_training(out / f"top{top_k}", 2, [f"d{d}" for d in range(5)], labels, top_k)
+        write_training(out / f"top{top_k}", 2, names, labels, top_k)
     # An offline host lacks seqeval, and runs no test that needs it.
     if "--without-seqeval" not in sys.argv[2:]:
         write_seqeval(out / "seqeval.json")

@@ -6,6 +6,7 @@
 
 #include "core/tensors.h"
 #include "models/nlu/allotment.h"
+#include "models/nlu/architecture.h"
 #include "text/tags.h"
 #include "train/gradients.h"
 
@@ -125,7 +126,7 @@ void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
 
 SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
     : options_(options),
-      model_(options.spec, small_tokenizer(), site_of(world, options), options.trainable),
+      model_({options.spec, small_tokenizer()}, site_of(world, options), options.trainable),
       balance_(model_.spec()),
       stepper_(model_.registry(), model_.layout(), {.weight_decay = 0.1, .clip_norm = 1}) {
   scramble(model_);
@@ -133,8 +134,8 @@ SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
 
 StepShare SmallTrainer::share_of(const std::vector<Example>& batch) const {
   return share_out(batch, model_.layout().placement(),
-                   {model_.network().branches(), options_.micro_batches,
-                    options_.move})[model_.layout().world().rank()];
+                   {model_.network().branches(), options_.micro_batches, options_.move,
+                    model_.spec().whole_encoders})[model_.layout().world().rank()];
 }
 
 NamedTensors SmallTrainer::gradients(const StepShare& share) {

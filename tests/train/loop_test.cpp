@@ -43,7 +43,7 @@ TEST(Evaluation, CountsEachRowOnce) {
     DatasetService service(world().channel(), 1, write_rows(0, rows));
     for (const int replicas : replica_counts()) {
       const SmallTrainer many(world(), {.replicas = replicas});
-      const Scores scores = evaluate(many.model(), service, Split::kDev, rows);
+      const Scores scores = evaluate(many.model(), service, {Split::kDev});
       EXPECT_EQ(scores.count, rows);
       // In bf16, rounding decides a few of an untrained model's near ties.
       for (size_t i = 0; i < scores.metrics.size(); ++i)

@@ -76,6 +76,14 @@ TEST(Parity, GatesThatChooseEveryExpertInAnyPrecision) {
   expect_as_on_one_rank(random_batches(2, 24), {.spec = gated_spec(4)});
 }
 
+TEST(Parity, WholeEncodersMovedToOrDispatchedTo) {
+  Batches batches = {random_examples(1, 24), random_examples(2, 3, {1})};
+  for (Example& example : batches[0]) example.foreign_branches.clear();
+  for (const bool move : {true, false})
+    expect_as_on_one_rank(batches,
+                          {.spec = small_spec("individual"), .dropout = 0.2, .move = move});
+}
+
 TEST(Parity, OneDomainBatch) { expect_as_on_one_rank(random_batches(3, 12, {3})); }
 
 TEST(Parity, BatchSmallerThanTheWorld) { expect_as_on_one_rank(random_batches(3, 1)); }

@@ -32,13 +32,17 @@ class PyTorch : public testing::TestWithParam<std::string> {
       GTEST_SKIP() << "rounding to bf16 changes some choices";
   }
 
-  static std::unique_ptr<SmallTrainer> make_trainer(int replicas) {
+  static std::unique_ptr<SmallTrainer> make_trainer(int replicas,
+                                                    const TrainableSet& trainable = all_units) {
     const ModelSpec spec =
         gated() ? gated_spec(std::stoi(GetParam().substr(3))) : small_spec(GetParam());
     auto trainer = std::make_unique<SmallTrainer>(
-        world(), SmallTrainer::Options{.spec = spec, .replicas = replicas});
+        world(), SmallTrainer::Options{.spec = spec, .replicas = replicas, .trainable = trainable});
     SafetensorsReader weights(folder() / "weights.safetensors");
-    for (const auto& [name, tensor] : weights_of(trainer->model())) weights.read_into(name, tensor);
+    for (const auto& [name, tensor] : weights_of(trainer->model())) {
+      if (!spec.has_classifier() || !(name.starts_with("classifier") || name.starts_with("router")))
+        weights.read_into(name, tensor);
+    }
     round_weights(trainer->model());
     return trainer;
   }
@@ -46,7 +50,8 @@ class PyTorch : public testing::TestWithParam<std::string> {
   Json steps = read_json(folder() / "steps.json");
 };
 INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch,
-                         testing::Values("hybrid", "dense", "top1", "top2"));
+                         testing::Values("hybrid", "dense", "sue", "moe", "individual", "top1",
+                                         "top2"));
 
 TEST_P(PyTorch, GivesEveryGradientAlike) {
   SafetensorsReader file(folder() / "grads.safetensors");
@@ -59,6 +64,11 @@ TEST_P(PyTorch, GivesEveryGradientAlike) {
       EXPECT_EQ(actual.size(), expected.size());
     }
   }
+  // As in a minor update, which leaves out the backward work that these do not need.
+  const TrainableSet one_branch = [](const Unit& unit) {
+    return unit.branch == (GetParam() == "dense" ? 0 : 3);
+  };
+  expect_match(make_trainer(1, one_branch)->gradients(examples_of(steps[0])), expected);
 }
 
 TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {

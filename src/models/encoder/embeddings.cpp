@@ -37,7 +37,7 @@ at::Tensor Embeddings::operator()(const Pass& pass, const TokenBatch& batch,
                              .add_(segment_->value)
                              .add_(positions_->value.index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.
-  const Pass own = learns() ? pass : pass.fork();
+  const Pass own = pass.if_needed(learns());
   own.record([this, ids = batch.ids, positions](const at::Tensor& grad) {
     words_->grad.index_add_(0, ids, grad);
     positions_->grad.index_add_(0, positions, grad);

@@ -1,5 +1,7 @@
 #include "models/encoder/layer.h"
 
+#include <ATen/ops/cat.h>
+
 #include "models/ops/attention.h"
 #include "models/ops/dropout.h"
 #include "models/ops/gelu.h"
@@ -41,17 +43,47 @@ Layer::Layer(Unit& unit, int64_t layer, const EncoderShape& shape)
       attention_norm_(unit, name_ + ".attention_norm", shape.width, shape.norm_epsilon),
       output_norm_(unit, name_ + ".output_norm", shape.width, shape.norm_epsilon) {}
 
-at::Tensor Layer::operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
-                             const Block& feed_forward, bool x_learns) const {
+at::Tensor Layer::normalize(const Pass& pass, const at::Tensor& x, const std::vector<Group>& groups,
+                            LayerNorm Layer::* norm) {
+  if (groups.size() == 1) return (groups[0].layer->*norm)(pass, x);
+  std::vector<int64_t> sizes(groups.size());
+  std::ranges::transform(groups, sizes.begin(), &Group::rows);
+  std::vector<at::Tensor> parts = x.split_with_sizes(sizes);
+  std::vector<Pass> arms;
+  for (size_t i = 0; i < groups.size(); ++i)
+    parts[i] = (groups[i].layer->*norm)(arms.emplace_back(pass.fork()), parts[i]);
+  pass.record([arms, sizes](const at::Tensor& grad) {
+    std::vector<at::Tensor> grads = grad.split_with_sizes(sizes);
+    for (size_t i = 0; i < arms.size(); ++i) grads[i] = arms[i].backward(grads[i]);
+    return at::cat(grads);
+  });
+  return at::cat(parts);
+}
+
+at::Tensor Layer::run(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
+                      const std::vector<Group>& groups, const Block& feed_forward, bool x_learns) {
+  const Layer& first = *groups[0].layer;
+  std::vector<LinearGroup> qkvs;
+  std::vector<LinearGroup> outputs;
+  bool attention_learns = false;
+  for (const auto& [layer, rows] : groups) {
+    qkvs.push_back({layer->qkv_, rows});
+    outputs.push_back({layer->attention_output_, rows});
+    attention_learns = attention_learns || layer->qkv_.weight->grad.defined();
+  }
   const Block attend = [&](const Pass& inner, const at::Tensor& input) {
     const InPhase phase(Phase::kAttention);
-    const DropoutMask mask(inner.dropout(), name_ + ".weights");
-    return attention_output_(inner,
-                             attention(inner, qkv_(inner, input, x_learns), packing, heads_, mask));
+    const DropoutMask mask(inner.dropout(), first.name_ + ".weights");
+    const at::Tensor qkv = grouped_linear(inner, input, qkvs, first.qkv_.outputs(), x_learns);
+    return grouped_linear(inner, attention(inner, qkv, packing, first.heads_, mask), outputs,
+                          input.size(1));
   };
+  const Pass lower = pass.if_needed(x_learns || attention_learns);
   const at::Tensor attended =
-      attention_norm_(pass, residual(pass, x, attend, packing, name_ + ".attention"));
-  return output_norm_(pass, residual(pass, attended, feed_forward, packing, name_ + ".output"));
+      normalize(lower, residual(lower, x, attend, packing, first.name_ + ".attention"), groups,
+                &Layer::attention_norm_);
+  return normalize(pass, residual(pass, attended, feed_forward, packing, first.name_ + ".output"),
+                   groups, &Layer::output_norm_);
 }
 
 }  // namespace modex

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "models/encoder/shape.h"
 #include "models/ops/linear.h"
@@ -24,13 +25,27 @@ class Layer {
  public:
   using Block = std::function<at::Tensor(const Pass&, const at::Tensor&)>;
 
+  /// The next `rows` rows, which are whole sequences, go through `layer`.
+  struct Group {
+    const Layer* layer;
+    int64_t rows = 0;
+  };
+
   Layer(Unit& unit, int64_t layer, const EncoderShape& shape);
 
   /// [tokens, width] to [tokens, width]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
-                        const Block& feed_forward, bool x_learns = true) const;
+                        const Block& feed_forward, bool x_learns = true) const {
+    return run(pass, x, packing, {{this, x.size(0)}}, feed_forward, x_learns);
+  }
+  /// The same through one or more layers of the same depth, side by side.
+  static at::Tensor run(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
+                        const std::vector<Group>& groups, const Block& feed_forward, bool x_learns);
 
  private:
+  static at::Tensor normalize(const Pass& pass, const at::Tensor& x,
+                              const std::vector<Group>& groups, LayerNorm Layer::* norm);
+
   std::string name_;
   int64_t heads_;
   Linear qkv_;

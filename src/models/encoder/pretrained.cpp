@@ -76,7 +76,7 @@ void check_names(const UnitRegistry& registry, const std::map<std::string, std::
 
 }  // namespace
 
-void load_pretrained(const UnitRegistry& registry, const fs::path& folder) {
+void load_pretrained(const UnitRegistry& registry, const fs::path& folder, const UnitSet& units) {
   const fs::path file = folder / "model.safetensors";
   SafetensorsReader reader(file);
   std::map<std::string, std::string> stored;
@@ -84,7 +84,7 @@ void load_pretrained(const UnitRegistry& registry, const fs::path& folder) {
   check_names(registry, stored, file);
 
   for (const Unit& unit : registry.units()) {
-    if (unit.role == Unit::Role::kHead || !unit.held()) continue;
+    if (unit.role == Unit::Role::kHead || !unit.held() || !units(unit)) continue;
     for (const Parameter& parameter : unit.parameters) {
       const std::vector<std::string> sources = sources_of(parameter.name);
       if (parameter.name == kSegment) {

@@ -9,6 +9,7 @@ namespace modex {
 /// Fills this rank's encoder and expert units from the model.safetensors of a Hugging Face folder.
 /// Every expert gets its layer's feed-forward network. A tensor that is missing, or that belongs to
 /// neither the encoder nor a known task head, is an error.
-void load_pretrained(const UnitRegistry& registry, const std::filesystem::path& folder);
+void load_pretrained(const UnitRegistry& registry, const std::filesystem::path& folder,
+                     const UnitSet& units = all_units);
 
 }  // namespace modex

@@ -10,8 +10,7 @@ namespace {
 
 void check_domains(const std::map<std::string, int>& counts, const ModelSpec& spec,
                    std::string_view setting) {
-  std::vector<std::string> names(spec.domains.size());
-  std::ranges::transform(spec.domains, names.begin(), &Domain::name);
+  const std::vector<std::string> names = names_of(spec.domains);
   for (const auto& [name, count] : counts) {
     if (std::ranges::count(names, name) == 0) {
       throw InputError("{} names the domain '{}', but the domains are: {}", setting, name,
@@ -55,6 +54,8 @@ std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec
     throw InputError("model.experts_per_domain is set, but model.architecture {} has no experts",
                      spec.architecture);
   }
+  if (spec.whole_encoders)
+    throw InputError("model.experts_per_domain is set, but individual has one encoder per domain");
   check_domains(config.experts_of_domain, spec, "model.experts_per_domain");
   const std::vector<Branch> branches = spec.branches();
   std::vector<int> counts;
@@ -81,6 +82,8 @@ std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec
 
 ModelSpec grow_spec(ModelSpec spec, const std::map<std::string, int>& counts) {
   if (!spec.has_experts()) throw InputError("a {} model has no experts to grow", spec.architecture);
+  if (spec.whole_encoders)
+    throw InputError("an individual model has one encoder per domain, and cannot grow");
   check_domains(counts, spec, "--experts");
   const std::vector<Branch> branches = spec.branches();
   spec.gates.clear();

@@ -18,11 +18,17 @@ struct ModelConfig {
   /// As a number of experts: a share of the budget.
   static constexpr int kAuto = 0;
   static constexpr int kMostExperts = 256;
+  static constexpr int kMostMixed = 64;
 
   std::string architecture = "hybrid";
   /// A hub name, a folder, or "scratch".
   std::string encoder = "scratch";
-  std::string router = "head";
+  /// "auto" for the architecture's own.
+  std::string router = "auto";
+  /// How many of the likeliest domains' experts a prediction mixes.
+  int mixing = 1;
+  /// What is run again for the next domain after "out of domain": its experts, or only its heads.
+  std::string fallback = "experts";
   double dropout = 0.1;
   /// Out-of-domain examples per real one.
   double ood_ratio = 1;

@@ -10,27 +10,34 @@
 namespace modex {
 namespace {
 
-void report_gradients(const Pass& pass, const Unit* unit,
-                      const NluModel::OnGradients& on_gradients) {
-  if (!on_gradients) return;
-  pass.record([unit, on_gradients](const at::Tensor& grad) {
-    on_gradients(*unit);
-    return grad;
-  });
+constexpr const char* kClassifierEmbeddings = "classifier.embeddings";
+constexpr const char* kClassifierLayers = "classifier.layer.";
+
+Unit& add_embeddings(const ModelSpec& spec, UnitRegistry& registry) {
+  const bool of_classifier = spec.is_classifier() && !spec.frozen_embeddings;
+  return registry.add({.name = of_classifier ? kClassifierEmbeddings : "embeddings",
+                       .trainable = !spec.frozen_embeddings,
+                       .always_fp32 = true});
 }
 
 at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Linear>& heads,
-                     const std::vector<int64_t>& rows) {
+                     const std::vector<int64_t>& rows, bool x_learns) {
   std::vector<LinearGroup> groups;
-  int64_t width = 0;
+  // Were other branches to set the width, an update to one could change how the rest round.
+  int64_t width = 1;
   for (size_t branch = 0; branch < heads.size(); ++branch) {
+    if (rows[branch] == 0) continue;
     width = std::max(width, heads[branch].outputs());
-    if (rows[branch] > 0) groups.push_back({heads[branch], rows[branch]});
+    groups.push_back({heads[branch], rows[branch]});
   }
-  return grouped_linear(pass, x, groups, width);
+  return grouped_linear(pass, x, groups, width, x_learns);
 }
 
 }  // namespace
+
+std::string heads_unit_name(const Branch& branch) {
+  return "heads." + escape_file_name(branch.name);
+}
 
 std::string gate_unit_name(const Branch& branch) { return "gate." + escape_file_name(branch.name); }
 
@@ -38,38 +45,42 @@ std::string expert_unit_name(const Branch& branch, int expert) {
   return std::format("expert.{}.{}", escape_file_name(branch.name), expert);
 }
 
+bool is_of_classifier(const Unit& unit) { return unit.name.starts_with(ModelSpec::kClassifier); }
+
 NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
-    : registry_(&registry),
-      shared_layers_(spec.shared_layers),
+    : has_experts_(spec.has_experts()),
       has_gates_(!spec.gates.empty()),
       top_k_(spec.top_k),
       branches_(spec.branches()),
-      embeddings_(
-          registry.add(
-              {.name = "embeddings", .trainable = !spec.frozen_embeddings, .always_fp32 = true}),
-          spec.encoder) {
-  const EncoderShape& shape = spec.encoder;
-  const auto add_level = [&](int64_t layer) -> Unit& {
-    Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
-    levels_.push_back({&unit, Layer(unit, layer, shape), {}});
-    return unit;
-  };
-  for (int64_t layer = 0; layer < shared_layers_; ++layer) {
-    Unit& unit = add_level(layer);
-    levels_.back().networks.experts.emplace_back(unit, layer, shape);
-  }
+      embeddings_(add_embeddings(spec, registry), spec.encoder),
+      trunk_(registry, embeddings_, spec.encoder, spec.shared_layers,
+             spec.is_classifier() ? kClassifierLayers : "layer.", /*trainable=*/true) {
+  if (!spec.whole_encoders) add_expert_layers(spec, registry);
+  if (spec.heads_per_domain) router_.emplace(spec, registry);
+  if (spec.is_classifier()) return;
+  for (int index = 0; index < std::ssize(branches_); ++index) add_branch(index, spec, registry);
+  if (spec.has_classifier()) add_classifier(spec, registry);
+}
+
+void NluModel::add_expert_layers(const ModelSpec& spec, UnitRegistry& registry) {
   // Before the expert layers, as a gate's gradient is whole only once they have all gone backward.
   const std::vector<std::vector<Linear>> gates = add_gates(spec, registry);
   for (int64_t number = 0; number < spec.expert_layers(); ++number) {
-    add_level(shared_layers_ + number);
-    levels_.back().networks = {number, gates[number]};
+    const int64_t layer = spec.shared_layers + number;
+    Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
+    levels_.push_back({&unit, Layer(unit, layer, spec.encoder), {number, gates[number]}});
   }
-  if (spec.heads_per_domain) {
-    router_.emplace(
-        registry.add({.name = "router", .role = Unit::Role::kHead, .always_fp32 = true}), "router",
-        shape.width, std::ssize(branches_));
+}
+
+// It is trained as a model of its own, so here it is frozen.
+void NluModel::add_classifier(const ModelSpec& spec, UnitRegistry& registry) {
+  if (!spec.frozen_embeddings) {
+    classifier_embeddings_.emplace(
+        registry.add({.name = kClassifierEmbeddings, .trainable = false, .always_fp32 = true}),
+        spec.encoder);
   }
-  for (int index = 0; index < std::ssize(branches_); ++index) add_branch(index, spec, registry);
+  classifier_.emplace(registry, classifier_embeddings_ ? *classifier_embeddings_ : embeddings_,
+                      spec.encoder, spec.encoder.layers, kClassifierLayers, /*trainable=*/false);
 }
 
 std::vector<std::vector<Linear>> NluModel::add_gates(const ModelSpec& spec,
@@ -82,7 +93,7 @@ std::vector<std::vector<Linear>> NluModel::add_gates(const ModelSpec& spec,
                                .branch = index,
                                .always_fp32 = true});
     for (int64_t number = 0; number < spec.expert_layers(); ++number) {
-      gates[number].emplace_back(unit, std::format("layer.{}.gate", shared_layers_ + number),
+      gates[number].emplace_back(unit, std::format("layer.{}.gate", spec.shared_layers + number),
                                  spec.encoder.width, branches_[index].experts());
     }
   }
@@ -92,7 +103,7 @@ std::vector<std::vector<Linear>> NluModel::add_gates(const ModelSpec& spec,
 void NluModel::add_branch(int index, const ModelSpec& spec, UnitRegistry& registry) {
   const EncoderShape& shape = spec.encoder;
   const Branch& labels = branches_[index];
-  Unit& heads = registry.add({.name = "heads." + escape_file_name(labels.name),
+  Unit& heads = registry.add({.name = heads_unit_name(labels),
                               .role = Unit::Role::kHead,
                               .branch = index,
                               .always_fp32 = true});
@@ -104,64 +115,73 @@ void NluModel::add_branch(int index, const ModelSpec& spec, UnitRegistry& regist
                                  .role = Unit::Role::kExpert,
                                  .branch = index,
                                  .expert_number = labels.first_expert + number});
-    for (int64_t layer = shared_layers_; layer < shape.layers; ++layer)
-      levels_[layer].networks.experts.emplace_back(expert, layer, shape);
+    if (spec.whole_encoders) encoders_.add(expert, shape);
+    for (Level& level : levels_)
+      level.networks.experts.emplace_back(expert, spec.shared_layers + level.networks.number,
+                                          shape);
   }
 }
 
-at::Tensor NluModel::trunk(const Pass& pass, const TokenBatch& batch,
-                           const OnGradients& on_gradients) const {
-  at::Tensor states = embeddings_(pass, batch, registry_->precision());
-  for (int64_t layer = 0; layer < shared_layers_; ++layer) {
-    const Level& level = levels_[layer];
-    report_gradients(pass, level.unit, on_gradients);
-    states = level.layer(pass, states, batch.packing, level.networks.experts[0],
-                         layer > 0 || embeddings_.learns());
-  }
-  return states;
+const Router& NluModel::router() const {
+  if (!router_) throw Error("this model has no router");
+  return *router_;
 }
 
 at::Tensor NluModel::router_logits(const Pass& pass, const at::Tensor& states,
                                    const PackingPtr& packing) const {
-  if (!router_) throw Error("this model has no router");
   const at::Tensor kept = convert(pass, dropout(pass, states, packing, "router"), at::kFloat);
-  return (*router_)(pass, mean_pool(pass, kept, packing));
+  return router()(pass, mean_pool(pass, kept, packing));
 }
 
 at::Tensor NluModel::branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
                             const ExpertAccess& access, const OnGradients& on_gradients) const {
+  at::Tensor rows = select_rows(pass.if_needed(trunk_.learns()), states, routed.source_rows);
+  if (!encoders_.empty())
+    rows = encoders_(pass, rows, routed.packing, *access.plan, trunk_.learns());
+  if (!levels_.empty()) rows = run_expert_layers(pass, rows, routed, access, on_gradients);
+  const Pass top = pass.if_needed(learns_below_heads());
+  return convert(top, dropout(top, rows, routed.packing, "heads"), at::kFloat);
+}
+
+at::Tensor NluModel::run_expert_layers(const Pass& pass, at::Tensor rows, const RoutedBatch& routed,
+                                       const ExpertAccess& access,
+                                       const OnGradients& on_gradients) const {
+  const Mixture* mixture = access.mixture;
   std::function<at::Tensor(const Pass&, const at::Tensor&, const ExpertLayer&)> run_experts;
   if (has_gates_) {
-    run_experts = GatedExperts(branches_, top_k_, *access.layout, routed, access.training);
+    run_experts = GatedExperts(branches_, top_k_, *access.layout,
+                               mixture != nullptr ? mixture->copies() : routed, access.training);
   } else {
     run_experts = [runner = ExpertRunner(*access.plan)](const Pass& inner, const at::Tensor& x,
                                                         const ExpertLayer& layer) mutable {
       return runner(inner, x, layer.experts);
     };
   }
-  at::Tensor rows = select_rows(pass, states, routed.source_rows);
-  for (size_t layer = shared_layers_; layer < levels_.size(); ++layer) {
-    const Level& level = levels_[layer];
+  for (const Level& level : levels_) {
+    const auto experts = [&](const Pass& inner, const at::Tensor& x) {
+      if (mixture == nullptr) return run_experts(inner, x, level.networks);
+      return mixture->blend(run_experts(inner, mixture->spread(x), level.networks));
+    };
     report_gradients(pass, level.unit, on_gradients);
-    rows = level.layer(pass, rows, routed.packing, [&](const Pass& inner, const at::Tensor& x) {
-      return run_experts(inner, x, level.networks);
-    });
+    rows = level.layer(pass, rows, routed.packing, experts,
+                       level.networks.number > 0 || trunk_.learns());
   }
-  return convert(pass, dropout(pass, rows, routed.packing, "heads"), at::kFloat);
+  return rows;
 }
 
 at::Tensor NluModel::intent_logits(const Pass& pass, const at::Tensor& states,
                                    const RoutedBatch& routed) const {
-  return run_heads(pass, mean_pool(pass, states, routed.packing), intent_heads_,
-                   routed.route_counts);
+  const at::Tensor pooled = mean_pool(pass.if_needed(learns_below_heads()), states, routed.packing);
+  return run_heads(pass, pooled, intent_heads_, routed.route_counts, learns_below_heads());
 }
 
 at::Tensor NluModel::slot_logits(const Pass& pass, const at::Tensor& states,
                                  const RoutedBatch& routed) const {
-  at::Tensor words = select_rows(pass, states, routed.word_rows);
+  const Pass below = pass.if_needed(learns_below_heads());
+  at::Tensor words = select_rows(below, states, routed.word_rows);
   // Words that share a piece each see its state rotated differently, so their tags can differ.
-  if (routed.word_shifts.defined()) words = rotate_rows(pass, words, routed.word_shifts);
-  return run_heads(pass, words, slot_heads_, routed.word_counts);
+  if (routed.word_shifts.defined()) words = rotate_rows(below, words, routed.word_shifts);
+  return run_heads(pass, words, slot_heads_, routed.word_counts, learns_below_heads());
 }
 
 }  // namespace modex

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/json.h"
-#include "models/nlu/allotment.h"
 
 namespace modex {
 
@@ -15,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, wor
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
-                                   domains, gates, top_k)
+                                   domains, gates, top_k, whole_encoders, router, mixing, fallback)
 
 std::vector<Branch> ModelSpec::branches() const {
   std::vector<Branch> result;
@@ -62,38 +61,45 @@ std::string ModelSpec::describe_gates() const {
   return std::format("top {} of the experts of {}", top_k, listing(counts, 20));
 }
 
-ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
-                    std::vector<Domain> domains) {
-  const bool hybrid = config.architecture == "hybrid";
-  if (hybrid && encoder.layers < 2) {
-    throw InputError("model.architecture is hybrid, which needs an encoder of 2 or more layers");
-  }
-  ModelSpec spec{.architecture = config.architecture,
-                 .encoder_name = config.encoder,
-                 .encoder = encoder,
-                 .shared_layers = hybrid ? (encoder.layers + 1) / 2 : encoder.layers,
-                 .heads_per_domain = hybrid,
-                 .out_of_domain_label = hybrid && config.ood_ratio > 0 && domains.size() > 1,
-                 .frozen_embeddings = config.encoder != "scratch",
-                 .domains = std::move(domains),
-                 .top_k = config.top_k};
-  spec.gates = allot_experts(config, spec);
-  return spec;
+std::optional<int> ModelSpec::find_domain(const std::string& name) const {
+  const auto found = std::ranges::lower_bound(domains, name, {}, &Domain::name);
+  if (found == domains.end() || found->name != name) return std::nullopt;
+  return static_cast<int>(found - domains.begin());
+}
+
+std::vector<std::string> names_of(const std::vector<Domain>& domains) {
+  std::vector<std::string> names(domains.size());
+  std::ranges::transform(domains, names.begin(), &Domain::name);
+  return names;
 }
 
 Json spec_to_json(const ModelSpec& spec) { return spec; }
 
 ModelSpec spec_from_json(const Json& json) {
-  Json whole = {{"gates", Json::array()}, {"top_k", 1}};  // Version 1 has neither.
+  // What earlier versions leave out.
+  Json whole = {{"gates", Json::array()},
+                {"top_k", 1},
+                {"whole_encoders", false},
+                {"router", json.at("heads_per_domain") == true ? "head" : "none"},
+                {"mixing", 1},
+                {"fallback", "experts"}};
   whole.update(json);
   auto spec = whole.get<ModelSpec>();
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
-    return spec.has_experts() && spec.heads_per_domain && gate.families.size() > 1 &&
+    return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&
+           gate.families.size() > 1 &&
            std::ranges::count(spec.domains, gate.domain, &Domain::name) == 1;
   });
   const bool labelled = std::ranges::none_of(
       spec.domains, [](const Domain& domain) { return domain.intents.empty(); });
-  if (!spec.encoder.is_valid() || spec.shared_layers < 0 ||
+  const bool routed_well = spec.heads_per_domain
+                               ? spec.router == "head" || spec.router == ModelSpec::kClassifier ||
+                                     spec.routes_by_statistics()
+                               : spec.router == "none" && !spec.has_experts();
+  const bool mixed_well =
+      spec.mixing == 1 || (spec.mixing > 1 && spec.has_experts() && !spec.whole_encoders);
+  if (!routed_well || !mixed_well || (spec.whole_encoders && spec.shared_layers > 0) ||
+      !spec.encoder.is_valid() || spec.shared_layers < 0 ||
       spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled ||
       !gated_well || spec.top_k < 1) {
     throw InputError("the manifest does not describe a possible model");

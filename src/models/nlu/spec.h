@@ -50,6 +50,10 @@ struct Branch {
 
 /// Everything about a model except its weights and tokenizer. An architecture is just settings.
 struct ModelSpec {
+  /// The router that has an encoder of its own. Also the architecture of that router alone, and how
+  /// the names of its encoder's units begin.
+  static constexpr const char* kClassifier = "classifier";
+
   std::string architecture;
   /// Where the first weights came from.
   std::string encoder_name;
@@ -63,7 +67,18 @@ struct ModelSpec {
   std::vector<Domain> domains;
   std::vector<Gate> gates;
   int top_k = 1;
+  /// Whether an expert has its layers' attention too.
+  bool whole_encoders = false;
+  // As in ModelConfig, but a model without heads per domain has the router "none".
+  std::string router = "none";
+  int mixing = 1;
+  std::string fallback = "experts";
 
+  bool is_classifier() const { return architecture == kClassifier; }
+  bool has_classifier() const { return router == kClassifier && !is_classifier(); }
+  bool routes_by_statistics() const { return router == "prototype" || router == "gmm"; }
+  /// Its place in `domains`, if it is there.
+  std::optional<int> find_domain(const std::string& name) const;
   int64_t expert_layers() const { return encoder.layers - shared_layers; }
   bool has_experts() const { return expert_layers() > 0; }
   std::vector<Branch> branches() const;
@@ -77,8 +92,7 @@ struct ModelSpec {
   bool operator==(const ModelSpec&) const = default;
 };
 
-ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
-                    std::vector<Domain> domains);
+std::vector<std::string> names_of(const std::vector<Domain>& domains);
 
 nlohmann::ordered_json spec_to_json(const ModelSpec& spec);
 ModelSpec spec_from_json(const nlohmann::ordered_json& json);

@@ -29,6 +29,8 @@ class Pass {
 
   /// A pass with the same settings and a record of its own, for one arm of a fork.
   Pass fork() const { return steps_ ? training(dropout_) : inference(); }
+  /// This pass, or else one whose steps are never replayed.
+  Pass if_needed(bool gradient_needed) const { return gradient_needed ? *this : fork(); }
   double dropout() const { return dropout_; }
 
   void record(Step step) const {

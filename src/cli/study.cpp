@@ -1,0 +1,100 @@
+#include "cli/study.h"
+
+#include <iostream>
+#include <memory>
+#include <set>
+
+#include "cli/commands.h"
+#include "cli/study_queue.h"
+#include "core/log.h"
+#include "core/signals.h"
+#include "core/stopwatch.h"
+#include "parallel/backends/mpi_session.h"
+
+namespace modex {
+namespace {
+
+void prepare_sources(const StudyFile& study, const std::vector<Chain>& chains) {
+  std::set<std::vector<std::string>> prepared;
+  for (const Chain& chain : chains) {
+    for (const Cell& cell : chain.cells) {
+      const RunConfig& config = cell.config;
+      const std::vector<std::string> sources = {config.data.path, config.data.fetch,
+                                                config.model.encoder, config.train.start_from};
+      if (prepared.insert(sources).second) run_prepare({study.base, cell.overrides});
+    }
+  }
+}
+
+void list_or_prepare(const StudyArguments& arguments) {
+  const StudyFile study = read_study_file(arguments.config);
+  const std::vector<Chain> chains = chains_of_task(
+      plan_study(study, arguments.overrides, arguments.out), arguments.task, arguments.tasks);
+  if (arguments.prepare) prepare_sources(study, chains);
+  if (!arguments.list) return;
+  for (const Chain& chain : chains) std::cout << chain.describe() << '\n';
+}
+
+/// What only rank 0 knows of a running study.
+struct Director {
+  Director(const StudyArguments& arguments, const std::vector<Chain>& all, std::vector<Chain> own)
+      : folder(arguments.out, all),
+        queue(folder, std::move(own)),
+        budget_minutes(all.front().cells.front().config.train.stop_after_minutes) {}
+
+  StudyFolder folder;
+  StudyQueue queue;
+  double budget_minutes;
+};
+
+std::unique_ptr<Director> open_study(const StudyArguments& arguments) {
+  const std::vector<Chain> all =
+      plan_study(read_study_file(arguments.config), arguments.overrides, arguments.out);
+  return std::make_unique<Director>(arguments, all,
+                                    chains_of_task(all, arguments.task, arguments.tasks));
+}
+
+int run_cell(MpiSession& session, const CellJob& job) {
+  const int status =
+      job.model.empty()
+          ? run_train(session, {job.config, job.out, job.overrides})
+          : run_update(session, {.model = job.model, .out = job.out, .overrides = job.overrides});
+  std::cout.flush();
+  // A cell's own deadline is for its steps, not for the next one's downloads or the report.
+  session.set_timeout(ParallelConfig{}.timeout_seconds);
+  return status;
+}
+
+}  // namespace
+
+int run_study(MpiSession& session, const StudyArguments& arguments) {
+  const Stopwatch command;
+  Channel& channel = session.world().channel();
+  if (arguments.list || arguments.prepare) {
+    if (channel.is_root()) list_or_prepare(arguments);
+    return 0;
+  }
+
+  const auto director = channel.is_root() ? open_study(arguments) : nullptr;
+  const double budget = channel.from_root("the study", [&] { return director->budget_minutes; });
+  for (;;) {
+    CellJob job = channel.from_root("the next cell", [&] { return director->queue.next(); });
+    if (job.out.empty()) break;
+    const double minutes_left =
+        channel.from_root("the time", [&] { return budget - command.seconds() / 60; });
+    int64_t stopping = stop_signalled() || (budget > 0 && minutes_left <= 0) ? 1 : 0;
+    channel.sum({&stopping, 1}, "the ranks to agree on the next cell");
+    if (budget > 0)
+      job.overrides.push_back(std::format("train.stop_after_minutes={}", minutes_left));
+    if (const int status = stopping > 0 ? kStoppedStatus : run_cell(session, job); status != 0) {
+      if (director) note("the study has stopped; the same command resumes it");
+      return status;
+    }
+  }
+  if (!director) return 0;
+  director->folder.write_report();
+  note(std::format("the report is in {}", (director->folder.path() / "report.html").string()));
+  return 0;
+}
+
+}  // namespace modex

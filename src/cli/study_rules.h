@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/study_file.h"
+
+namespace modex {
+
+/// Throws an InputError if the study's parts and the command line's `overrides` contradict each
+/// other, so that a label would not say what ran, or if there are too many cells.
+void check_study(const StudyFile& study, const std::vector<std::string>& overrides);
+
+/// The part of `key=value` before the sign.
+std::string key_of(const std::string& assignment);
+
+}  // namespace modex

@@ -1,0 +1,147 @@
+#include <iostream>
+
+#include "checkpoint/manifest.h"
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "cli/job.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/log.h"
+
+namespace modex {
+namespace {
+
+/// Those that the model has kept. One of an earlier format has none, but its run folder may.
+Settings inherited_settings(const ModelDescription& base, const fs::path& folder) {
+  Settings settings = base.settings;
+  if (const fs::path run = folder.parent_path() / "run.json"; settings.empty() && fs::exists(run))
+    settings = read_json(run, [](const Json& json) { return json.at("settings").get<Settings>(); });
+  settings.erase("train.start_from");
+  const ModelSpec& spec = base.spec;
+  settings["model.architecture"] = spec.architecture;
+  settings["model.encoder"] = spec.encoder_name;
+  if (spec.heads_per_domain) settings["model.router"] = spec.router;
+  if (!spec.frozen_embeddings) {
+    settings["model.scratch.layers"] = std::to_string(spec.encoder.layers);
+    settings["model.scratch.width"] = std::to_string(spec.encoder.width);
+    settings["model.scratch.heads"] = std::to_string(spec.encoder.heads);
+    settings["model.scratch.inner_width"] = std::to_string(spec.encoder.inner_width);
+  }
+  return settings;
+}
+
+Settings structure_of(const RunConfig& config) {
+  Settings settings = result_settings(config);
+  std::erase_if(settings, [](const auto& setting) {
+    return std::ranges::none_of(
+        std::array{"model.architecture", "model.router", "model.scratch.", "model.expert",
+                   "model.top_k", "train.start_from"},
+        [&](const char* start) { return setting.first.starts_with(start); });
+  });
+  // A pretrained one may have moved.
+  settings["model.encoder"] = config.model.encoder == "scratch" ? "scratch" : "pretrained";
+  return settings;
+}
+
+RunConfig load_update_config(const Settings& inherited, const UpdateArguments& arguments) {
+  std::vector<std::string> overrides = arguments.overrides;
+  if (!arguments.data.empty()) overrides.push_back("data.path=" + arguments.data);
+  const RunConfig before = config_from(inherited, {});
+  RunConfig config = config_from(inherited, overrides);
+  const std::vector<std::string> changes =
+      differences_between(structure_of(before), structure_of(config));
+  if (!changes.empty())
+    throw InputError("an update cannot change the model's structure: {}", listing(changes));
+  if (before.model.ood_ratio == 0 && config.model.ood_ratio > 0)
+    throw InputError("an update cannot add the out-of-domain label; model.ood_ratio must stay 0");
+  return config;
+}
+
+void check_out(const fs::path& model, const fs::path& out) {
+  const fs::path within = fs::weakly_canonical(fs::absolute(out)).lexically_relative(model);
+  if (!out.empty() && *within.begin() != "..")
+    throw InputError("--out {} is inside the model, which an update leaves as it is", out.string());
+}
+
+/// What suits a few domains on frozen layers, in the keys that the user has not set.
+RunConfig for_minor_update(RunConfig config, const std::vector<std::string>& overrides,
+                           int64_t rows) {
+  constexpr int64_t kStepsPerEpoch = 16;
+  constexpr int64_t kSmallestBatch = 4;
+  const auto is_given = [&](const std::string& key) {
+    return std::ranges::any_of(
+        overrides, [&](const std::string& text) { return text.starts_with(key + "="); });
+  };
+  // A masked utterance would have to pass the shared layers again.
+  if (!is_given("train.piece_masking")) config.train.piece_masking = 0;
+  if (!is_given("train.batch_size")) {
+    config.train.batch_size = static_cast<int>(
+        std::min<int64_t>(config.train.batch_size,
+                          std::max(kSmallestBatch, (rows + kStepsPerEpoch - 1) / kStepsPerEpoch)));
+  }
+  return config;
+}
+
+Job job_for(const RunConfig& config, const UpdateArguments& arguments, const ModelDescription& base,
+            const std::vector<DomainChange>& changes, Corpus& corpus) {
+  if (!base.spec.heads_per_domain) {
+    const std::vector<std::string> absent = absent_domains(base.spec, corpus.survey.domains);
+    if (!absent.empty())
+      throw InputError("a dense model is trained again on all its domains, but the data lacks: {}",
+                       listing(absent));
+    return major_job(config, arguments.out, corpus);
+  }
+  const MinorUpdate update = MinorUpdate::plan(arguments.model, base.spec, changes, corpus);
+  const auto plan = [=, &corpus](const RunConfig& started) {
+    return update_blueprint(started, base, update, corpus.service.channel());
+  };
+  return {for_minor_update(config, arguments.overrides, update.rows()), arguments.out, plan,
+          config};
+}
+
+}  // namespace
+
+int run_update(MpiSession& session, const UpdateArguments& arguments) {
+  const Stopwatch clock;
+  Channel& channel = session.world().channel();
+  ModelDescription base = ModelDescription::read(arguments.model);
+  if (base.spec.is_classifier())
+    throw InputError("{} is only a domain classifier", arguments.model);
+  const fs::path model = fs::canonical(arguments.model);
+  check_out(model, arguments.out);
+  base.settings = inherited_settings(base, model);
+  if (channel.is_root() && !base.settings.contains("train.learning_rate"))
+    note(
+        "warning: the model has not kept its training settings, so those not given take their "
+        "defaults");
+  const RunConfig config =
+      share_config(channel, [&] { return load_update_config(base.settings, arguments); });
+  const Runtime runtime(session, config);
+  Corpus corpus(config.data, runtime.site().world->channel());
+
+  const std::vector<DomainChange> changes =
+      find_changes(base.spec, corpus.survey.domains, arguments.retrain);
+  if (changes.empty()) {
+    if (channel.is_root())
+      std::cout << std::format(
+          "no change: {} was trained on these rows already, so nothing is trained or written\n",
+          arguments.model);
+    return 0;
+  }
+  Job job = job_for(config, arguments, base, changes, corpus);
+  job.notes["update"] = {{"base", model.string()}, {"domains", Json::array()}};
+  std::vector<std::string> names;
+  for (const DomainChange& change : changes) {
+    names.push_back(change.name);
+    job.notes["update"]["domains"].push_back({{"name", change.name}, {"reason", change.reason}});
+    if (channel.is_root()) note(std::format("update: {} ({})", change.name, change.reason));
+  }
+  job.config.facts = {{"the updated model", sha256_of_file(Manifest::path_in(model)).substr(0, 16)},
+                      {"the updated domains", listing(names, names.size())}};
+  const auto folder = open_run_folder(channel, arguments.out, job.config);
+  const int status = run_job({&session, &runtime, &corpus, clock}, std::move(job), folder.get());
+  print_scores(folder.get());
+  return status;
+}
+
+}  // namespace modex

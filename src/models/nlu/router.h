@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "models/nlu/spec.h"
+#include "models/ops/linear.h"
+
+namespace modex {
+
+/// Each domain's count of pooled states, and their sums and sums of squares.
+class DomainStatistics {
+ public:
+  DomainStatistics(int64_t domains, int64_t width, at::Device device);
+
+  /// pooled: [utterances, width]. domains: [utterances] int64.
+  void add(const at::Tensor& pooled, const at::Tensor& domains) const;
+  /// Makes them those of all ranks together.
+  void sum_over(Communicator& world) const;
+
+  // [domains, width], in fp32. Only the rows of the domains that were seen have a meaning.
+  at::Tensor means() const;
+  /// Drawn towards their domain's mean variance, the more so the fewer its utterances.
+  at::Tensor variances() const;
+
+ private:
+  at::Tensor mean_of(int64_t power) const;
+
+  int64_t width_;
+  at::Tensor sums_;  // [domains, 1 + 2 * width] fp64
+};
+
+// Both give [utterances, domains], up to a constant for each utterance.
+/// Minus the squared distances.
+at::Tensor prototype_logits(const at::Tensor& pooled, const at::Tensor& means);
+/// A mixture of one diagonal Gaussian for each domain, weighted by the domains' sizes.
+at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
+                          const at::Tensor& variances, const std::vector<Domain>& domains);
+
+/// Scores the domains from an utterance's mean state. Each of its tensors has a row per domain.
+class Router {
+ public:
+  static constexpr const char* kUnit = "router";
+
+  Router(const ModelSpec& spec, UnitRegistry& registry);
+
+  /// [utterances, width] to [utterances, domains].
+  at::Tensor operator()(const Pass& pass, const at::Tensor& pooled) const;
+
+  bool learns() const { return head_ && head_->weight->grad.defined(); }
+  /// Not for prototypes and mixtures.
+  const Linear& head() const;
+  /// Sets the prototypes or Gaussians of these domains: [count] int64.
+  void fit(const DomainStatistics& statistics, const at::Tensor& domains) const;
+
+ private:
+  std::vector<Domain> domains_;
+  std::optional<Linear> head_;
+  const Parameter* means_ = nullptr;
+  const Parameter* variances_ = nullptr;
+};
+
+}  // namespace modex

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "train/portions.h"
+
+// Setting a router from its trunk's output, without training that trunk. All ranks call these
+// together. The first two return the operations that they took on all ranks.
+namespace modex {
+
+/// The prototypes or Gaussians of these domains, or of all if none is named, from their training
+/// rows.
+int64_t fit_statistics(const ShardedModel& model, DatasetService& service,
+                       const std::vector<std::string>& domains);
+
+/// A linear head, from the training rows and `others`, which stand in for the domains that have
+/// none. It is held near its present weights, which know more rows than these may be.
+int64_t refit_head(const ShardedModel& model, DatasetService& service,
+                   std::span<const Utterance> others);
+
+/// How often each kind of statistics would find the right domain.
+struct LayerAccuracy {
+  double prototype = 0;
+  double mixture = 0;
+};
+/// For the embeddings and each shared layer: fitted on the training rows, scored on `split`.
+std::vector<LayerAccuracy> probe_layers(const ShardedModel& model, DatasetService& service,
+                                        Split split);
+
+}  // namespace modex

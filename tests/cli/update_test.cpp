@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <sstream>
+
+#include "core/files.h"
+#include "infer/predict.h"
+#include "support/process.h"
+
+namespace modex {
+namespace {
+
+using testing::HasSubstr;
+using Names = std::vector<std::string>;
+
+/// Every file's bytes, by relative path.
+std::map<std::string, std::string> contents_of(const fs::path& folder) {
+  std::map<std::string, std::string> contents;
+  for (const std::string& file : files_in(folder)) contents[file] = read_file(folder / file);
+  return contents;
+}
+
+/// The first model lacks the intent lists_remove and the domain music.
+class Update : public ProgramTest {
+ protected:
+  /// The example corpus's rows that mention one of `wanted`, and none of `unwanted`.
+  fs::path corpus(const std::string& name, const Names& wanted, const Names& unwanted = {}) const {
+    std::istringstream lines(read_file(example_corpus()));
+    std::string kept;
+    for (std::string line; std::getline(lines, line);) {
+      const auto mentioned = [&](const std::string& label) {
+        return line.find('"' + label) != std::string::npos;
+      };
+      if (std::ranges::any_of(wanted, mentioned) && std::ranges::none_of(unwanted, mentioned))
+        kept += line + "\n";
+    }
+    return folder.write(name + ".jsonl", kept);
+  }
+
+  void train_base(Arguments overrides) const {
+    overrides.insert(overrides.begin(),
+                     {"data.path=" + old_rows.string(), "train.epochs=3", "train.batch_size=16",
+                      "model.scratch.width=32", "model.scratch.inner_width=64"});
+    succeed(1, training(overrides));
+  }
+
+  Arguments updating(const fs::path& data, const std::string& out,
+                     const Arguments& more = {}) const {
+    Arguments arguments = {"update", base, "--data", data, "--out", folder / out};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return arguments;
+  }
+
+  static std::string refusal(const Arguments& arguments) {
+    const Finished result = run_modex(1, arguments);
+    EXPECT_EQ(result.status, 2) << result.err;
+    return result.err;
+  }
+
+  /// Answers with every bit of their confidences.
+  static std::string answers_in(const fs::path& model, const std::string& domain) {
+    const auto alone = make_local_communicator();
+    const Names texts = {"wake me at six am", "will it rain on monday", "dim the kitchen lights"};
+    std::string answers;
+    for (const Prediction& answer : predict(*ShardedModel::load(model, {alone.get()}), texts, {},
+                                            Names(texts.size(), domain))) {
+      EXPECT_EQ(answer.parse.domain, domain);
+      answers += to_json_line(answer) + std::format("{:a}\n", answer.intent_confidence);
+    }
+    return answers;
+  }
+
+  /// The share of an intent's test rows that a run's model gives that intent.
+  double recall(const std::string& out, const std::string& intent) const {
+    const Json evaluation = read_json(folder / out / "evaluation.json");
+    for (const Json& row : evaluation.at("intents")) {
+      if (row.at("intent") == intent)
+        return row.at("intent_right").get<double>() / row.at("count").get<double>();
+    }
+    return 0;
+  }
+
+  /// The old files that an update has changed, apart from its records.
+  Names changed_units(const std::string& out) const {
+    Names changed;
+    for (const auto& [file, bytes] : contents_of(base / "units")) {
+      if (read_file(folder / out / "model/units" / file) != bytes)
+        changed.push_back(fs::path(file).stem());
+    }
+    return changed;
+  }
+
+  fs::path base = run / "model";
+  fs::path old_rows = corpus("old", {""}, {"lists_remove", "music"});
+  fs::path team_rows = corpus("team", {"lists", "music"});
+};
+
+class UpdateOf : public Update, public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Modular, UpdateOf,
+                         testing::Values("sue", "hybrid", "prototype", "moe", "individual"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(UpdateOf, LearnsAnIntentAndADomainAndLeavesTheRestByteIdentical) {
+  train_base({"model.architecture=" + GetParam()});
+  const auto before = contents_of(base);
+  // On 3 ranks from the teams' own file; on 1 from all rows, which also retrains a classifier.
+  for (const auto& [ranks, data] : {std::pair(3, team_rows), {1, example_corpus()}}) {
+    const std::string out = std::format("on-{}", ranks);
+    const Finished result = succeed(ranks, updating(data, out, {"train.epochs=5"}));
+    EXPECT_THAT(result.err, HasSubstr("new intent lists_remove"));
+    EXPECT_THAT(result.err, HasSubstr("music (new domain"));
+    EXPECT_GT(recall(out, "lists_remove"), 0.5);
+    EXPECT_GT(recall(out, "music_play"), 0.5);
+
+    Names changed = changed_units(out);
+    const auto of_classifier = std::erase_if(
+        changed, [](const std::string& unit) { return unit.starts_with("classifier."); });
+    EXPECT_EQ(of_classifier > 0, ranks == 1 && GetParam() != "hybrid" && GetParam() != "prototype");
+    Names expected = {"expert.lists.0", "heads.lists", "router"};
+    if (GetParam() == "sue") expected.erase(expected.begin());
+    EXPECT_EQ(changed, expected);
+    for (const char* domain : {"alarm", "lights", "weather"})
+      EXPECT_EQ(answers_in(folder / out / "model", domain), answers_in(base, domain));
+  }
+  EXPECT_EQ(contents_of(base), before);
+}
+
+TEST_F(Update, ResumesExactlyAndNeitherRanksNorReuseChangeItsLosses) {
+  train_base({"model.router=gmm"});
+  succeed(2, updating(team_rows, "whole"));
+  succeed(2, updating(team_rows, "parts", {"train.stop_after_steps=21"}));
+  EXPECT_THAT(refusal(updating(example_corpus(), "parts")), HasSubstr("other data"));
+  succeed(2, updating(team_rows, "parts"));
+  EXPECT_EQ(contents_of(folder / "parts/model"), contents_of(folder / "whole/model"));
+
+  succeed(1,
+          updating(team_rows, "plain", {"train.reuse_megabytes=0", "train.stop_after_steps=20"}));
+  run = folder / "whole";
+  const std::vector<double> expected = losses();
+  run = folder / "plain";
+  const std::vector<double> plain = losses();
+  EXPECT_THAT(plain, testing::Pointwise(testing::DoubleNear(1e-4),
+                                        std::vector(expected.begin(), expected.begin() + 20)));
+}
+
+TEST_F(Update, TrainsOnlyWhatChangedOrIsNamedAndRefusesWhatItCannotDo) {
+  train_base({});
+  EXPECT_THAT(succeed(2, updating(old_rows, "none")).out, HasSubstr("no change"));
+  EXPECT_FALSE(fs::exists(folder / "none"));
+
+  EXPECT_THAT(succeed(1, updating(corpus("fewer", {"alarm"}, {"alarm_query"}), "fewer")).err,
+              HasSubstr("removed intent alarm_query"));
+  EXPECT_GT(recall("fewer", "alarm_set"), 0.5);
+
+  EXPECT_THAT(refusal(updating(team_rows, "bad", {"--retrain", "alarm"})),
+              HasSubstr("only of: lists, music"));
+  EXPECT_THAT(refusal(updating(team_rows, "bad", {"model.router=gmm"})),
+              HasSubstr("cannot change the model's structure"));
+  EXPECT_THAT(refusal(updating(team_rows, "run/model/new")), HasSubstr("inside the model"));
+
+  succeed(1, {"grow", base, "--experts", "lights=2", "--out", folder / "grown"});
+  base = folder / "grown";
+  succeed(2, updating(old_rows, "again", {"--retrain", "lights", "train.epochs=1"}));
+  EXPECT_THAT(changed_units("again"), testing::ElementsAre("expert.lights.0", "expert.lights.1",
+                                                           "gate.lights", "heads.lights"));
+
+  fs::remove(base / "samples.json");
+  EXPECT_THAT(refusal(updating(team_rows, "bad")), HasSubstr("no texts of 'alarm'"));
+  EXPECT_FALSE(fs::exists(folder / "bad"));
+}
+
+TEST_F(Update, TrainsDenseAgainFromTheStartAndNeedsAllDomains) {
+  train_base({"model.architecture=dense", "train.epochs=1"});
+  EXPECT_THAT(refusal(updating(team_rows, "bad")),
+              HasSubstr("the data lacks: alarm, lights, weather"));
+  succeed(1, updating(example_corpus(), "again"));
+  run = folder / "fresh";
+  train_base(
+      {"model.architecture=dense", "train.epochs=1", "data.path=" + example_corpus().string()});
+  EXPECT_EQ(contents_of(folder / "again/model"), contents_of(run / "model"));
+}
+
+TEST_F(Update, TakesAModelOfTheFirstFormat) {
+  base = source_folder() / "tests/fixtures/version-1/model";
+  const Finished result =
+      succeed(1, updating(corpus("music", {"music_play"}), "new", {"train.epochs=1"}));
+  EXPECT_THAT(result.err, HasSubstr("has not kept its training settings"));
+  EXPECT_THAT(changed_units("new"), testing::Not(testing::Contains(testing::StartsWith("layer"))));
+}
+
+TEST_F(Update, ImpossibleSettingsAreRefusedBeforeTraining) {
+  EXPECT_THAT(refusal(training({"model.architecture=moe", "model.router=prototype"})),
+              HasSubstr("moe shares no layer"));
+  EXPECT_THAT(refusal(training({"model.architecture=sue", "model.mixing=2"})),
+              HasSubstr("no feed-forward experts"));
+  EXPECT_THAT(refusal(training({"data.timestep=5"})), HasSubstr("from 0 to 4, or all"));
+  EXPECT_THAT(refusal(training({"data.timestep=0", "data.path=" + team_rows.string()})),
+              HasSubstr("too small"));
+  EXPECT_FALSE(fs::exists(run));
+}
+
+}  // namespace
+}  // namespace modex

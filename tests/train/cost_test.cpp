@@ -1,0 +1,61 @@
+#include "train/cost.h"
+
+#include "models/nlu/architecture.h"
+#include "models/nlu/model.h"
+#include "support/files.h"
+#include "support/small_model.h"
+
+namespace modex {
+namespace {
+
+/// On XLM-R base, with 18 domains of about SLURP's numbers of labels.
+Footprint footprint(const ModelConfig& config) {
+  const EncoderShape xlmr{.vocabulary = 250'002,
+                          .width = 768,
+                          .layers = 12,
+                          .heads = 12,
+                          .inner_width = 3072,
+                          .positions = 514,
+                          .first_position = 2};
+  std::vector<Domain> domains;
+  for (char name = 'a'; name < 'a' + 18; ++name)
+    domains.push_back({{name}, {"1", "2", "3"}, {"1", "2", "3", "4", "5", "6", "7", "8"}});
+  const ModelSpec spec = make_spec(config, xlmr, domains);
+  UnitRegistry registry;
+  const NluModel model(spec, registry);
+  return footprint_of(spec, registry);
+}
+
+TEST(Cost, XlmrGivesThePapersMemoryRatiosAndSharedShares) {
+  const auto dense = static_cast<double>(footprint({.architecture = "dense"}).inference_parameters);
+  EXPECT_NEAR(dense, 85.1e6, 0.1e6);
+  const auto ratio = [&](const ModelConfig& config) {
+    return std::lround(static_cast<double>(footprint(config).inference_parameters) / dense);
+  };
+  EXPECT_EQ(ratio({.architecture = "sue"}), 2);
+  EXPECT_EQ(ratio({.architecture = "prototype"}), 7);
+  EXPECT_EQ(ratio({.architecture = "hybrid", .router = "classifier"}), 8);
+  // The paper's 14 counts a 19th set of feed-forward networks.
+  EXPECT_EQ(ratio({.architecture = "moe"}), 13);
+  EXPECT_EQ(ratio({.architecture = "individual"}), 19);
+
+  EXPECT_NEAR(footprint({.architecture = "hybrid"}).shared_share, 0.666, 0.002);
+  EXPECT_NEAR(footprint({.architecture = "moe"}).shared_share, 0.333, 0.002);
+  EXPECT_EQ(footprint({.architecture = "individual"}).shared_share, 0);
+  EXPECT_EQ(footprint({.architecture = "dense"}).shared_share, 1);
+}
+
+TEST(Cost, AMinorUpdateCountsNoWorkForWhatIsFrozen) {
+  const Example example{.ids = {1, 2, 3, 4, 5}};
+  // Forward, for 5 tokens of width 24 and inner width 40.
+  constexpr int64_t kMaps = int64_t{2} * 5 * 4 * 24 * 24;
+  constexpr int64_t kPairs = int64_t{2} * 5 * 5 * 2 * 24;
+  constexpr int64_t kNetwork = int64_t{2} * 5 * 2 * 24 * 40;
+  EXPECT_EQ(encoder_flops(small_spec(), example, false), (kMaps + kPairs + kNetwork) * 3 * 4);
+  EXPECT_EQ(encoder_flops(small_spec(), example, true),
+            (kMaps + kPairs + (3 * kNetwork)) + ((2 * kMaps) + (3 * kPairs) + (3 * kNetwork)));
+  EXPECT_EQ(encoder_flops(small_spec("sue"), example, true), 0);
+}
+
+}  // namespace
+}  // namespace modex
