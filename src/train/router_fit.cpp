@@ -3,7 +3,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/linalg_inv.h>
 
-#include "core/log.h"
+
 #include "core/random.h"
 #include "core/tensors.h"
 
@@ -23,7 +23,7 @@ struct Regression {
 /// bound on the curvature gives a safe step, so there is no learning rate, and Nesterov's momentum
 /// makes up for its caution.
 at::Tensor regress(const Regression& rows, const at::Tensor& start, Communicator& world) {
-  const double kPull = std::stod(environment("PULL").value_or("1e-3"));
+  constexpr double kPull = 1e-3;
   const at::Tensor weighted = rows.inputs.mul(rows.weights);
   const at::Tensor bound = weighted.t().mm(rows.inputs).mul_(0.5);
   world.all_reduce(bound.view(-1), "the router's statistics")->wait();
