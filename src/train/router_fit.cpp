@@ -3,7 +3,6 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/linalg_inv.h>
 
-
 #include "core/random.h"
 #include "core/tensors.h"
 
