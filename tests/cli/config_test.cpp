@@ -63,7 +63,7 @@ TEST_F(Config, ExpertsAreSetForAllOrByDomain) {
   EXPECT_EQ(load(config_to_yaml(config)).model.experts_of_domain, expected);
   EXPECT_EQ(load("model: {experts_per_domain: 2}").model.experts_per_domain, 2);
   EXPECT_THAT(error_for("", {"model.experts_per_domain.a=0"}), HasSubstr("from 1 to 256, or auto"));
-  EXPECT_THAT(config_differences(result_settings(config), {}), testing::SizeIs(4));
+  EXPECT_THAT(config_differences(result_settings(config), load("")), testing::SizeIs(4));
 }
 
 TEST_F(Config, MistakesNameTheKeyAndTheLine) {
@@ -75,7 +75,7 @@ TEST_F(Config, MistakesNameTheKeyAndTheLine) {
               HasSubstr("train.epochs is '2.5', but must be a whole number"));
   EXPECT_THAT(error_for("", {"model.dropout=nan"}), HasSubstr("model.dropout"));
   EXPECT_THAT(error_for("", {"train.batch_size=0"}), HasSubstr("train.batch_size"));
-  EXPECT_THAT(error_for("", {"model.architecture=big"}), HasSubstr("dense, hybrid"));
+  EXPECT_THAT(error_for("", {"model.architecture=big"}), HasSubstr("dense, sue, hybrid"));
   EXPECT_THAT(error_for("", {"data.path="}), HasSubstr("key=value"));
   EXPECT_THAT(error_for("", {"train.epochs"}), HasSubstr("key=value"));
   EXPECT_THAT(error_for("", {"model.scratch.heads=5"}), HasSubstr("multiple of"));
@@ -89,8 +89,10 @@ TEST_F(Config, MistakesNameTheKeyAndTheLine) {
 TEST(ShippedConfigs, AllLoad) {
   const std::vector<std::string> names = files_in(source_folder() / "configs");
   EXPECT_GE(names.size(), 4);
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
+    if (name.starts_with("study-")) continue;  // Study.TheShippedStudiesPlan has these.
     EXPECT_NO_THROW(load_config(source_folder() / "configs" / name)) << name;
+  }
 }
 
 TEST(ConfigReference, ListsEveryKey) {
