@@ -94,14 +94,16 @@ class ConfigReader {
   std::set<std::string> seen_;
 };
 
+fs::path full_path(const std::string& path, const fs::path& base) {
+  // A shell leaves the tilde of key=~/file alone.
+  return path.starts_with("~/") ? fs::path(environment("HOME").value_or("~")) / path.substr(2)
+                                : base / path;
+}
+
 /// `path` made absolute if it exists under `base`, or else as it was.
 std::string resolved(const std::string& path, const fs::path& base) {
-  // A shell leaves the tilde of key=~/file alone.
-  const fs::path full = path.starts_with("~/")
-                            ? fs::path(environment("HOME").value_or("~")) / path.substr(2)
-                            : base / path;
   std::error_code absent;
-  const fs::path real = fs::canonical(full, absent);
+  const fs::path real = fs::canonical(full_path(path, base), absent);
   return path.empty() || absent ? path : real.string();
 }
 
@@ -119,7 +121,8 @@ bool is_gone_path(const std::string& earlier, const std::string& typed) {
 void resolve_paths(RunConfig& config, const fs::path& base) {
   config.data.path = resolved(config.data.path, base);
   config.train.start_from = resolved(config.train.start_from, base);
-  config.train.classifiers = resolved(config.train.classifiers, base);
+  if (std::string& folder = config.train.classifiers; !folder.empty())
+    folder = full_path(folder, base).lexically_normal();  // It need not exist yet.
   if (config.model.encoder != "scratch")
     config.model.encoder = resolved(config.model.encoder, base);
 }

@@ -117,8 +117,12 @@ int train_to_end(const Workplace& place, const Job& job, const RunFolder* folder
   const Shelf shelf(job.out);
   const Outcome outcome = train_and_report(task, job.config, shelf, folder, place.clock);
   if (!outcome.finished()) {
-    if (folder != nullptr) write_run_report(job.out);
-    if (folder != nullptr) announce_stop(outcome, shelf);
+    if (folder != nullptr) {
+      write_run_report(job.out);
+      if (outcome.progress.best_epoch == 0 && task.fits_router_each_epoch())
+        note("warning: this router is fitted after each epoch, so the model cannot route yet");
+      announce_stop(outcome, shelf);
+    }
     return outcome.reason == Reason::kStepLimit ? 0 : kStoppedStatus;
   }
   Assessment results = assess(task, *place.corpus, job.config, outcome.progress, shelf);

@@ -10,6 +10,7 @@
 #include "core/signals.h"
 #include "core/stopwatch.h"
 #include "parallel/backends/mpi_session.h"
+#include "train/loop.h"
 
 namespace modex {
 namespace {
@@ -54,11 +55,18 @@ std::unique_ptr<Director> open_study(const StudyArguments& arguments) {
                                     chains_of_task(all, arguments.task, arguments.tasks));
 }
 
-int run_cell(MpiSession& session, const CellJob& job) {
-  const int status =
-      job.model.empty()
-          ? run_train(session, {job.config, job.out, job.overrides})
-          : run_update(session, {.model = job.model, .out = job.out, .overrides = job.overrides});
+/// Adds the cell to `diverged` if it does, which a search over learning rates must outlive.
+int run_cell(MpiSession& session, const CellJob& job, std::vector<std::string>& diverged) {
+  int status = 0;
+  try {
+    status =
+        job.model.empty()
+            ? run_train(session, {job.config, job.out, job.overrides})
+            : run_update(session, {.model = job.model, .out = job.out, .overrides = job.overrides});
+  } catch (const Diverged& error) {
+    if (session.world().channel().is_root()) note(std::format("warning: {}", error.what()));
+    diverged.push_back(job.out);
+  }
   std::cout.flush();
   // A cell's own deadline is for its steps, not for the next one's downloads or the report.
   session.set_timeout(ParallelConfig{}.timeout_seconds);
@@ -77,6 +85,7 @@ int run_study(MpiSession& session, const StudyArguments& arguments) {
 
   const auto director = channel.is_root() ? open_study(arguments) : nullptr;
   const double budget = channel.from_root("the study", [&] { return director->budget_minutes; });
+  std::vector<std::string> diverged;
   for (;;) {
     CellJob job = channel.from_root("the next cell", [&] { return director->queue.next(); });
     if (job.out.empty()) break;
@@ -86,7 +95,8 @@ int run_study(MpiSession& session, const StudyArguments& arguments) {
     channel.sum({&stopping, 1}, "the ranks to agree on the next cell");
     if (budget > 0)
       job.overrides.push_back(std::format("train.stop_after_minutes={}", minutes_left));
-    if (const int status = stopping > 0 ? kStoppedStatus : run_cell(session, job); status != 0) {
+    if (const int status = stopping > 0 ? kStoppedStatus : run_cell(session, job, diverged);
+        status != 0) {
       if (director) note("the study has stopped; the same command resumes it");
       return status;
     }
@@ -94,6 +104,7 @@ int run_study(MpiSession& session, const StudyArguments& arguments) {
   if (!director) return 0;
   director->folder.write_report();
   note(std::format("the report is in {}", (director->folder.path() / "report.html").string()));
+  if (!diverged.empty()) throw Error("training diverged in {}", listing(diverged));
   return 0;
 }
 

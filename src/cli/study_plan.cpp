@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "models/nlu/architecture.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -117,6 +118,7 @@ class ChainPlanner {
       Overrides all = cell.overrides;
       all.push_back(classifiers_);
       cell.config = load_config(study_->base, all);
+      if (cell.config.train.start_from.empty()) check_architecture(cell.config.model);
       cells.push_back(std::move(cell));
     }
     return cells;

@@ -3,6 +3,7 @@
 #include "checkpoint/manifest.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/config_keys.h"
 #include "cli/job.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -11,12 +12,8 @@
 namespace modex {
 namespace {
 
-/// Those that the model has kept. One of an earlier format has none, but its run folder may.
-Settings inherited_settings(const ModelDescription& base, const fs::path& folder) {
+Settings inherited_settings(const ModelDescription& base) {
   Settings settings = base.settings;
-  if (const fs::path run = folder.parent_path() / "run.json"; settings.empty() && fs::exists(run))
-    settings = read_json(run, [](const Json& json) { return json.at("settings").get<Settings>(); });
-  settings.erase("train.start_from");
   const ModelSpec& spec = base.spec;
   settings["model.architecture"] = spec.architecture;
   settings["model.encoder"] = spec.encoder_name;
@@ -82,6 +79,15 @@ RunConfig for_minor_update(RunConfig config, const std::vector<std::string>& ove
   return config;
 }
 
+/// A classifier serves all domains, so what suits one team's rows must not shape it.
+RunConfig for_classifier(RunConfig config, const Settings& inherited) {
+  for (const ConfigKey& key : config_keys(config)) {
+    if (key.name.starts_with("train.") && inherited.contains(key.name))
+      key.set(inherited.at(key.name));
+  }
+  return config;
+}
+
 Job job_for(const RunConfig& config, const UpdateArguments& arguments, const ModelDescription& base,
             const std::vector<DomainChange>& changes, Corpus& corpus) {
   if (!base.spec.heads_per_domain) {
@@ -96,7 +102,7 @@ Job job_for(const RunConfig& config, const UpdateArguments& arguments, const Mod
     return update_blueprint(started, base, update, corpus.service.channel());
   };
   return {for_minor_update(config, arguments.overrides, update.rows()), arguments.out, plan,
-          config};
+          for_classifier(config, base.settings)};
 }
 
 }  // namespace
@@ -104,12 +110,12 @@ Job job_for(const RunConfig& config, const UpdateArguments& arguments, const Mod
 int run_update(MpiSession& session, const UpdateArguments& arguments) {
   const Stopwatch clock;
   Channel& channel = session.world().channel();
-  ModelDescription base = ModelDescription::read(arguments.model);
+  ModelDescription base = ModelDescription::read_to_derive(arguments.model);
   if (base.spec.is_classifier())
     throw InputError("{} is only a domain classifier", arguments.model);
   const fs::path model = fs::canonical(arguments.model);
   check_out(model, arguments.out);
-  base.settings = inherited_settings(base, model);
+  base.settings = inherited_settings(base);
   if (channel.is_root() && !base.settings.contains("train.learning_rate"))
     note(
         "warning: the model has not kept its training settings, so those not given take their "

@@ -22,6 +22,16 @@ ModelDescription ModelDescription::read(const fs::path& folder) {
   });
 }
 
+ModelDescription ModelDescription::read_to_derive(const fs::path& folder) {
+  ModelDescription model = read(folder);
+  const fs::path run = fs::canonical(folder).parent_path() / "run.json";
+  if (model.settings.empty() && fs::exists(run)) {
+    read_json(run, [&](const Json& json) { json.at("settings").get_to(model.settings); });
+    model.settings.erase("train.start_from");
+  }
+  return model;
+}
+
 Json ModelDescription::write(const fs::path& folder) const {
   write_tokenizer(tokenizer, folder / kTokenizerFolder);
   Json json = spec_to_json(spec);

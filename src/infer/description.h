@@ -17,6 +17,8 @@ struct ModelDescription {
   std::map<std::string, std::string> settings;
 
   static ModelDescription read(const std::filesystem::path& folder);
+  /// Also recovers the settings of a model of format 1 or 2, if its run folder is around it.
+  static ModelDescription read_to_derive(const std::filesystem::path& folder);
   /// Writes the tokenizer into a model folder, and returns the rest for its manifest.
   nlohmann::ordered_json write(const std::filesystem::path& folder) const;
 };

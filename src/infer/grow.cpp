@@ -113,7 +113,7 @@ ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts
   if (!target.has_filename()) target = target.parent_path();
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw InputError("{} would be overwritten; choose another --out", out.string());
-  const ModelDescription before = ModelDescription::read(source);
+  const ModelDescription before = ModelDescription::read_to_derive(source);
   const ModelDescription after{grow_spec(before.spec, experts), before.tokenizer, before.settings};
 
   const fs::path staged = hidden_sibling(target, "partial");

@@ -91,7 +91,8 @@ Blueprint update_blueprint(const RunConfig& config, ModelDescription base, Minor
       (starts_expert || update.retrains_classifier())) {
     pretrained = channel.from_root("the encoder", [&] {
       const EncoderSource encoder = find_pretrained(config.model.encoder);
-      if (encoder.shape != base.spec.encoder)
+      if (encoder.shape != base.spec.encoder ||
+          encoder.tokenizer.vocabulary != base.tokenizer.vocabulary)
         throw InputError("model.encoder '{}' is not the encoder that {} began from",
                          config.model.encoder, update.base);
       return encoder.folder;

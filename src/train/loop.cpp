@@ -81,10 +81,9 @@ class Loop {
     const auto [loss, grad_norm, utterances] = stepper_.step(*task_, rate);
     unsaved_ = true;
     if (!std::isfinite(loss) || !std::isfinite(grad_norm)) {
+      task_->end_training();
       writer_.finish();  // What it is writing is from before this step.
-      throw Error(
-          "the loss or its gradient is not finite at step {}; try a lower train.learning_rate",
-          number);
+      throw Diverged(number);
     }
     const StepRecord record{.step = number,
                             .epoch = progress_.epochs + 1,

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "checkpoint/shelf.h"
+#include "core/error.h"
 #include "core/stopwatch.h"
 #include "report/records.h"
 #include "train/config.h"
@@ -18,6 +19,14 @@ struct Outcome {
   Progress progress;
 
   bool finished() const { return reason == Reason::kAllEpochs || reason == Reason::kNoGain; }
+};
+
+/// All ranks throw it at the same step, with nothing in flight, so they can go on to another run.
+class Diverged : public Error {
+ public:
+  explicit Diverged(int64_t step)
+      : Error("the loss or its gradient is not finite at step {}; try a lower train.learning_rate",
+              step) {}
 };
 
 /// The one training loop. Every decision follows from sums over all ranks, so all leave together,

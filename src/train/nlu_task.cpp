@@ -192,7 +192,7 @@ void NluTask::go_back_to(const std::filesystem::path& folder) const {
 
 std::optional<Scores> NluTask::evaluate_dev() {
   // The shared layers have moved since the last time.
-  if (!update_ && model_.spec().routes_by_statistics())
+  if (fits_router_each_epoch())
     flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, {}));
   Scores scores = evaluate(model_, corpus_->service,
                            {Split::kDev, update_ ? update_->trained : std::vector<std::string>()});

@@ -32,6 +32,7 @@ class NluTask final : public Task {
 
   /// Whether the model waits for a separate classifier to be trained.
   bool needs_classifier() const;
+  bool fits_router_each_epoch() const { return !update_ && model_.spec().routes_by_statistics(); }
   void adopt_classifier(const std::filesystem::path& model, double flops);
 
   const UnitRegistry& registry() const override { return model_.registry(); }

@@ -115,5 +115,16 @@ TEST_F(Commands, OpensTheSecondModelFormat) {
   EXPECT_EQ(scores, read_json(fixtures / "checkpoint-1/scores.json"));
 }
 
+TEST_F(Commands, OpensTheThirdModelFormat) {
+  const fs::path fixtures = source_folder() / "tests/fixtures";
+  for (const char* name : {"individual", "gmm"}) {
+    const fs::path fixture = fixtures / "version-3" / name;
+    const Json scores = Json::parse(
+        succeed(2, {"eval", fixture / "model", "--data", fixtures / "version-1/store.h5", "--json"})
+            .out);
+    EXPECT_EQ(scores, read_json(fixture / "scores.json"));
+  }
+}
+
 }  // namespace
 }  // namespace modex

@@ -41,6 +41,8 @@ TEST_F(Config, PathsAreFoundBesideTheFileOrUnderHome) {
   EXPECT_EQ(load("data: {path: rows.jsonl}").data.path, data);
   const ScopedVariable home("HOME", folder.path());
   EXPECT_EQ(load("", {"data.path=~/rows.jsonl"}).data.path, data);
+  EXPECT_EQ(load("", {"train.classifiers=~/new"}).train.classifiers, folder / "new");
+  EXPECT_EQ(load("train: {classifiers: new}").train.classifiers, folder / "new");
 }
 
 TEST_F(Config, TheResolvedFormReadsBackTheSame) {

@@ -134,6 +134,9 @@ TEST_F(Study, MistakesAreRefusedWithTheirLine) {
       {"variants:\n A:\n A:", ":4: two variants are named A"},
       {R"(variants: {"a\nb": })", ":2: a variant's name must be one line"},
       {"variants:\n A: {model.scratch.heads: 3}", ":3: in 'A': model.scratch.width is 8"},
+      {"variants:\n A: {model.scratch.layers: 1}", ":3: in 'A': model.architecture is hybrid"},
+      {"variants:\n A: {model: {architecture: sue, experts_per_domain: 2}}",
+       ":3: in 'A': model.experts_per_domain is set"},
       {"grid: {seed: [1, 2]}", ":2: seed can vary only through seeds"},
       {"grid: {model.dropout: [0]}\ntune: {model.dropout: [0]}", ":3: model.dropout is also"},
       {"grid: {model.dropout: [0]}\nvariants: {A: {model.dropout: 0}}",
@@ -200,6 +203,19 @@ TEST_F(Study, OtherFoldersAreLeftAlone) {
   write_file(run / "run.json", "{}");
   EXPECT_THAT(refusal_to_open(""), HasSubstr("is not a study"));
   EXPECT_THAT(files_in(run), ElementsAre("run.json"));
+}
+
+TEST_F(Study, ADivergingCandidateEndsOnlyItsOwnChain) {
+  const fs::path file = write_study(
+      "variants: {A: , B: {model.architecture: sue}}\ntune: {train.learning_rate: [1e9, 1e-3]}\n");
+  const Finished result = run_modex(2, {"study", file, "--out", run, "device=cpu"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("training diverged in"));
+  std::vector<bool> finished;
+  for (const Json& cell : recorded_cells())
+    finished.push_back(fs::exists(run / cell["run"].get<std::string>() / "summary.json"));
+  EXPECT_THAT(finished, ElementsAre(false, true, false, true));
+  EXPECT_THAT(read_file(run / "results.csv"), HasSubstr("train.learning_rate=1e-3"));
 }
 
 TEST_F(Study, AMiniatureGridIsSplitStoppedAndResumed) {

@@ -21,9 +21,10 @@ std::map<std::string, std::string> contents_of(const fs::path& folder) {
 /// The first model lacks the intent lists_remove and the domain music.
 class Update : public ProgramTest {
  protected:
-  /// The example corpus's rows that mention one of `wanted`, and none of `unwanted`.
-  fs::path corpus(const std::string& name, const Names& wanted, const Names& unwanted = {}) const {
-    std::istringstream lines(read_file(example_corpus()));
+  /// The rows that mention one of `wanted`, and none of `unwanted`.
+  fs::path corpus(const std::string& name, const Names& wanted, const Names& unwanted = {},
+                  const fs::path& source = example_corpus()) const {
+    std::istringstream lines(read_file(source));
     std::string kept;
     for (std::string line; std::getline(lines, line);) {
       const auto mentioned = [&](const std::string& label) {
@@ -123,6 +124,18 @@ TEST_P(UpdateOf, LearnsAnIntentAndADomainAndLeavesTheRestByteIdentical) {
   EXPECT_EQ(contents_of(base), before);
 }
 
+TEST_F(Update, OnSlurpLearnsAnIntentAndADomainFromTheirTeamsRows) {
+  const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
+  if (!fs::exists(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  old_rows = corpus("old", {""}, {"lists_remove", "transport_"}, slurp);
+  train_base({"model.scratch.vocabulary=2000", "model.scratch.width=64", "train.batch_size=64"});
+  succeed(1, updating(corpus("team", {"lists_", "transport_"}, {}, slurp), "new"));
+  EXPECT_GT(recall("new", "lists_remove"), 0.5);
+  EXPECT_GT(recall("new", "transport_ticket"), 0.5);
+  EXPECT_THAT(changed_units("new"),
+              testing::ElementsAre("expert.lists.0", "heads.lists", "router"));
+}
+
 TEST_F(Update, ResumesExactlyAndNeitherRanksNorReuseChangeItsLosses) {
   train_base({"model.router=gmm"});
   succeed(2, updating(team_rows, "whole"));
@@ -186,6 +199,22 @@ TEST_F(Update, TakesAModelOfTheFirstFormat) {
   EXPECT_THAT(changed_units("new"), testing::Not(testing::Contains(testing::StartsWith("layer"))));
 }
 
+TEST_F(Update, AGrownModelOfTheSecondFormatKeepsItsRunsSettings) {
+  const fs::path old_run = source_folder() / "tests/fixtures/checkpoint-1/run";
+  succeed(1, {"grow", old_run / "model", "--experts", "music=2", "--out", folder / "grown"});
+  EXPECT_EQ(
+      ModelDescription::read(folder / "grown").settings.at("train.learning_rate"),
+      read_json(old_run / "run.json").at("settings").at("train.learning_rate").get<std::string>());
+}
+
+TEST_F(Update, TheClassifierKeepsTheMajorVersionsSettings) {
+  train_base({"model.architecture=sue", "train.epochs=2"});
+  succeed(1, updating(example_corpus(), "new", {"train.epochs=1"}));
+  const fs::path classifier = *fs::directory_iterator(folder / "new/classifiers");
+  EXPECT_EQ(read_json(classifier / "run.json").at("settings").at("train.epochs"), "2");
+  EXPECT_EQ(read_json(folder / "new/run.json").at("settings").at("train.epochs"), "1");
+}
+
 TEST_F(Update, ImpossibleSettingsAreRefusedBeforeTraining) {
   EXPECT_THAT(refusal(training({"model.architecture=moe", "model.router=prototype"})),
               HasSubstr("moe shares no layer"));
@@ -195,6 +224,12 @@ TEST_F(Update, ImpossibleSettingsAreRefusedBeforeTraining) {
   EXPECT_THAT(refusal(training({"data.timestep=0", "data.path=" + team_rows.string()})),
               HasSubstr("too small"));
   EXPECT_FALSE(fs::exists(run));
+}
+
+TEST_F(Update, AModelWithoutItsPrototypesSaysSo) {
+  EXPECT_THAT(
+      succeed(1, training({"model.architecture=prototype", "train.stop_after_steps=1"})).err,
+      HasSubstr("cannot route yet"));
 }
 
 }  // namespace

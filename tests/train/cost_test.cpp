@@ -35,7 +35,7 @@ TEST(Cost, XlmrGivesThePapersMemoryRatiosAndSharedShares) {
   EXPECT_EQ(ratio({.architecture = "sue"}), 2);
   EXPECT_EQ(ratio({.architecture = "prototype"}), 7);
   EXPECT_EQ(ratio({.architecture = "hybrid", .router = "classifier"}), 8);
-  // The paper's 14 counts a 19th set of feed-forward networks.
+  // The paper has 14; docs/results.md compares them.
   EXPECT_EQ(ratio({.architecture = "moe"}), 13);
   EXPECT_EQ(ratio({.architecture = "individual"}), 19);
 

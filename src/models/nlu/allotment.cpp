@@ -48,14 +48,19 @@ void spend_budget(const ModelConfig& config, const std::vector<Branch>& branches
 
 }  // namespace
 
-std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec) {
-  if (!config.sets_experts()) return {};
+void check_takes_experts(const ModelConfig& config, const ModelSpec& spec) {
+  if (!config.sets_experts()) return;
   if (!spec.has_experts()) {
     throw InputError("model.experts_per_domain is set, but model.architecture {} has no experts",
                      spec.architecture);
   }
   if (spec.whole_encoders)
     throw InputError("model.experts_per_domain is set, but individual has one encoder per domain");
+}
+
+std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec) {
+  if (!config.sets_experts()) return {};
+  check_takes_experts(config, spec);
   check_domains(config.experts_of_domain, spec, "model.experts_per_domain");
   const std::vector<Branch> branches = spec.branches();
   std::vector<int> counts;

@@ -8,6 +8,9 @@
 // How many experts each domain has.
 namespace modex {
 
+/// Throws an InputError if the config asks for experts that such a model cannot have.
+void check_takes_experts(const ModelConfig& config, const ModelSpec& spec);
+
 /// The gates that a config asks for, on a model of these domains.
 std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec);
 

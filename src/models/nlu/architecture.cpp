@@ -40,6 +40,31 @@ const Architecture& architecture_of(const ModelConfig& config) {
   throw InputError("mixing is {}, but {} has no feed-forward experts to mix", mixing, architecture);
 }
 
+ModelSpec spec_without_gates(const ModelConfig& config, const EncoderShape& encoder,
+                             std::vector<Domain> domains) {
+  const Architecture& chosen = architecture_of(config);
+  const bool halved = chosen.experts == Experts::kUpperHalf;
+  if (halved && encoder.layers < 2) {
+    throw InputError("model.architecture is {}, which needs an encoder of 2 or more layers",
+                     chosen.name);
+  }
+  const int64_t shared = halved ? (encoder.layers + 1) / 2 : encoder.layers;
+  return {.architecture = config.architecture,
+          .encoder_name = config.encoder,
+          .encoder = encoder,
+          .shared_layers = chosen.shares_layers() ? shared : 0,
+          .heads_per_domain = chosen.heads_per_domain,
+          .out_of_domain_label =
+              chosen.out_of_domain_label && config.ood_ratio > 0 && domains.size() > 1,
+          .frozen_embeddings = config.encoder != "scratch",
+          .domains = std::move(domains),
+          .top_k = config.top_k,
+          .whole_encoders = chosen.experts == Experts::kWholeEncoders,
+          .router = chosen.heads_per_domain ? checked_router(config) : "none",
+          .mixing = config.mixing,
+          .fallback = config.fallback};
+}
+
 }  // namespace
 
 std::vector<std::string> architecture_names() {
@@ -74,29 +99,14 @@ void check_mixing(const ModelSpec& spec, int mixing) {
     refuse_mixing(spec.architecture, mixing);
 }
 
+void check_architecture(const ModelConfig& config) {
+  const int64_t layers = config.encoder == "scratch" ? config.scratch.layers : 2;
+  check_takes_experts(config, spec_without_gates(config, {.layers = layers}, {}));
+}
+
 ModelSpec make_spec(const ModelConfig& config, const EncoderShape& encoder,
                     std::vector<Domain> domains) {
-  const Architecture& chosen = architecture_of(config);
-  const bool halved = chosen.experts == Experts::kUpperHalf;
-  if (halved && encoder.layers < 2) {
-    throw InputError("model.architecture is {}, which needs an encoder of 2 or more layers",
-                     chosen.name);
-  }
-  const int64_t shared = halved ? (encoder.layers + 1) / 2 : encoder.layers;
-  ModelSpec spec{.architecture = config.architecture,
-                 .encoder_name = config.encoder,
-                 .encoder = encoder,
-                 .shared_layers = chosen.shares_layers() ? shared : 0,
-                 .heads_per_domain = chosen.heads_per_domain,
-                 .out_of_domain_label =
-                     chosen.out_of_domain_label && config.ood_ratio > 0 && domains.size() > 1,
-                 .frozen_embeddings = config.encoder != "scratch",
-                 .domains = std::move(domains),
-                 .top_k = config.top_k,
-                 .whole_encoders = chosen.experts == Experts::kWholeEncoders,
-                 .router = chosen.heads_per_domain ? checked_router(config) : "none",
-                 .mixing = config.mixing,
-                 .fallback = config.fallback};
+  ModelSpec spec = spec_without_gates(config, encoder, std::move(domains));
   spec.gates = allot_experts(config, spec);
   return spec;
 }

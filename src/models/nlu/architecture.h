@@ -13,6 +13,8 @@ std::vector<std::string> architecture_names();
 /// `config.router`, or the architecture's own for "auto". Throws an InputError, with the reason, if
 /// the config's settings cannot go together.
 std::string checked_router(const ModelConfig& config);
+/// Throws what `make_spec` would, as far as that is known without the data or a pretrained encoder.
+void check_architecture(const ModelConfig& config);
 /// Throws an InputError unless the model has experts that can be mixed.
 void check_mixing(const ModelSpec& spec, int mixing);
 
