@@ -100,12 +100,13 @@ INSTANTIATE_TEST_SUITE_P(Modular, UpdateOf,
                          [](const auto& test) { return test.param; });
 
 TEST_P(UpdateOf, LearnsAnIntentAndADomainAndLeavesTheRestByteIdentical) {
-  train_base({"model.architecture=" + GetParam()});
+  // A frozen scratch encoder tells new labels apart only if it is wide enough and has converged.
+  train_base({"model.architecture=" + GetParam(), "model.scratch.width=64", "train.epochs=6"});
   const auto before = contents_of(base);
   // On 3 ranks from the teams' own file; on 1 from all rows, which also retrains a classifier.
   for (const auto& [ranks, data] : {std::pair(3, team_rows), {1, example_corpus()}}) {
     const std::string out = std::format("on-{}", ranks);
-    const Finished result = succeed(ranks, updating(data, out, {"train.epochs=5"}));
+    const Finished result = succeed(ranks, updating(data, out, {"train.epochs=15"}));
     EXPECT_THAT(result.err, HasSubstr("new intent lists_remove"));
     EXPECT_THAT(result.err, HasSubstr("music (new domain"));
     EXPECT_GT(recall(out, "lists_remove"), 0.5);
@@ -129,7 +130,8 @@ TEST_F(Update, OnSlurpLearnsAnIntentAndADomainFromTheirTeamsRows) {
   if (!fs::exists(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
   old_rows = corpus("old", {""}, {"lists_remove", "transport_"}, slurp);
   train_base({"model.scratch.vocabulary=2000", "model.scratch.width=64", "train.batch_size=64"});
-  succeed(1, updating(corpus("team", {"lists_", "transport_"}, {}, slurp), "new"));
+  succeed(
+      1, updating(corpus("team", {"lists_", "transport_"}, {}, slurp), "new", {"train.epochs=12"}));
   EXPECT_GT(recall("new", "lists_remove"), 0.5);
   EXPECT_GT(recall("new", "transport_ticket"), 0.5);
   EXPECT_THAT(changed_units("new"),
