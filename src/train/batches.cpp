@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -13,8 +14,10 @@
 namespace modex {
 
 std::vector<int32_t> Example::routes() const {
-  std::vector<int32_t> branches(borrowed ? 0 : 1, branch);
-  branches.insert(branches.end(), foreign_branches.begin(), foreign_branches.end());
+  std::vector<int32_t> branches;
+  branches.reserve(foreign_branches.size() + 1);
+  if (!borrowed) branches.push_back(branch);
+  std::ranges::copy(foreign_branches, std::back_inserter(branches));
   return branches;
 }
 
