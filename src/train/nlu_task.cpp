@@ -61,13 +61,14 @@ void NluTask::adopt_classifier(const std::filesystem::path& model, double flops)
 
 void NluTask::start_training() {
   if (!update_) return;
+  const MinorUpdate& update = *update_;
   const bool fresh = !config_.train.resuming;
-  if (fresh) refresh_router(*update_);
+  if (fresh) refresh_router(update);
   const bool borrows = model_.spec().out_of_domain_label && config_.model.ood_ratio > 0;
   const int64_t flops = frozen_trunk_.emplace(model_, int64_t{config_.train.reuse_megabytes} << 20)
-                            .fill(corpus_->service, update_->trained,
-                                  update_->sample_rows([&](const std::string& domain) {
-                                    return borrows && !update_->trains(domain);
+                            .fill(corpus_->service, update.trained,
+                                  update.sample_rows([&](const std::string& domain) {
+                                    return borrows && !update.trains(domain);
                                   }));
   if (fresh) flops_.model += static_cast<double>(flops);
 }
