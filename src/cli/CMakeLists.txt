@@ -3,10 +3,10 @@ modex_library(cli
           job.cpp nli_bench.cpp nli_eval.cpp nli_train.cpp
           plan.cpp predict.cpp prepare.cpp run_folder.cpp runtime.cpp stages.cpp study.cpp
           study_file.cpp study_folder.cpp study_plan.cpp study_queue.cpp study_rules.cpp train.cpp
-          update.cpp
+          update.cpp version.cpp
   PUBLIC modex_train modex_backends
   PRIVATE yaml-cpp::yaml-cpp)
 
 add_executable(modex main.cpp)
 target_link_libraries(modex PRIVATE modex_cli CLI11::CLI11)
-target_compile_definitions(modex PRIVATE MODEX_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS MODEX_VERSION="${PROJECT_VERSION}")

@@ -106,9 +106,4 @@ struct GrowArguments {
 };
 void run_grow(const GrowArguments& arguments);
 
-void run_data_import(const std::vector<std::string>& sources, const std::string& out,
-                     const std::string& signature_key);
-void run_data_inspect(const std::string& path, bool json);
-void run_data_fetch(const std::string& name);
-
 }  // namespace modex

@@ -1,7 +1,7 @@
+#include "cli/data.h"
+
 #include <iostream>
 
-#include "cli/commands.h"
-#include "cli/data_generate.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/log.h"
@@ -77,8 +77,8 @@ void inspect_pairs(const PairCatalog& catalog, bool json) {
 
 }  // namespace
 
-void run_data_import(const std::vector<std::string>& sources, const std::string& out,
-                     const std::string& signature_key) {
+void run_data_import(const ImportArguments& arguments) {
+  const auto& [sources, out, signature_key, domains, seed] = arguments;
   const std::vector<fs::path> paths(sources.begin(), sources.end());
   if (!signature_key.empty() || std::ranges::any_of(paths, holds_pairs)) {
     import_pairs(paths, out, signature_key);

@@ -7,8 +7,9 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/data_generate.h"
+#include "cli/data.h"
 #include "cli/study.h"
+#include "cli/version.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/memory.h"
@@ -35,7 +36,7 @@ class CommandLine {
  public:
   explicit CommandLine(MpiSession& session)
       : session_(&session), is_root_(session.world().rank() == 0) {
-    app_.set_version_flag("--version", "modex " MODEX_VERSION);
+    app_.set_version_flag("--version", version_text);
     app_.require_subcommand(1);
     add_train();
     add_update();
@@ -233,14 +234,19 @@ class CommandLine {
 
     CLI::App* import = add_command(*data, "import", "Write sources into an HDF5 store",
                                    "data import en-US.jsonl --out slurp.h5");
-    import->add_option("sources", sources_, "Files or folders")->required();
-    import->add_option("--out", path_, "The store")->required();
-    import->add_option("--signature-key", signature_key_,
+    import->add_option("sources", import_.sources, "Files or folders")->required();
+    import->add_option("--out", import_.out, "The store")->required();
+    import->add_option("--signature-key", import_.signature_key,
                        "The field that holds a sentence pair's signature. Default: detect it");
-    on_root(*import, [this] { run_data_import(sources_, path_, signature_key_); });
+    import->add_option("--domains", import_.domains,
+                       "For rows that name no domain: a mapping file, `file` for each file's "
+                       "name, or `prefix` for each intent's. Default: detect it");
+    add_count(*import, "--seed", import_.seed, "Chooses the splits that are made", 0, INT_MAX)
+        ->capture_default_str();
+    on_root(*import, [this] { run_data_import(import_); });
 
-    CLI::App* inspect =
-        add_command(*data, "inspect", "Count rows and labels", "data inspect slurp.h5");
+    CLI::App* inspect = add_command(*data, "inspect", "Count rows and labels, and check them",
+                                    "data inspect slurp.h5");
     inspect->add_option("path", path_, "A store or a source")->required();
     inspect->add_flag("--json", json_, "Print JSON");
     on_root(*inspect, [this] { run_data_inspect(path_, json_); });
@@ -315,10 +321,9 @@ class CommandLine {
   PlanArguments plan_;
   BenchArguments bench_;
   DoctorArguments doctor_;
-  std::vector<std::string> sources_;
+  ImportArguments import_;
   std::string path_;
   std::string data_set_;
-  std::string signature_key_;
   SyntheticCorpus synthetic_;
   bool json_ = false;
   int status_ = 0;

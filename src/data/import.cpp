@@ -69,7 +69,7 @@ void import_sources(std::span<const fs::path> sources, const fs::path& out) {
   });
 }
 
-fs::path store_for(const fs::path& path) {
+fs::path store_for(const fs::path& path, std::span<const Domain> /*known*/) {
   if (is_hdf5(path)) return path;
   refuse_pairs(path);
   const fs::path cached = cached_store(path, source_files(path), std::string(kReaderRevision));
@@ -77,8 +77,8 @@ fs::path store_for(const fs::path& path) {
   return cached;
 }
 
-fs::path store_for(const DataConfig& config) {
-  if (!config.path.empty()) return store_for(fs::path(config.path));
+fs::path store_for(const DataConfig& config, std::span<const Domain> known) {
+  if (!config.path.empty()) return store_for(fs::path(config.path), known);
   if (config.fetch.empty()) throw InputError("there is no data: set data.path");
   try {
     if (config.fetch == "sci") throw InputError("sci {}", kHoldsPairs);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "data/config.h"
+#include "text/domain.h"
 
 namespace modex {
 
@@ -18,9 +19,11 @@ std::filesystem::path cached_store(const std::filesystem::path& source,
 void import_sources(std::span<const std::filesystem::path> sources,
                     const std::filesystem::path& out);
 
-/// `path` itself if it is a store. A source is imported into the cache, once per content.
-std::filesystem::path store_for(const std::filesystem::path& path);
+/// `path` itself if it is a store. A source is imported into the cache, once per content. Rows that
+/// name no domain are matched to the `known` ones, which are those of a model.
+std::filesystem::path store_for(const std::filesystem::path& path,
+                                std::span<const Domain> known = {});
 /// The same for the data of a config, which is downloaded first if need be.
-std::filesystem::path store_for(const DataConfig& config);
+std::filesystem::path store_for(const DataConfig& config, std::span<const Domain> known = {});
 
 }  // namespace modex
