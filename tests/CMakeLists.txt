@@ -27,8 +27,6 @@ foreach(script small pretrained)
 endforeach()
 
 modex_test_program(unit_tests
-  cli/commands_test.cpp cli/config_test.cpp cli/errors_test.cpp cli/grow_test.cpp cli/nli_test.cpp
-  cli/resume_test.cpp cli/speed_commands_test.cpp cli/study_test.cpp cli/update_test.cpp
   core/files_test.cpp
   infer/scoring_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp models/ops_test.cpp
@@ -102,6 +100,7 @@ set_tests_properties(reference.routing PROPERTIES ENVIRONMENT PYTHONPATH=${PROJE
 
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)
 
+add_subdirectory(cli)
 add_subdirectory(cluster)
 add_subdirectory(data)
 add_subdirectory(faults)
