@@ -8,15 +8,19 @@ namespace modex {
 std::string weights_file(const std::string& unit) { return "units/" + unit + ".safetensors"; }
 std::string moments_file(const std::string& unit) { return "optimizer/" + unit + ".safetensors"; }
 
+void read_unit(const Unit& unit, const fs::path& file) {
+  SafetensorsReader reader(file);
+  for (const Parameter& parameter : unit.parameters)
+    reader.read_into(parameter.name, parameter.value);
+  unit.round_values();
+}
+
 void load_units(const UnitRegistry& registry, const fs::path& folder, const UnitSet& units) {
   const Manifest manifest = Manifest::read(folder);
   for (const Unit& unit : registry.units()) {
     if (!unit.held() || !units(unit)) continue;
     verify_file(manifest.files, folder, weights_file(unit.name));
-    SafetensorsReader reader(folder / weights_file(unit.name));
-    for (const Parameter& parameter : unit.parameters)
-      reader.read_into(parameter.name, parameter.value);
-    unit.round_values();
+    read_unit(unit, folder / weights_file(unit.name));
   }
 }
 

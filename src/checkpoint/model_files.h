@@ -13,6 +13,8 @@ std::string moments_file(const std::string& unit);
 /// Training texts, which an owner may delete.
 constexpr const char* kSamplesFile = "samples.json";
 
+/// Fills a unit from a file that has been checked.
+void read_unit(const Unit& unit, const std::filesystem::path& file);
 /// Fills the units that this rank holds, checking each file against the manifest.
 void load_units(const UnitRegistry& registry, const std::filesystem::path& folder,
                 const UnitSet& units = all_units);

@@ -45,6 +45,12 @@ std::vector<Choice> ranked(std::span<const float> probabilities) {
   return choices;
 }
 
+std::vector<RankedLabel> likeliest(std::vector<RankedLabel> labels, int count) {
+  std::ranges::stable_sort(labels, std::greater{}, &RankedLabel::confidence);
+  labels.resize(std::min<size_t>(labels.size(), count));
+  return labels;
+}
+
 // Bounded in tokens, not texts, so that long texts cannot exhaust memory.
 std::vector<Candidate> next_batch(const ShardedModel& model, std::span<const std::string> texts,
                                   std::span<const std::string> domains, size_t first) {
@@ -70,6 +76,7 @@ class Rounds {
   Rounds(const ShardedModel& model, std::vector<Candidate> candidates, const Routing& routing)
       : model_(&model),
         network_(&model.network()),
+        routing_(&routing),
         mixing_(routing.mixing > 0 ? routing.mixing : model.spec().mixing),
         retries_heads_only_((routing.fallback.empty() ? model.spec().fallback : routing.fallback) ==
                             "heads"),
@@ -139,11 +146,13 @@ class Rounds {
     const Layout& layout = model_->layout();
     std::optional<Mixture> mixture;
     if (mixing_ > 1) mixture = mixture_of(routes, *routed.packing);
-    std::optional<ExchangePlan> plan;
-    if (model_->spec().has_experts() && !network_->has_gates()) {
-      plan = ExchangePlan::negotiate(layout, (mixture ? mixture->copies() : routed).token_counts,
-                                     model_->device());
+    const std::vector<int64_t>& tokens = (mixture ? mixture->copies() : routed).token_counts;
+    for (int branch = 0; routing_->before_experts && branch < std::ssize(tokens); ++branch) {
+      if (tokens[branch] > 0) routing_->before_experts(branch);
     }
+    std::optional<ExchangePlan> plan;
+    if (model_->spec().has_experts() && !network_->has_gates())
+      plan = ExchangePlan::negotiate(layout, tokens, model_->device());
     at::Tensor top = network_->branch(pass_, states_, routed,
                                       {.layout = &layout,
                                        .plan = plan ? &*plan : nullptr,
@@ -174,6 +183,8 @@ class Rounds {
         model_->spec().out_of_domain_label && intents[branch.out_of_domain_label()] > intents[best];
     const Choice choice = candidate.choices[candidate.tried++];
     candidate.settled = !refused || candidate.tried == candidate.choices.size();
+    Prediction& prediction = predictions_[route.utterance];
+    if (refused) prediction.refused_by.push_back(branch.name);
     // The first answer is kept even if refused, in case all the others refuse too.
     if (refused && candidate.tried > 1) return;
 
@@ -182,18 +193,39 @@ class Rounds {
     for (size_t i = 0; i < branch.intents.size(); ++i) {
       if (branch.intents[i].domain == intent.domain) domain_share += intents[i];
     }
-    predictions_[route.utterance] = {
-        .parse = {*candidate.text, intent.domain, intent.name,
-                  slots_in_code_points(best_slots(tags, tag_columns, branch.slots),
-                                       candidate.encoding.words)},
-        .domain_confidence = network_->has_router() ? choice.probability : domain_share,
-        .intent_confidence = intents[best],
-        .out_of_domain = refused,
-        .truncated = candidate.encoding.truncated};
+    prediction = {.parse = {*candidate.text, intent.domain, intent.name,
+                            slots_in_code_points(best_slots(tags, tag_columns, branch.slots),
+                                                 candidate.encoding.words)},
+                  .domain_confidence = network_->has_router() ? choice.probability : domain_share,
+                  .intent_confidence = intents[best],
+                  .out_of_domain = refused,
+                  .truncated = candidate.encoding.truncated,
+                  .refused_by = std::move(prediction.refused_by)};
+    if (routing_->top_k > 0) add_rankings(prediction, candidate, branch, intents);
+  }
+
+  void add_rankings(Prediction& prediction, const Candidate& candidate, const Branch& branch,
+                    std::span<const float> probabilities) const {
+    std::vector<RankedLabel> intents;
+    std::vector<RankedLabel> domains;
+    for (size_t i = 0; i < branch.intents.size(); ++i) {
+      const auto& [domain, intent] = branch.intents[i];
+      intents.push_back({intent, probabilities[i]});
+      if (domains.empty() || domains.back().name != domain) domains.push_back({domain});
+      domains.back().confidence += probabilities[i];
+    }
+    if (network_->has_router()) {
+      domains.clear();
+      for (const auto [index, probability] : candidate.choices)
+        domains.push_back({network_->branches()[index].name, probability});
+    }
+    prediction.intent_ranking = likeliest(std::move(intents), routing_->top_k);
+    prediction.domain_ranking = likeliest(std::move(domains), routing_->top_k);
   }
 
   const ShardedModel* model_;
   const NluModel* network_;
+  const Routing* routing_;
   int mixing_;
   bool retries_heads_only_;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,10 +10,14 @@
 
 namespace modex {
 
-/// Replaces a model's own settings of the same names, unless it is 0 or empty.
 struct Routing {
+  /// These two replace a model's own settings, unless they are 0 or empty.
   int mixing = 0;
   std::string fallback;
+  /// How many labels the rankings list.
+  int top_k = 0;
+  /// If set, it is told of each branch whose experts are about to run.
+  std::function<void(int branch)> before_experts;
 };
 
 /// Routes each text to its likeliest domain, and on to the next whenever one answers "out of

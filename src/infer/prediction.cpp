@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/json.h"
+#include "infer/prediction_json.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -14,8 +14,7 @@ Json choice(const std::string& name, double confidence) {
 
 }  // namespace
 
-std::string to_json_line(const Prediction& prediction) {
-  const Utterance& parse = prediction.parse;
+Json entities_to_json(const Utterance& parse) {
   Json entities = Json::array();
   for (const auto& [name, range] : parse.slots) {
     entities.push_back({{"entity", name},
@@ -23,10 +22,35 @@ std::string to_json_line(const Prediction& prediction) {
                         {"start", range.begin},
                         {"end", range.end}});
   }
+  return entities;
+}
+
+Json labels_to_json(const Utterance& parse) {
+  return {
+      {"domain", parse.domain}, {"intent", parse.intent}, {"entities", entities_to_json(parse)}};
+}
+
+Json to_slurp_json(const Utterance& parse) {
+  Json entities = Json::array();
+  for (const auto& [name, range] : parse.slots)
+    entities.push_back({{"type", name}, {"filler", slice(parse.text, range)}});
+  const std::string prefix = parse.domain + "_";
+  return {{"sentence", parse.text},
+          {"scenario", parse.domain},
+          {"action", parse.intent.substr(parse.intent.starts_with(prefix) ? prefix.size() : 0)},
+          {"entities", entities}};
+}
+
+std::string to_json_line(const Prediction& prediction) {
+  const Utterance& parse = prediction.parse;
   Json line = {{"text", parse.text},
                {"domain", choice(parse.domain, prediction.domain_confidence)},
                {"intent", choice(parse.intent, prediction.intent_confidence)},
-               {"entities", entities}};
+               {"entities", entities_to_json(parse)}};
+  for (const auto& [name, confidence] : prediction.domain_ranking)
+    line["domain_ranking"].push_back(choice(name, confidence));
+  for (const auto& [name, confidence] : prediction.intent_ranking)
+    line["intent_ranking"].push_back(choice(name, confidence));
   if (prediction.out_of_domain) line["out_of_domain"] = true;
   if (prediction.truncated) line["truncated"] = true;
   return line.dump();

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "text/utterance.h"
 
 namespace modex {
+
+struct RankedLabel {
+  std::string name;
+  float confidence = 0;
+  static auto fields(auto& self) { return std::tie(self.name, self.confidence); }
+};
 
 struct Prediction {
   Utterance parse;
@@ -15,6 +22,16 @@ struct Prediction {
   bool out_of_domain = false;
   /// The text is longer than the encoder takes, and its end was not read.
   bool truncated = false;
+  /// The domains that were tried and answered "out of domain", in that order.
+  std::vector<std::string> refused_by;
+  /// Likeliest first, and empty unless asked for. The intents are those of the head that answered.
+  std::vector<RankedLabel> domain_ranking;
+  std::vector<RankedLabel> intent_ranking;
+
+  static auto fields(auto& self) {
+    return std::tie(self.parse, self.domain_confidence, self.intent_confidence, self.out_of_domain,
+                    self.truncated, self.refused_by, self.domain_ranking, self.intent_ranking);
+  }
 };
 
 /// One line of JSON: Rasa's parse result, plus the domain.

@@ -2,7 +2,9 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 #include <c10/util/accumulate.h>
+#include <sys/mman.h>
 
 #include "core/random.h"
 #include "core/tensors.h"
@@ -21,12 +23,26 @@ bool is_rounded(const Unit& unit, at::ScalarType precision) {
   return precision != at::kFloat && !unit.always_fp32;
 }
 
+/// Zeros that take memory only where they are written to.
+at::Tensor untouched_zeros(int64_t size, const at::TensorOptions& options) {
+  const size_t bytes = size * options.dtype().itemsize();
+  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  ::madvise(start, bytes, MADV_HUGEPAGE);
+  return at::from_blob(start, {size}, [bytes](void* data) { ::munmap(data, bytes); }, options);
+}
+
 /// Points `buffer` of each of the units into one new tensor, and returns that.
 at::Tensor allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::* buffer,
                              const at::TensorOptions& options) {
   int64_t size = 0;
   for (const Unit* unit : units) size += unit->padded_size();
-  at::Tensor all = large_zeros(size, options);
+  // A model that only predicts may never load some of its experts.
+  const bool on_demand =
+      size > 0 && options.device().is_cpu() && std::ranges::all_of(units, [](const Unit* unit) {
+        return unit->expert() && !unit->trainable;
+      });
+  at::Tensor all = on_demand ? untouched_zeros(size, options) : large_zeros(size, options);
   int64_t offset = 0;
   for (Unit* unit : units) {
     unit->*buffer = all.narrow(0, offset, unit->padded_size());
