@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/hash.h"
@@ -15,9 +16,75 @@ namespace modex {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
-constexpr uint64_t kLongestHeader = 100'000'000;
+constexpr uint64_t kLongestHeader = uint64_t{16} << 20;
+constexpr int kDeepestHeader = 3;  // The header, a tensor, and its shape.
+constexpr size_t kMostTensors = 65'536;
+constexpr size_t kMostDimensions = 8;
+constexpr uint64_t kMostElements = uint64_t{1} << 40;
 
 std::string shape_text(at::IntArrayRef shape) { return Json(shape.vec()).dump(); }
+
+std::optional<at::ScalarType> type_named(const std::string& name) {
+  static const std::map<std::string, at::ScalarType> kTypes = {
+      {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}};
+  const auto found = kTypes.find(name);
+  return found == kTypes.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Before parsing, which would take many times the text's size in memory.
+void check_nesting(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') quoted = !quoted;
+    if (quoted) {
+      if (c == '\\') ++i;
+    } else if (c == '}' || c == ']') {
+      depth = std::max(depth - 1, 0);
+    } else if ((c == '{' || c == '[') && ++depth > kDeepestHeader) {
+      throw InputError("it nests more than {} levels deep", kDeepestHeader);
+    }
+  }
+}
+
+// The library would also convert fractions and negative numbers.
+std::vector<uint64_t> counts_in(const nlohmann::json& tensor, const char* key) {
+  const nlohmann::json& list = tensor.at(key);
+  if (!list.is_array() || !std::ranges::all_of(list, &nlohmann::json::is_number_unsigned))
+    throw InputError("a tensor's {} is not a list of whole numbers", key);
+  return list;
+}
+
+void check_shape(const std::string& name, const std::vector<uint64_t>& shape,
+                 const std::string& dtype, uint64_t bytes) {
+  if (shape.size() > kMostDimensions) {
+    throw InputError("tensor '{}' has {} dimensions, and the limit is {}", name, shape.size(),
+                     kMostDimensions);
+  }
+  uint64_t elements = 1;
+  for (const uint64_t size : shape) {
+    // An empty tensor's other dimensions count too, since they make its strides.
+    if (size > kMostElements / elements)
+      throw InputError("the shape of tensor '{}' does not fit in 2^40 elements", name);
+    elements *= std::max(size, uint64_t{1});
+  }
+  if (std::ranges::find(shape, uint64_t{0}) != shape.end()) elements = 0;
+  const auto type = type_named(dtype);
+  if (type && elements * at::elementSize(*type) != bytes)
+    throw InputError("the size of tensor '{}' does not fit its shape", name);
+}
+
+/// The size of the data that the ranges tile.
+uint64_t tiled_bytes(std::vector<std::pair<uint64_t, uint64_t>> ranges) {
+  std::ranges::sort(ranges);
+  uint64_t covered = 0;
+  for (const auto& [begin, end] : ranges) {
+    if (begin != covered) throw InputError("its tensors overlap or leave gaps");
+    covered = end;
+  }
+  return covered;
+}
 
 /// Writes a file in aligned blocks, and hashes each while it is in the CPU's cache.
 class BlockWriter {
@@ -62,44 +129,48 @@ class BlockWriter {
 
 SafetensorsReader::SafetensorsReader(fs::path path)
     : path_(std::move(path)), file_(open_input(path_)) {
+  const uint64_t file_size = fs::file_size(path_);
+  uint64_t length = 0;
+  file_.read(reinterpret_cast<char*>(&length), sizeof length);
+  if (!file_ || length > file_size - sizeof length)
+    throw InputError("{} is not a safetensors file, or is cut short", path_.string());
+  data_start_ = sizeof length + length;
   try {
     read_header();
   } catch (const Json::exception& error) {
     throw InputError("{} has a damaged header: {}", path_.string(), json_problem(error));
+  } catch (const InputError& error) {
+    throw InputError("{} is damaged: {}", path_.string(), error.what());
   }
 }
 
 void SafetensorsReader::read_header() {
-  const uint64_t file_size = fs::file_size(path_);
-  uint64_t length = 0;
-  file_.read(reinterpret_cast<char*>(&length), sizeof length);
-  data_start_ = sizeof length + length;
-  if (!file_ || length > kLongestHeader || data_start_ > file_size) {
-    throw InputError("{} is not a safetensors file, or is cut short", path_.string());
-  }
+  const uint64_t length = data_start_ - sizeof(uint64_t);
+  if (length > kLongestHeader)
+    throw InputError("its header has {} bytes, and the limit is {}", length, kLongestHeader);
   std::string text(length, '\0');
   file_.read(text.data(), std::ssize(text));
+  check_nesting(text);
+  auto header = nlohmann::json::parse(text);
+  if (!header.is_object()) throw InputError("its header is not a JSON object");
+  header.erase("__metadata__");
+  if (header.size() > kMostTensors)
+    throw InputError("it has {} tensors, and the limit is {}", header.size(), kMostTensors);
 
   std::vector<std::pair<uint64_t, uint64_t>> ranges;
-  const auto header = nlohmann::json::parse(text);
-  for (const auto& [name, value] : header.items()) {
-    if (name == "__metadata__") continue;
-    const auto& range = value.at("data_offsets");
-    entries_[name] = {value.at("dtype"), value.at("shape"), range.at(0), range.at(1)};
-    ranges.emplace_back(entries_[name].begin, entries_[name].end);
+  for (const auto& [name, tensor] : header.items()) {
+    const std::vector<uint64_t> shape = counts_in(tensor, "shape");
+    const std::vector<uint64_t> range = counts_in(tensor, "data_offsets");
+    if (range.size() != 2 || range[1] < range[0])
+      throw InputError("the data_offsets of tensor '{}' are not a start and an end", name);
+    const std::string dtype = tensor.at("dtype");
+    check_shape(name, shape, dtype, range[1] - range[0]);
+    entries_[name] = {dtype, {shape.begin(), shape.end()}, range[0], range[1]};
+    ranges.emplace_back(range[0], range[1]);
   }
-  std::ranges::sort(ranges);
-  uint64_t covered = 0;
-  for (const auto& [begin, end] : ranges) {
-    if (begin != covered || end < begin) {
-      throw InputError("{} is damaged: its tensors overlap or leave gaps", path_.string());
-    }
-    covered = end;
-  }
-  if (covered != file_size - data_start_) {
-    throw InputError("{} is damaged: it has {} bytes of tensors but its header lists {}",
-                     path_.string(), file_size - data_start_, covered);
-  }
+  const uint64_t present = fs::file_size(path_) - data_start_;
+  if (const uint64_t listed = tiled_bytes(std::move(ranges)); listed != present)
+    throw InputError("it has {} bytes of tensors but its header lists {}", present, listed);
 }
 
 std::vector<std::string> SafetensorsReader::names() const {
@@ -116,23 +187,10 @@ const SafetensorsReader::Entry& SafetensorsReader::entry(const std::string& name
 }
 
 at::ScalarType SafetensorsReader::checked_type(const std::string& name) const {
-  static const std::map<std::string, at::ScalarType> kTypes = {
-      {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}};
-  const Entry& stored = entry(name);
-  const auto type = kTypes.find(stored.dtype);
-  if (type == kTypes.end()) {
-    throw InputError("{}: tensor '{}' has type {}; the types read are F32, F16, BF16 and F64",
-                     path_.string(), name, stored.dtype);
-  }
-  uint64_t bytes = at::elementSize(type->second);
-  bool overflow = false;
-  for (const int64_t size : stored.shape) {
-    overflow = overflow || size < 0 || __builtin_mul_overflow(bytes, size, &bytes);
-  }
-  if (overflow || bytes != stored.end - stored.begin) {
-    throw InputError("{}: the size of tensor '{}' does not fit its shape", path_.string(), name);
-  }
-  return type->second;
+  const std::string& dtype = entry(name).dtype;
+  if (const auto type = type_named(dtype)) return *type;
+  throw InputError("{}: tensor '{}' has type {}; the types read are F32, F16, BF16 and F64",
+                   path_.string(), name, dtype);
 }
 
 void SafetensorsReader::read_into(const std::string& name, const at::Tensor& target) {

@@ -101,5 +101,61 @@ TEST_F(Safetensors, RefusesDamage) {
               HasSubstr("has type I64"));
 }
 
+std::string header_of(const std::string& shape, const std::string& range = "[0,4]") {
+  return R"({"x":{"dtype":"F32","shape":)" + shape + R"(,"data_offsets":)" + range + "}}";
+}
+
+TEST_F(Safetensors, TakesAHeaderUpToItsLimitOfBytes) {
+  std::string header = header_of("[1]");
+  header.resize(size_t{16} << 20, ' ');
+  EXPECT_EQ(error_for(header, 4), "(no InputError)");
+  EXPECT_THAT(error_for(header + " ", 4), HasSubstr("the limit is 16777216"));
+  folder.write("t", std::string(16, '\xff'));
+  EXPECT_THAT(input_error_of([&] { SafetensorsReader(file).names(); }), HasSubstr("cut short"));
+}
+
+TEST_F(Safetensors, RefusesDeepNestingButNotBracketsInText) {
+  EXPECT_THAT(error_for(header_of("[[1]]"), 4), HasSubstr("more than 3 levels"));
+  EXPECT_THAT(error_for(std::string(1'000'000, '['), 0), HasSubstr("more than 3 levels"));
+  const std::string remark = R"({"__metadata__":{"a":"\"[[[[","b":"\\","c":"{{{{"},)";
+  EXPECT_EQ(error_for(remark + header_of("[1]").substr(1), 4), "(no InputError)");
+}
+
+TEST_F(Safetensors, TakesTensorsUpToTheirLimit) {
+  const auto header_with = [](int tensors) {
+    std::string header = "{";
+    for (int i = 1; i < tensors; ++i)
+      header += '"' + std::to_string(i) + R"(":{"dtype":"U8","shape":[0],"data_offsets":[0,0]},)";
+    return header + header_of("[1]").substr(1);
+  };
+  EXPECT_EQ(error_for(header_with(65'536), 4), "(no InputError)");
+  EXPECT_THAT(error_for(header_with(65'537), 4), HasSubstr("65537 tensors"));
+}
+
+TEST_F(Safetensors, RefusesImpossibleShapes) {
+  for (const char* shape : {"[]", "[1,1,1,1,1,1,1,1]"})
+    EXPECT_EQ(error_for(header_of(shape), 4), "(no InputError)") << shape;
+  EXPECT_EQ(error_for(header_of("[0,1099511627776]", "[0,0]"), 0), "(no InputError)");
+  EXPECT_THAT(error_for(header_of("[1,1,1,1,1,1,1,1,1]"), 4), HasSubstr("9 dimensions"));
+  for (const char* shape : {"[0,1099511627777]", "[4294967296,4294967296]"})
+    EXPECT_THAT(error_for(header_of(shape, "[0,0]"), 0), HasSubstr("2^40 elements")) << shape;
+  for (const char* shape : {"[-1,-1]", "[1.5]", "[1e300]", "[true]", "1", "null"})
+    EXPECT_THAT(error_for(header_of(shape), 4), HasSubstr("whole numbers")) << shape;
+}
+
+TEST_F(Safetensors, RefusesRangesThatDoNotTileTheData) {
+  for (const char* range : {"[4,0]", "[4]", "[0,4,8]"})
+    EXPECT_THAT(error_for(header_of("[1]", range), 4), HasSubstr("a start and an end")) << range;
+  EXPECT_THAT(error_for(header_of("[1]"), 5), HasSubstr("5 bytes of tensors"));
+  const auto with_other = [](const std::string& shape, const std::string& range) {
+    return R"({"y":{"dtype":"F32","shape":)" + shape + R"(,"data_offsets":)" + range + "}," +
+           header_of("[1]").substr(1);
+  };
+  EXPECT_THAT(error_for(with_other("[1]", "[0,4]"), 4), HasSubstr("overlap"));
+  // At once, though that tensor is never read.
+  EXPECT_THAT(error_for(with_other("[2]", "[4,8]"), 8), HasSubstr("tensor 'y' does not fit"));
+  EXPECT_THAT(error_for("[]", 0), HasSubstr("not a JSON object"));
+}
+
 }  // namespace
 }  // namespace modex
