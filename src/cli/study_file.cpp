@@ -9,6 +9,7 @@
 #include "cli/config_keys.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "data/yaml_loader.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -234,7 +235,7 @@ std::vector<Axis> StudyFile::tune_of(const Variant& variant) const {
 
 StudyFile read_study_file(const fs::path& file) {
   try {
-    return StudyReader(file).read(YAML::Load(read_file(file)));
+    return StudyReader(file).read(load_yaml_file(file));
   } catch (const YAML::Exception& error) {
     throw InputError("{}:{}: {}", file.string(), error.mark.line + 1, error.msg);
   }

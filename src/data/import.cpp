@@ -3,10 +3,12 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "core/log.h"
 #include "data/content.h"
 #include "data/fetch.h"
 #include "data/pairs/catalog.h"
 #include "data/pairs/import.h"
+#include "data/source_import.h"
 #include "data/store.h"
 #include "data/store_writer.h"
 
@@ -14,22 +16,54 @@ namespace modex {
 namespace {
 
 // Change it when the readers would turn the same file into other rows.
-constexpr std::string_view kReaderRevision = "1";
+constexpr std::string_view kReaderRevision = "2";
 
 void refuse_pairs(const fs::path& source) {
   if (holds_pairs(source)) throw InputError("{} {}", source.string(), kHoldsPairs);
 }
 
-void read_source(const fs::path& source, const RowSink& sink) {
-  refuse_pairs(source);
-  if (!is_hdf5(source)) {
-    for (const fs::path& file : source_files(source)) read_source_file(file, sink);
-    return;
+void refuse_pipe(const fs::path& source) {
+  std::error_code reported_on_opening;
+  if (fs::is_other(source, reported_on_opening)) {
+    throw InputError("{} can be read only once; run `modex data import` on it first",
+                     source.string());
   }
-  const Store store(source);
-  for (const Split split : kSplits) {
-    store.for_each(split, [&](const Utterance& utterance) { sink(split, utterance); });
+}
+
+fs::path store_in_cache(std::string_view settings) {
+  return cache_folder() / "stores" / (sha256(settings).substr(0, 32) + ".h5");
+}
+
+fs::path notes_beside(fs::path store) { return store.replace_extension(".notes"); }
+
+std::vector<SourceFile> files_to_read(std::span<const fs::path> sources) {
+  SourceListing found;
+  for (const fs::path& source : sources) {
+    refuse_pairs(source);
+    list_source(source, found);
   }
+  for (const std::string& remark : found.passed_over) note(remark);
+  return found.files;
+}
+
+// All that decides the rows, if they name their domains.
+std::string key_of_files(std::span<const SourceFile> files) {
+  std::string key(kReaderRevision);
+  for (const SourceFile& file : files) {
+    key +=
+        std::format("\n{} {} ", sha256(file.relative), file.split ? split_name(*file.split) : "");
+    for (const fs::path& part : file.parts()) key += sha256_of_file(part);
+  }
+  return key;
+}
+
+std::string key_of_domains(std::span<const SourceFile> files, std::span<const Domain> known) {
+  std::string key = "\ndomains";
+  for (const Domain& domain : known) {
+    key += "\n" + domain.name;
+    for (const std::string& intent : domain.intents) key += "\t" + intent;
+  }
+  return known.empty() ? key : key + "\n\n" + files.front().outer_name;
 }
 
 bool is_store(const fs::path& path) {
@@ -52,28 +86,42 @@ void check_import_target(const fs::path& out) {
 
 fs::path cached_store(const fs::path& source, std::span<const fs::path> files,
                       std::string settings) {
-  std::error_code reported_on_opening;
-  if (fs::is_other(source, reported_on_opening)) {
-    throw InputError("{} can be read only once; run `modex data import` on it first",
-                     source.string());
-  }
+  refuse_pipe(source);
   // A file's name can decide its split.
   for (const fs::path& file : files) settings += file.filename().string() + sha256_of_file(file);
-  return cache_folder() / "stores" / (sha256(settings).substr(0, 32) + ".h5");
+  return store_in_cache(settings);
 }
 
-void import_sources(std::span<const fs::path> sources, const fs::path& out) {
+void import_sources(std::span<const fs::path> sources, const fs::path& out,
+                    const ImportOptions& options) {
   check_import_target(out);
-  write_store(out, [&](const RowSink& sink) {
-    for (const fs::path& source : sources) read_source(source, sink);
-  });
+  SourceImport rows(files_to_read(sources),
+                    {.choice = options.domains, .several_sources = sources.size() > 1},
+                    options.seed, out);
+  rows.log().raise();
+  for (const std::string& remark : rows.log().notes()) note(remark);
+  write_store(out, [&](const RowSink& sink) { rows.for_each(sink); });
 }
 
-fs::path store_for(const fs::path& path, std::span<const Domain> /*known*/) {
+fs::path store_for(const fs::path& path, std::span<const Domain> known) {
   if (is_hdf5(path)) return path;
-  refuse_pairs(path);
-  const fs::path cached = cached_store(path, source_files(path), std::string(kReaderRevision));
-  if (!is_store(cached)) write_store(cached, [&](const RowSink& sink) { read_source(path, sink); });
+  refuse_pipe(path);
+  const std::vector<SourceFile> files = files_to_read({&path, 1});
+  const std::string key = key_of_files(files);
+  const fs::path for_any_model = store_in_cache(key);
+  const fs::path for_this_model = store_in_cache(key + key_of_domains(files, known));
+  fs::path cached = is_store(for_any_model) ? for_any_model : for_this_model;
+  if (!is_store(cached)) {
+    SourceImport rows(files, {.known = known}, 0, cached);
+    rows.log().raise();
+    if (rows.named_domains()) cached = for_any_model;
+    std::string notes;
+    for (const std::string& remark : rows.log().notes())
+      notes += (notes.empty() ? "" : "\n") + remark;
+    if (!notes.empty()) write_file(notes_beside(cached), notes);
+    write_store(cached, [&](const RowSink& sink) { rows.for_each(sink); });
+  }
+  if (fs::exists(notes_beside(cached))) note(read_file(notes_beside(cached)));
   return cached;
 }
 

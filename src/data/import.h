@@ -15,9 +15,16 @@ std::filesystem::path cached_store(const std::filesystem::path& source,
                                    std::span<const std::filesystem::path> files,
                                    std::string settings);
 
+struct ImportOptions {
+  /// For rows that name no domain: a mapping file, "file" or "prefix". Empty to detect the rule.
+  std::string domains;
+  /// Of the splits that are made.
+  int seed = 0;
+};
+
 /// Merges sources into a store. It replaces an earlier store at `out`, but no other file.
 void import_sources(std::span<const std::filesystem::path> sources,
-                    const std::filesystem::path& out);
+                    const std::filesystem::path& out, const ImportOptions& options = {});
 
 /// `path` itself if it is a store. A source is imported into the cache, once per content. Rows that
 /// name no domain are matched to the `known` ones, which are those of a model.

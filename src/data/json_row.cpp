@@ -2,23 +2,47 @@
 
 #include <algorithm>
 
+#include "data/limits.h"
 #include "text/unicode.h"
 
 namespace modex {
 namespace {
 
-std::string_view likely_cause(const std::string& line) {
-  if (line.starts_with('[')) return "; write an object per line, not a JSON array";
-  return line.find('\r') < line.size() - 1 ? "; end lines with LF or CRLF, not CR alone" : "";
+// Before parsing, since the library recurses to copy a value, and searches all keys to add one.
+void check_shape(std::string_view text) {
+  std::vector<size_t> fields;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') quoted = !quoted;
+    if (quoted) {
+      if (c == '\\') ++i;
+    } else if (c == '{' || c == '[') {
+      fields.push_back(0);
+      if (fields.size() > kDeepestRow)
+        throw LimitError("the nesting is deeper than the limit of {}", kDeepestRow);
+    } else if (fields.empty()) {
+      continue;
+    } else if (c == '}' || c == ']') {
+      fields.pop_back();
+    } else if (c == ':' && ++fields.back() > kMostRowFields) {
+      throw LimitError("an object has more fields than the limit of {}", kMostRowFields);
+    }
+  }
 }
 
 }  // namespace
 
+Json parse_json_value(std::string_view text) {
+  check_shape(text);
+  return Json::parse(text, nullptr, false);
+}
+
 Json parse_row(const std::string& line) {
-  if (!is_valid_utf8(line)) throw InputError("the line is not UTF-8; save the file as UTF-8");
-  Json row = Json::parse(line, nullptr, false);
-  if (!row.is_object()) throw InputError("the line is not one JSON object{}", likely_cause(line));
-  return row;
+  Json row = parse_json_value(line);
+  if (row.is_object()) return row;
+  throw InputError("the line is not one JSON object{}",
+                   line.starts_with('[') ? "; write an object per line, not a JSON array" : "");
 }
 
 std::string text_field(const Json& row, const char* key) {

@@ -5,9 +5,11 @@
 
 #include "core/json.h"
 
-// One row of a JSON Lines source. Errors are InputErrors, to which `read_lines` adds the place.
+// One row of a JSON Lines source. Errors are InputErrors, to which the reader adds the place.
 namespace modex {
 
+/// Discarded if it is not JSON. Throws a LimitError for too deep a nesting or too many fields.
+Json parse_json_value(std::string_view text);
 Json parse_row(const std::string& line);
 /// A string that is there and is not blank.
 std::string text_field(const Json& row, const char* key);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "data/limits.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -16,6 +17,12 @@ void drop_byte_order_mark(std::string& line, const fs::path& file) {
   }
 }
 
+bool next_line(std::istream& input, std::string& buffer, std::string& line) {
+  if (!input.getline(buffer.data(), std::ssize(buffer))) return false;
+  line.assign(buffer.data(), input.gcount() - (input.eof() ? 0 : 1));
+  return true;
+}
+
 }  // namespace
 
 void read_lines(const fs::path& file, const LineReader& read) {
@@ -24,7 +31,8 @@ void read_lines(const fs::path& file, const LineReader& read) {
   int64_t rows = 0;
   int64_t bad_rows = 0;
   int64_t number = 1;
-  for (std::string line; std::getline(input, line); ++number) {
+  std::string buffer(kLongestLine + 1, '\0');
+  for (std::string line; next_line(input, buffer, line); ++number) {
     drop_byte_order_mark(line, file);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     ++rows;
@@ -37,6 +45,10 @@ void read_lines(const fs::path& file, const LineReader& read) {
     }
   }
   if (input.bad()) throw Error("cannot read {}: {}", file.string(), system_error_text());
+  if (!input.eof()) {
+    throw InputError("{}:{}: the line is longer than the limit of {} bytes", file.string(), number,
+                     kLongestLine);
+  }
   if (bad_rows > kProblemsShown)
     problems += std::format("\n  and {} more bad rows", bad_rows - kProblemsShown);
   if (bad_rows > 0) throw InputError("{}", problems);

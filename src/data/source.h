@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <vector>
 
 #include "data/split.h"
 #include "text/utterance.h"
@@ -11,12 +10,8 @@ namespace modex {
 
 using RowSink = std::function<void(Split, const Utterance&)>;
 
-/// The files of a source: itself, or a folder's *.jsonl files in name order, without SLURP's
-/// train_synthetic.jsonl.
-std::vector<std::filesystem::path> source_files(const std::filesystem::path& source);
-
-/// Streams a JSON Lines file in the MASSIVE or the SLURP layout into `sink`. If any rows are bad,
-/// it reads on and then throws one InputError that gives their lines.
+/// Streams a JSON Lines file whose rows have their domains and splits, as a download's do. If any
+/// rows are bad, it reads on and then throws one InputError that gives their lines.
 void read_source_file(const std::filesystem::path& file, const RowSink& sink);
 
 }  // namespace modex

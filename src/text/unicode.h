@@ -23,4 +23,10 @@ char32_t to_lower(char32_t c);
 std::string ascii_lower(std::string_view text);
 std::u32string_view trim(std::u32string_view text);
 
+bool is_ascii(std::string_view text);
+/// Unicode's composed form. Throws an InputError if `text` is not UTF-8.
+std::string to_nfc(std::string_view text);
+/// Whether `c` may compose with what precedes it, as an accent does.
+bool continues_character(char32_t c);
+
 }  // namespace modex

@@ -212,7 +212,7 @@ TEST_F(Study, HugeGridsAndAliasBombsAreRefused) {
   for (int i = 0; i < 1000; ++i) bomb += "  scratch: {}\n";
   for (int i = 0; i < 1000; ++i) bomb += " model: *wide\n";
   EXPECT_THAT(refusal_to_open(bomb), HasSubstr("too large once its aliases are expanded"));
-  EXPECT_THAT(refusal_to_open("set: &loop {model: *loop}"), HasSubstr("unknown config key"));
+  EXPECT_THAT(refusal_to_open("set: &loop {model: *loop}"), HasSubstr("that holds it"));
 }
 
 TEST_F(Study, ABegunStudyMayGrowButNotChange) {

@@ -65,26 +65,25 @@ TEST_F(Source, EveryBadRowIsReportedWithItsLine) {
       R"({"partition":"train","scenario":"a","intent":"b","utt":"at nine","annot_utt":)";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"{broken", "the line is not one JSON object"},
-      {R"({"text":"x"})", "the row has neither 'utt'"},
-      {R"({"utt":"x","intent":"b"})", "the field 'scenario' is missing"},
-      {R"({"utt":" "})", "the field 'utt' is empty"},
+      {R"({"text":"x"})", "the field 'intent' is missing"},
+      {R"({"utt":"x","annot_utt":"x"})", "the field 'scenario' is missing"},
+      {R"({"utt":" ","scenario":"a"})", "the field 'utt' is empty"},
       {start + "7}", "the field 'annot_utt' must be a string"},
       {start + R"("at [time : nine"})", "the annotation's brackets do not pair up"},
       {start + R"("at [nine]"})", "[nine] is not of the form"},
       {start + R"("at [time : ten]"})", "the words of 'annot_utt' differ"},
       {start + R"("at nine","partition":"holdout"})", "the partition is 'holdout'"},
-      {start + "\"caf\xE9\"}", "the line is not UTF-8"}};
+      {start + "\"caf\x81\"}", "the line is not UTF-8"}};
   std::string content = massive_row("fine");
   for (const auto& [row, problem] : cases) content += row + "\n";
   const std::string message = error_for(content + "x\ny\n");
   for (size_t i = 0; i < cases.size(); ++i)
     EXPECT_THAT(message, HasSubstr(std::format("rows.jsonl:{}: {}", i + 2, cases[i].second)));
-  EXPECT_THAT(message, HasSubstr("and 2 more bad rows"));
+  EXPECT_THAT(message, HasSubstr("rows.jsonl:13: "));
 }
 
 TEST_F(Source, UnreadableFilesSayWhy) {
   EXPECT_THAT(error_for("[\n{},\n{}]"), HasSubstr("not a JSON array"));
-  EXPECT_THAT(error_for("{}\r{}\r"), HasSubstr("not CR alone"));
   EXPECT_THAT(error_for(""), HasSubstr("has no rows"));
   EXPECT_THAT(error_for("\xFF\xFE{"), HasSubstr("UTF-16"));
   EXPECT_THAT(input_error_of([&] { read_all(folder / "absent"); }),

@@ -12,6 +12,7 @@
 #include "data/pairs/variants.h"
 #include "data/store.h"
 #include "data/store_format.h"
+#include "data/text_reader.h"
 
 namespace modex {
 namespace {
@@ -22,16 +23,21 @@ constexpr std::string_view kReaderRevision = "pairs 1";
 enum class Content : uint8_t { kUnknown, kUtterances, kPairs };
 
 Content content_of(const fs::path& file) {
-  constexpr int kLinesTried = 100;
   std::error_code reported_on_opening;
   // A pipe can be read only once.
   if (!fs::is_regular_file(file, reported_on_opening)) return Content::kUnknown;
-  std::ifstream input(file);
-  std::string line;
-  for (int i = 0; i < kLinesTried && std::getline(input, line); ++i) {
-    const Json row = Json::parse(line, nullptr, false);
-    if (is_utterance_row(row)) return Content::kUtterances;
-    if (is_pair_row(row)) return Content::kPairs;
+  std::ifstream input(file, std::ios::binary);
+  ImportLog said_on_reading;
+  TextReader text(input, file.string(), said_on_reading);
+  try {
+    for (const TextLine& line : text.peek()) {
+      const Json row = parse_json_value(line.text);
+      if (is_utterance_row(row)) return Content::kUtterances;
+      if (is_pair_row(row)) return Content::kPairs;
+      if (row.contains("text") && row.contains("intent")) return Content::kUtterances;
+    }
+  } catch (const InputError&) {
+    return Content::kUnknown;
   }
   return Content::kUnknown;
 }

@@ -3,9 +3,10 @@
 #include <set>
 
 #include "core/files.h"
+#include "core/log.h"
 #include "data/json_row.h"
-#include "data/lines.h"
 #include "data/pairs/row.h"
+#include "data/text_reader.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -41,7 +42,7 @@ class Reader {
     ImportedPairs& corpus = sources_.corpus;
     sources_.names_variants |= named.variant.has_value();
     corpus.files.push_back(file.filename().string());
-    read_lines(file, [&](const std::string& line, int64_t number) {
+    read_rows(file, [&](const std::string& line, int64_t number) {
       const Json row = parse_row(line);
       std::optional<Pair> pair = pair_in(row, signature_key_);
       if (!pair) {
@@ -60,6 +61,8 @@ class Reader {
   }
 
   PairSources finish() {
+    log_.raise();
+    for (const std::string& remark : log_.notes()) note(remark);
     const std::string files = listing(sources_.corpus.files, 3);
     if (sources_.corpus.pool.empty()) throw InputError("every row of {} is labelled '-'", files);
     if (!signature_key_.empty() && !keys_.contains(signature_key_)) {
@@ -76,6 +79,22 @@ class Reader {
   }
 
  private:
+  template <typename Read>
+  void read_rows(const fs::path& file, Read read_row) {
+    std::ifstream input = open_input(file);
+    TextReader text(input, file.string(), log_);
+    try {
+      if (text.peek().empty()) throw InputError("{} has no rows", file.string());
+      for (TextLine line; text.next(line);) {
+        if (trim_blanks(line.text).empty()) continue;
+        text.attempt(line.number, [&] { read_row(line.text, line.number); });
+      }
+    } catch (const ReadingStopped&) {
+      log_.raise();
+    }
+  }
+
+  ImportLog log_;
   std::string signature_key_;
   PairSources sources_;
   std::set<std::string> keys_;
