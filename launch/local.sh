@@ -31,6 +31,8 @@ use_local_mpi() {
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc,hcoll OMPI_MCA_osc=^ucx
   # Open MPI 4's name for shared memory, which 5 also takes.
   [[ ${MODEX_MPI:-} != site ]] || OMPI_MCA_btl=self,vader
+  # UCX goes unused, and installing its memory hooks would take each process 0.4 s.
+  [[ ${MODEX_MPI:-} == site ]] || export UCX_MEM_EVENTS=no
   export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1
   allow_root
 }
