@@ -22,6 +22,7 @@ include(cmake/targets.cmake)
 foreach(folder core kernels text parallel data models checkpoint infer report train cli)
   add_subdirectory(src/${folder})
 endforeach()
+include(cmake/install.cmake)
 
 if(MODEX_TESTS)
   enable_testing()

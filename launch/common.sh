@@ -157,3 +157,10 @@ ensure_built() (
   [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@" || exit
   ! uses_site_mpi || check_site_mpi
 )
+
+if [[ -e $root/launch/built.sh ]]; then
+  # shellcheck source=/dev/null
+  source "$root/launch/built.sh"
+  # shellcheck source=/dev/null
+  source "$root/launch/installed.sh"
+fi

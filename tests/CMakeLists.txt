@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(scheduling.cmake)
 set(MODEX_PYTHON python3 CACHE STRING "A Python with the packages of environment-dev.yml")
 
 add_library(modex_test_support STATIC
@@ -23,11 +24,11 @@ foreach(script small pretrained)
   add_test(NAME reference.${script} COMMAND ${MODEX_PYTHON}
     ${CMAKE_CURRENT_SOURCE_DIR}/reference/${script}.py ${PROJECT_BINARY_DIR}/reference/${script})
   set_tests_properties(reference.${script} PROPERTIES FIXTURES_SETUP references SKIP_RETURN_CODE 77
-    ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
+    ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench LABELS single)
 endforeach()
 
 modex_test_program(unit_tests
-  core/files_test.cpp
+  core/files_test.cpp data/unpack_test.cpp
   infer/scoring_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp models/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
@@ -37,8 +38,8 @@ modex_test_program(unit_tests
   text/text_test.cpp text/tokenizer_test.cpp
   train/batches_test.cpp train/cost_test.cpp train/planted_test.cpp train/sharing_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive LibArchive::LibArchive)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
-  PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
+discover_tests(unit_tests ${single_filter} PROPERTIES LABELS single ENVIRONMENT OMP_NUM_THREADS=1)
+discover_tests(unit_tests -${single_filter} PROPERTIES RUN_SERIAL ON)
 
 # One set of test bodies, for every device, precision and communicator.
 add_library(rank_test_bodies OBJECT
@@ -53,6 +54,9 @@ target_compile_options(rank_test_bodies PRIVATE -O0)
 modex_test_program(rank_tests support/real_world.cpp)
 modex_test_program(nccl_double_tests
   nccl_double/library.cpp nccl_double/nccl_test.cpp nccl_double/stream.cpp)
+# These run for longer than they compile: every byte that the ranks exchange passes through them.
+set_source_files_properties(nccl_double/library.cpp nccl_double/stream.cpp support/simulated_device.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 foreach(program rank_tests nccl_double_tests)
   target_link_libraries(${program} PRIVATE rank_test_bodies)
 endforeach()
@@ -76,6 +80,7 @@ endfunction()
 foreach(ranks 1 2 3 4)
   rank_test(ranks ${ranks} rank_tests)
 endforeach()
+set_tests_properties(ranks.1 PROPERTIES LABELS single)
 rank_test(ranks.bf16 2 rank_tests --precision=bf16)
 rank_test(ranks.simulated.bf16.mpi 2 rank_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.bf16.nccl 3 nccl_double_tests --device=simulated --precision=bf16)
@@ -89,18 +94,30 @@ if(MODEX_CUDA)
     set_tests_properties(gpu.${precision}.1 gpu.${precision}.2 PROPERTIES
       SKIP_REGULAR_EXPRESSION "there is no GPU to use")
   endforeach()
+  # The command tests for which it matters that the build has CUDA, without compiling all the others.
+  modex_test_program(cuda_tests cli/commands_test.cpp cli/errors_test.cpp cli/speed_commands_test.cpp)
+  target_link_libraries(cuda_tests PRIVATE GTest::gtest_main HighFive::HighFive)
+  discover_tests(cuda_tests Errors.Cuda*:Commands.HybridTrains*:Measuring.DoctorPasses*
+    TEST_PREFIX cuda. PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_test(NAME bench.peers COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers_test.py)
-set_tests_properties(bench.peers PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300)
+set_tests_properties(bench.peers PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300
+  LABELS single)
 
 add_test(NAME reference.routing COMMAND ${MODEX_PYTHON}
   ${CMAKE_CURRENT_SOURCE_DIR}/reference/routing_test.py $<TARGET_FILE:modex> ${MPIEXEC_EXECUTABLE})
 set_tests_properties(reference.routing PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300)
 
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)
+add_test(NAME launch.unpack COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/launch/unpack_test.py)
+set_tests_properties(launch.scripts launch.unpack PROPERTIES LABELS single)
 
 add_subdirectory(cli)
 add_subdirectory(cluster)
 add_subdirectory(data)
 add_subdirectory(faults)
+add_subdirectory(package)
+add_subdirectory(properties)
+
+schedule_tests(${CMAKE_CURRENT_SOURCE_DIR})

@@ -29,6 +29,9 @@ expect 2 "usage" "$launch/setup" --mpi=mine
 expect 2 "MODEX_MPI takes pinned or site, not 'mine'" env MODEX_MPI=mine "$launch/run" train
 expect 2 "there is no absent-cc to run: load the site's MPI" env MPICC=absent-cc "$launch/setup" --mpi=site
 expect 1 "cannot build an MPI program" env MPICC="$(type -P false)" "$launch/setup" --cuda --mpi=site
+expect 2 "usage" "$launch/install"
+expect 2 "usage" "$launch/install" --cuda --fast
+expect 2 "a FOLDER that exists" "$launch/package" "$work/absent"
 expect 2 "usage" "$launch/bundle" --data
 expect 2 "usage" "$launch/bundle" "$work/absent/bundle.sh"
 expect 2 "no corpus" "$launch/bundle" --data "$work/absent"
