@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,20 @@ struct EvalArguments {
   RoutingArguments routing;
   bool true_domain = false;
   bool json = false;
+  /// The folder for the reports, if they are wanted.
+  std::string out;
 };
 void run_eval(MpiSession& session, const EvalArguments& arguments);
+
+struct DiffArguments {
+  std::string old_model;
+  std::string new_model;
+  /// Without a model.
+  EvalArguments scoring;
+  std::optional<int> max_regressions;
+};
+/// Returns the exit status.
+int run_diff(MpiSession& session, const DiffArguments& arguments);
 
 struct PredictArguments {
   std::string model;
@@ -58,6 +71,8 @@ struct PredictArguments {
   RoutingArguments routing;
   /// If set, no router is asked.
   std::string domain;
+  int top_k = 0;
+  std::string format = "rasa";
 };
 void run_predict(MpiSession& session, const PredictArguments& arguments);
 
@@ -98,6 +113,22 @@ struct PrepareArguments {
   std::vector<std::string> overrides;
 };
 void run_prepare(const PrepareArguments& arguments);
+
+struct ComposeArguments {
+  std::string base;
+  std::vector<std::string> takes;
+  std::vector<std::string> drops;
+  std::string data;
+  std::string out;
+};
+void run_compose(const ComposeArguments& arguments);
+
+struct ExportArguments {
+  std::string model;
+  std::optional<std::string> domain;
+  std::string out;
+};
+void run_export(const ExportArguments& arguments);
 
 struct GrowArguments {
   std::string model;

@@ -1,45 +1,50 @@
 #include <iostream>
 
+#include "cli/eval_report.h"
 #include "cli/nli.h"
+#include "cli/scored_rows.h"
 #include "core/json.h"
 #include "core/log.h"
-#include "data/import.h"
 #include "infer/pair_model.h"
 #include "parallel/config.h"
 #include "report/scores_format.h"
-#include "train/evaluate.h"
 
 namespace modex {
 
 void run_eval(MpiSession& session, const EvalArguments& arguments) {
-  const std::optional<Split> split = parse_split(arguments.split);
-  if (!split) throw InputError("--split is '{}', but must be train, dev or test", arguments.split);
+  const std::optional<Split> split = split_argument(arguments.split);
   Channel& channel = session.world().channel();
   const Runtime runtime(
       session, {.device = arguments.device, .parallel = {.communicator = arguments.communicator}});
-  if (is_pair_model(arguments.model)) return eval_pairs(session, runtime, arguments, *split);
+  if (is_pair_model(arguments.model)) {
+    if (!split || !arguments.out.empty())
+      throw InputError("--split all and --out are for a model of intents and slots");
+    return eval_pairs(session, runtime, arguments, *split);
+  }
   if (!arguments.variant.empty() || !arguments.signature_key.empty())
     throw InputError("--variant and --signature-key are for a model of sentence pairs");
   const auto model = ShardedModel::load(arguments.model, runtime.site());
   if (arguments.true_domain && !model->network().has_router())
     throw InputError("--true-domain replaces the router, but a dense model has none");
 
-  DatasetService service(
-      channel, 1, channel.from_root("the data", [&] { return store_for(arguments.data).string(); }),
-      arguments.view);
-  const int64_t rows = service.summary().rows[*split];
-  if (rows == 0)
-    throw InputError("{} has no {} rows; choose another --split", arguments.data,
-                     split_name(*split));
+  ScoredRows rows(channel, arguments, model->spec().domains);
+  std::unique_ptr<EvalReport> report;
+  if (!arguments.out.empty()) {
+    if (channel.is_root()) report = std::make_unique<EvalReport>(arguments.out);
+    rows.evaluation.on_row = [&](const Utterance& gold, const Prediction& predicted) {
+      report->add(gold, predicted);
+    };
+  }
   session.set_timeout(ParallelConfig{}.timeout_seconds);
   if (channel.is_root()) note("layout: " + runtime.describe());
-  const Scores scores = evaluate(*model, service,
-                                 {.split = *split,
-                                  .routing = {arguments.routing.mixing, arguments.routing.fallback},
-                                  .true_domain = arguments.true_domain});
+  const Scores scores = evaluate(*model, rows.service, rows.evaluation);
   if (!channel.is_root()) return;
+  if (report) {
+    report->write();
+    note("wrote intents.csv, slots.csv and errors.jsonl in " + arguments.out);
+  }
   std::cout << (arguments.json ? scores_to_json(scores).dump() + "\n"
-                               : scores_to_text(split_name(*split), scores));
+                               : scores_to_text(rows.name, scores));
 }
 
 }  // namespace modex

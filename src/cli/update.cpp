@@ -123,7 +123,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments) {
   const RunConfig config =
       share_config(channel, [&] { return load_update_config(base.settings, arguments); });
   const Runtime runtime(session, config);
-  Corpus corpus(config.data, runtime.site().world->channel());
+  Corpus corpus(config.data, runtime.site().world->channel(), base.spec.domains);
 
   const std::vector<DomainChange> changes =
       find_changes(base.spec, corpus.survey.domains, arguments.retrain);

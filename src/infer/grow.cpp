@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "checkpoint/model_files.h"
+#include "checkpoint/new_folder.h"
 #include "checkpoint/record.h"
 #include "core/safetensors.h"
 #include "infer/description.h"
@@ -91,9 +92,7 @@ class Grower {
   /// Returns the file's checksum.
   std::string copy(const Checksums& checksums, const std::string& from,
                    const std::string& to) const {
-    verify_file(checksums, source_, from);
-    copy_whole(source_ / from, staged_ / to);
-    return checksums.at(from);
+    return copy_verified(checksums, source_, from, staged_ / to);
   }
 
   fs::path source_;
@@ -108,24 +107,10 @@ class Grower {
 
 ModelSpec grow(const fs::path& source, const std::map<std::string, int>& experts,
                const fs::path& out) {
-  if (out.empty()) throw InputError("--out is empty");
-  fs::path target = fs::weakly_canonical(fs::absolute(out));
-  if (!target.has_filename()) target = target.parent_path();
-  if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
-    throw InputError("{} would be overwritten; choose another --out", out.string());
   const ModelDescription before = ModelDescription::read_to_derive(source);
   const ModelDescription after{grow_spec(before.spec, experts), before.tokenizer, before.settings};
-
-  const fs::path staged = hidden_sibling(target, "partial");
-  fs::remove_all(staged);
-  try {
-    Grower(source, staged).write(before.spec, after);
-    replace_folder(staged, target);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(staged, ignored);
-    throw;
-  }
+  write_new_folder(
+      out, [&](const fs::path& staged) { Grower(source, staged).write(before.spec, after); });
   return after.spec;
 }
 

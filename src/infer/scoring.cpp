@@ -16,18 +16,23 @@ double fraction(int64_t part, int64_t whole) {
 
 }  // namespace
 
-bool Scorer::add(const Utterance& gold, const Utterance& predicted) {
+Judgement judge(const Utterance& gold, const Utterance& predicted) {
   const std::vector<Range> words = split_words(decode_utf8(gold.text));
-  const std::vector<Slot> gold_slots = slots_in_words(gold.slots, words);
-  const std::vector<Slot> predicted_slots = slots_in_words(predicted.slots, words);
+  std::vector<Slot> gold_slots = slots_in_words(gold.slots, words);
+  std::vector<Slot> predicted_slots = slots_in_words(predicted.slots, words);
   const bool domain_right = predicted.domain == gold.domain;
   // Two domains may each have an intent of the same name.
   const bool intent_right = domain_right && predicted.intent == gold.intent;
+  const bool exact = intent_right && predicted_slots == gold_slots;
+  return {domain_right, intent_right, exact, std::move(gold_slots), std::move(predicted_slots)};
+}
 
+bool Scorer::add(const Utterance& gold, const Utterance& predicted) {
+  const auto [domain_right, intent_right, exact, gold_slots, predicted_slots] =
+      judge(gold, predicted);
   ++counts_[kRows];
   if (domain_right) ++counts_[kDomains];
   if (intent_right) ++counts_[kIntents];
-  const bool exact = intent_right && predicted_slots == gold_slots;
   if (exact) ++counts_[kExact];
   counts_[kGoldSlots] += std::ssize(gold_slots);
   counts_[kPredictedSlots] += std::ssize(predicted_slots);

@@ -9,7 +9,18 @@ namespace modex {
 
 class Channel;
 
-/// Counts what predictions got right. Slots are compared as whole words: same name, start and end.
+/// What a prediction got right. Slots are compared as whole words: same name, start and end.
+struct Judgement {
+  bool domain_right = false;
+  bool intent_right = false;
+  bool exact = false;
+  /// These count words.
+  std::vector<Slot> gold_slots;
+  std::vector<Slot> predicted_slots;
+};
+Judgement judge(const Utterance& gold, const Utterance& predicted);
+
+/// Counts those judgements.
 class Scorer {
  public:
   /// Returns whether it is an exact match.

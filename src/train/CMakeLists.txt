@@ -1,5 +1,6 @@
 modex_library(train
-  SOURCES assessment.cpp batches.cpp benchmark.cpp blueprint.cpp ceiling.cpp corpus.cpp cost.cpp
+  SOURCES assessment.cpp batches.cpp benchmark.cpp blueprint.cpp ceiling.cpp compose.cpp
+          composition.cpp corpus.cpp cost.cpp
           encoder_source.cpp evaluate.cpp first_weights.cpp forecast.cpp frozen_trunk.cpp
           gradients.cpp loop.cpp nlu_task.cpp optimizer.cpp portions.cpp progress.cpp resume.cpp
           router_fit.cpp sharing.cpp staged.cpp stepper.cpp update.cpp

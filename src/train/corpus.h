@@ -8,7 +8,8 @@ namespace modex {
 
 /// A config's data, imported, checked and surveyed. All ranks build it together.
 struct Corpus {
-  Corpus(const DataConfig& config, Channel& channel);
+  /// Rows that name no domain are matched to the `known` ones.
+  Corpus(const DataConfig& config, Channel& channel, std::span<const Domain> known = {});
 
   DatasetService service;
   StoreSummary summary;

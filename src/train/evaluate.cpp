@@ -4,10 +4,29 @@
 #include "infer/scoring.h"
 
 namespace modex {
+namespace {
+
+struct AnsweredRows {
+  std::vector<Utterance> gold;
+  std::vector<Prediction> predictions;
+  static auto fields(auto& self) { return std::tie(self.gold, self.predictions); }
+};
+
+// The ranks took the rows in turn.
+void report_in_order(Channel& channel, const AnsweredRows& own, const Evaluation& evaluation) {
+  const std::vector<AnsweredRows> ranks = channel.gather(own, "the predictions");
+  for (size_t turn = 0; turn < own.gold.size(); ++turn) {
+    for (const auto& [gold, predictions] : ranks) {
+      if (turn < gold.size()) evaluation.on_row(gold[turn], predictions[turn]);
+    }
+  }
+}
+
+}  // namespace
 
 Scores evaluate(const ShardedModel& model, DatasetService& service, const Evaluation& evaluation) {
   Scorer scorer;
-  deal_rows(service, {evaluation.split, evaluation.domains}, [&](std::span<const Utterance> gold) {
+  const auto score = [&](std::span<const Utterance> gold) {
     std::vector<std::string> texts;
     std::vector<std::string> domains;
     for (const Utterance& row : gold) {
@@ -20,7 +39,13 @@ Scores evaluate(const ShardedModel& model, DatasetService& service, const Evalua
       if (evaluation.breakdown != nullptr)
         evaluation.breakdown->add(gold[i], predictions[i], exact);
     }
-  });
+    if (evaluation.on_row)
+      report_in_order(service.channel(), {{gold.begin(), gold.end()}, predictions}, evaluation);
+  };
+  for (const Split split : kSplits) {
+    if (evaluation.all_splits || split == evaluation.split)
+      deal_rows(service, {split, evaluation.domains}, score);
+  }
   scorer.sum_over(service.channel());
   if (evaluation.breakdown != nullptr) evaluation.breakdown->gather(service.channel());
   Scores scores = scorer.scores();

@@ -16,6 +16,10 @@ struct Evaluation {
   bool true_domain = false;
   /// If set, rank 0's receives all rows.
   Breakdown* breakdown = nullptr;
+  /// In place of `split`.
+  bool all_splits = false;
+  /// If all ranks set it, rank 0's is called with every row, in the store's order.
+  std::function<void(const Utterance& gold, const Prediction& predicted)> on_row;
 };
 
 /// Each row goes to exactly one rank, and all ranks get the same scores.

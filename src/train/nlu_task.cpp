@@ -81,7 +81,7 @@ void NluTask::refresh_router(const MinorUpdate& update) {
   flops_.router += static_cast<double>(
       model_.spec().routes_by_statistics()
           ? fit_statistics(model_, corpus_->service, update.trained)
-          : refit_head(model_, corpus_->service, update.sample_rows(is_absent)));
+          : refit_head(model_, &corpus_->service, update.sample_rows(is_absent)));
 }
 
 Json NluTask::data_order() const {

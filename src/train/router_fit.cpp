@@ -74,7 +74,7 @@ int64_t fit_statistics(const ShardedModel& model, DatasetService& service,
   return flops;
 }
 
-int64_t refit_head(const ShardedModel& model, DatasetService& service,
+int64_t refit_head(const ShardedModel& model, DatasetService* service,
                    std::span<const Utterance> others) {
   constexpr double kRowsPerDomain = 2048;
   const ModelSpec& spec = model.spec();
@@ -89,7 +89,8 @@ int64_t refit_head(const ShardedModel& model, DatasetService& service,
   const auto read = [&](std::span<const Utterance> rows, bool thinned) {
     std::vector<Utterance> taken;
     for (const Utterance& row : rows) {
-      const int domain = spec.find_domain(row.domain).value_or(0);
+      const int domain = spec.find_domain(row.domain).value_or(-1);
+      if (domain < 0) continue;
       const auto size = static_cast<double>(spec.domains[domain].utterances);
       if (thinned && Random(0).fork(row.text).uniform() * size >= kRowsPerDomain) continue;
       taken.push_back(row);
@@ -103,10 +104,11 @@ int64_t refit_head(const ShardedModel& model, DatasetService& service,
                              spec.has_classifier() ? spec.encoder.layers : spec.shared_layers);
     });
   };
-  deal_rows(service, {}, [&](std::span<const Utterance> rows) { read(rows, true); });
+  if (service != nullptr)
+    deal_rows(*service, {}, [&](std::span<const Utterance> rows) { read(rows, true); });
   const auto cut = [&](size_t rank) { return others.size() * rank / world.size(); };
   read(others.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank())), false);
-  service.channel().sum(counts, "the ranks to read their rows");
+  world.channel().sum(counts, "the ranks to read their rows");
 
   // Each domain counts for as many rows as it has, however few of them are here.
   double total = 0;
@@ -125,7 +127,7 @@ int64_t refit_head(const ShardedModel& model, DatasetService& service,
       regress(regression, at::cat({weight, head.bias->value.unsqueeze(1)}, 1), world);
   weight.copy_(solution.narrow(1, 0, weight.size(1)));
   head.bias->value.copy_(solution.select(1, weight.size(1)));
-  return sum_over(service.channel(), flops + (4 * rows * solution.numel() * kHeadSteps));
+  return sum_over(world.channel(), flops + (4 * rows * solution.numel() * kHeadSteps));
 }
 
 std::vector<LayerAccuracy> probe_layers(const ShardedModel& model, DatasetService& service,

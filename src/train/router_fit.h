@@ -11,9 +11,9 @@ namespace modex {
 int64_t fit_statistics(const ShardedModel& model, DatasetService& service,
                        const std::vector<std::string>& domains);
 
-/// A linear head, from the training rows and `others`, which stand in for the domains that have
-/// none. It is held near its present weights, which know more rows than these may be.
-int64_t refit_head(const ShardedModel& model, DatasetService& service,
+/// A linear head, from any `service`'s training rows and `others`, which stand in for the domains
+/// that have none. It is held near its present weights, which know more rows than these may be.
+int64_t refit_head(const ShardedModel& model, DatasetService* service,
                    std::span<const Utterance> others);
 
 /// How often each kind of statistics would find the right domain.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
+#include "infer/saved_model.h"
 
 namespace modex {
 namespace {
@@ -28,12 +28,6 @@ std::string difference_between(const Domain& before, const Domain& now) {
                          : std::format("{} rows, from {}", now.utterances, before.utterances);
   for (const std::string& part : parts) text += "; " + part;
   return text;
-}
-
-Samples kept_samples(const std::filesystem::path& base) {
-  if (!std::filesystem::exists(base / kSamplesFile)) return {};
-  verify_file(Manifest::read(base).files, base, kSamplesFile);
-  return read_json(base / kSamplesFile, [](const Json& json) { return json.get<Samples>(); });
 }
 
 std::vector<Names> gather_samples(const MinorUpdate& update, Samples samples) {

@@ -84,7 +84,7 @@ TEST_F(Config, MistakesNameTheKeyAndTheLine) {
   EXPECT_THAT(error_for("seed: 1\nseed: 2\n"), HasSubstr("c.yaml:2: seed is set twice"));
   EXPECT_THAT(error_for("seed: [1]"), HasSubstr("single value"));
   EXPECT_THAT(error_for("train: 3"), HasSubstr("section"));
-  EXPECT_THAT(error_for("train: &a {scratch: *a}"), HasSubstr("unknown config key"));
+  EXPECT_THAT(error_for("train: &a {scratch: *a}"), HasSubstr("something that holds it"));
   EXPECT_THAT(error_for("seed: 1\ntrain: {"), HasSubstr("c.yaml:2"));
 }
 

@@ -76,6 +76,15 @@ void check_names(const UnitRegistry& registry, const std::map<std::string, std::
 
 }  // namespace
 
+std::map<std::string, at::Tensor> as_pretrained(const std::string& name, const at::Tensor& tensor) {
+  const std::vector<std::string> sources = sources_of(name);
+  const std::vector<at::Tensor> parts =
+      (name == kSegment ? tensor.unsqueeze(0) : tensor).chunk(std::ssize(sources));
+  std::map<std::string, at::Tensor> tensors;
+  for (size_t i = 0; i < sources.size(); ++i) tensors[sources[i]] = parts.at(i);
+  return tensors;
+}
+
 void load_pretrained(const UnitRegistry& registry, const fs::path& folder, const UnitSet& units) {
   const fs::path file = folder / "model.safetensors";
   SafetensorsReader reader(file);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "parallel/units.h"
 
@@ -11,5 +12,8 @@ namespace modex {
 /// neither the encoder nor a known task head, is an error.
 void load_pretrained(const UnitRegistry& registry, const std::filesystem::path& folder,
                      const UnitSet& units = all_units);
+
+/// The other way: the Hugging Face tensors that one of an encoder's is made of, by their names.
+std::map<std::string, at::Tensor> as_pretrained(const std::string& name, const at::Tensor& tensor);
 
 }  // namespace modex

@@ -1,0 +1,188 @@
+version: "3.1"
+nlu:
+- intent: lists_add
+  examples: |
+    - add [apples](item) to the [grocery](list) list
+    - we need more [olive oil](item) thanks
+    - we need more [dish soap](item)
+    - hey put [apples](item) on my [camping](list) list
+    - put [bread](item) on my [camping](list) list
+    - we need more [rice](item) thanks
+    - please put [apples](item) on my [hardware](list) list
+    - ok we need more [rice](item)
+    - please put [apples](item) on my [hardware](list) list please
+    - please we need more [eggs](item) thanks
+    - put [apples](item) on my [camping](list) list
+    - hey we need more [stamps](item)
+    - please put [coffee](item) on my [hardware](list) list
+    - put [batteries](item) on my [camping](list) list
+    - add [stamps](item) to the [party](list) list
+    - we need more [stamps](item)
+    - add [stamps](item) to the [packing](list) list please
+    - add [coffee](item) to the [hardware](list) list
+    - ok we need more [apples](item)
+    - ok put [eggs](item) on my [party](list) list please
+    - add [apples](item) to the [party](list) list thanks
+    - put [oat milk](item) on my [packing](list) list thanks
+    - please add [apples](item) to the [hardware](list) list thanks
+    - add [dish soap](item) to the [grocery](list) list thanks
+    - hey put [olive oil](item) on my [shopping](list) list
+    - please we need more [oat milk](item)
+    - hey put [oat milk](item) on my [camping](list) list
+    - hey we need more [bread](item)
+    - hey add [coffee](item) to the [shopping](list) list
+    - we need more [rice](item) please
+    - add [dish soap](item) to the [hardware](list) list
+    - hey add [dish soap](item) to the [party](list) list
+    - we need more [coffee](item)
+    - hey we need more [bread](item) please
+    - hey we need more [dish soap](item) thanks
+    - hey put [batteries](item) on my [hardware](list) list
+    - please put [olive oil](item) on my [packing](list) list
+    - put [rice](item) on my [packing](list) list thanks
+    - please put [stamps](item) on my [hardware](list) list
+    - add [rice](item) to the [packing](list) list please
+    - put [rice](item) on my [grocery](list) list thanks
+    - we need more [eggs](item)
+    - add [oat milk](item) to the [camping](list) list please
+    - we need more [olive oil](item) please
+    - please we need more [stamps](item)
+    - please put [dish soap](item) on my [hardware](list) list
+    - add [olive oil](item) to the [packing](list) list thanks
+    - ok add [coffee](item) to the [packing](list) list please
+    - we need more [stamps](item) please
+    - add [dish soap](item) to the [shopping](list) list
+    - put [apples](item) on my [hardware](list) list thanks
+    - hey we need more [dish soap](item)
+    - hey we need more [bread](item) thanks
+    - we need more [bread](item) please
+    - please put [olive oil](item) on my [shopping](list) list please
+    - hey add [batteries](item) to the [hardware](list) list please
+    - put [dish soap](item) on my [hardware](list) list thanks
+    - put [dish soap](item) on my [camping](list) list
+    - ok we need more [rice](item) please
+    - ok we need more [dish soap](item)
+- intent: lists_remove
+  examples: |
+    - cross out [dish soap](item)
+    - delete my [hardware](list) list please
+    - please delete my [grocery](list) list please
+    - delete my [grocery](list) list
+    - please take [olive oil](item) off my [grocery](list) list please
+    - please take [oat milk](item) off my [packing](list) list
+    - take [apples](item) off my [party](list) list thanks
+    - take [apples](item) off my [party](list) list
+    - hey delete my [grocery](list) list
+    - hey delete my [shopping](list) list
+    - please take [apples](item) off my [shopping](list) list
+    - hey take [rice](item) off my [packing](list) list
+    - cross out [oat milk](item)
+    - ok cross out [apples](item)
+    - take [coffee](item) off my [party](list) list
+    - delete my [party](list) list please
+    - hey cross out [rice](item) thanks
+    - delete my [camping](list) list
+    - take [bread](item) off my [packing](list) list
+    - hey take [dish soap](item) off my [party](list) list
+    - ok take [batteries](item) off my [grocery](list) list
+    - take [coffee](item) off my [shopping](list) list
+    - ok delete my [camping](list) list please
+    - hey delete my [packing](list) list
+    - cross out [batteries](item)
+    - delete my [shopping](list) list thanks
+    - hey delete my [hardware](list) list
+    - please take [dish soap](item) off my [party](list) list please
+    - cross out [dish soap](item) thanks
+    - cross out [bread](item)
+    - cross out [eggs](item)
+    - please delete my [party](list) list
+    - cross out [olive oil](item)
+    - hey take [olive oil](item) off my [party](list) list thanks
+    - hey cross out [olive oil](item) thanks
+    - cross out [bread](item) please
+    - cross out [apples](item)
+    - take [stamps](item) off my [grocery](list) list
+    - ok cross out [stamps](item) please
+    - ok delete my [packing](list) list
+    - cross out [stamps](item)
+    - delete my [party](list) list
+    - delete my [shopping](list) list please
+    - ok cross out [dish soap](item)
+    - hey take [dish soap](item) off my [camping](list) list
+    - please delete my [party](list) list please
+    - take [bread](item) off my [hardware](list) list
+    - cross out [coffee](item) thanks
+    - please delete my [camping](list) list
+    - please take [bread](item) off my [hardware](list) list
+    - please delete my [hardware](list) list thanks
+    - take [stamps](item) off my [shopping](list) list
+    - please cross out [dish soap](item)
+    - please cross out [coffee](item)
+    - take [apples](item) off my [hardware](list) list
+    - hey take [batteries](item) off my [camping](list) list
+    - delete my [grocery](list) list please
+    - take [rice](item) off my [hardware](list) list thanks
+    - take [coffee](item) off my [grocery](list) list
+    - take [coffee](item) off my [packing](list) list please
+- intent: lists_query
+  examples: |
+    - what is on my [hardware](list) list please
+    - please what is on my [grocery](list) list
+    - what is on my [shopping](list) list thanks
+    - read me my lists
+    - ok what is on my [hardware](list) list
+    - hey is [rice](item) on the [camping](list) list
+    - what is on my [camping](list) list thanks
+    - ok read me my lists
+    - read me my lists please
+    - what is on my [party](list) list
+    - is [stamps](item) on the [grocery](list) list please
+    - ok what is on my [shopping](list) list
+    - what is on my [shopping](list) list
+    - hey read me my lists
+    - is [coffee](item) on the [hardware](list) list
+    - please is [eggs](item) on the [grocery](list) list please
+    - is [olive oil](item) on the [party](list) list
+    - what is on my [hardware](list) list thanks
+    - what is on my [hardware](list) list
+    - what is on my [shopping](list) list please
+    - what is on my [packing](list) list
+    - is [rice](item) on the [hardware](list) list please
+    - is [rice](item) on the [grocery](list) list
+    - ok is [dish soap](item) on the [packing](list) list
+    - please read me my lists
+    - please is [dish soap](item) on the [hardware](list) list thanks
+    - ok is [oat milk](item) on the [party](list) list
+    - is [rice](item) on the [packing](list) list
+    - ok is [eggs](item) on the [shopping](list) list please
+    - what is on my [grocery](list) list
+    - please what is on my [party](list) list please
+    - what is on my [grocery](list) list please
+    - hey read me my lists thanks
+    - is [oat milk](item) on the [shopping](list) list thanks
+    - please read me my lists please
+    - is [apples](item) on the [camping](list) list
+    - is [batteries](item) on the [camping](list) list
+    - hey what is on my [shopping](list) list
+    - is [bread](item) on the [camping](list) list
+    - ok is [dish soap](item) on the [party](list) list
+    - is [eggs](item) on the [packing](list) list
+    - please is [rice](item) on the [packing](list) list
+    - hey read me my lists please
+    - what is on my [grocery](list) list thanks
+    - is [eggs](item) on the [camping](list) list please
+    - ok what is on my [packing](list) list thanks
+    - hey is [stamps](item) on the [grocery](list) list
+    - hey is [oat milk](item) on the [camping](list) list
+    - read me my lists thanks
+    - ok read me my lists please
+    - please is [oat milk](item) on the [hardware](list) list please
+    - ok is [eggs](item) on the [packing](list) list thanks
+    - what is on my [packing](list) list please
+    - what is on my [party](list) list please
+    - is [olive oil](item) on the [packing](list) list please
+    - ok read me my lists thanks
+    - is [olive oil](item) on the [party](list) list please
+    - hey is [eggs](item) on the [packing](list) list
+    - what is on my [camping](list) list
+    - is [rice](item) on the [hardware](list) list

@@ -1,0 +1,17 @@
+#include "infer/export.h"
+
+#include "cli/commands.h"
+#include "core/log.h"
+
+namespace modex {
+
+void run_export(const ExportArguments& arguments) {
+  if (arguments.domain) {
+    export_domain(arguments.model, *arguments.domain, arguments.out);
+  } else {
+    export_model(arguments.model, arguments.out);
+  }
+  note("wrote " + arguments.out);
+}
+
+}  // namespace modex

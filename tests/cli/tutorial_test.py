@@ -1,0 +1,38 @@
+"""The tutorial's commands, as they are written, do what it says."""
+
+import json
+import os
+
+from program import MODEX, ROOT, ProgramTest, code_blocks, json_lines, main
+
+
+class Tutorial(ProgramTest):
+    def test_goes_from_the_teams_files_to_a_release(self):
+        for name in ("configs", "examples"):
+            (self.folder / name).symlink_to(ROOT / name)
+        self.environment["PATH"] = f"{MODEX.parent}{os.pathsep}{os.environ['PATH']}"
+        outputs = [
+            self.run_program("bash", "-eo", "pipefail", "-c", block)
+            for block in code_blocks("tutorial.md", "sh")
+        ]
+        _, trained, _, composed, compared, _, shipped = outputs
+
+        self.assertEqual(json.loads(trained.splitlines()[-1])["intent"]["name"], "alarm_set")
+        for domain in ("alarm", "lists"):
+            self.assertIn(f"{domain}: replaced", composed)
+            self.assertIn(f"fixed in {domain}", compared)
+        intents = [answer["intent"]["name"] for answer in json_lines(shipped)]
+        self.assertEqual(intents, ["alarm_snooze", "lists_share"])
+
+        # A team's file alone gave its update the rows that it has in the whole corpus.
+        runs = self.folder / "runs/tutorial"
+        again = self.modex("update", runs / "v2", "--data", runs / "v2.h5", "--out", "again")
+        self.assertIn("no change", again)
+        texts = ["snooze until seven", "share my camping list"]
+        safe = json_lines(self.modex("predict", runs / "v2-safe", lines=texts))
+        self.assertEqual(safe[0]["intent"]["name"], "alarm_snooze")
+        self.assertNotEqual(safe[1]["intent"]["name"], "lists_share")
+
+
+if __name__ == "__main__":
+    main()
