@@ -70,8 +70,10 @@ void print_report(const DataReport& report) {
   const auto print_row = [](const std::string& label, const auto& cells) {
     std::cout << std::format("{:>8}{:>8}{:>8}  {}\n", cells[0], cells[1], cells[2], label);
   };
-  std::cout << '\n';
-  print_row("domain and intent", std::array{"train", "dev", "test"});
+  if (!report.intents.empty()) {
+    std::cout << '\n';
+    print_row("domain and intent", std::array{"train", "dev", "test"});
+  }
   for (const auto& [domain, intents] : report.intents) {
     print_row(domain, total_of(intents).values);
     for (const auto& [intent, rows] : intents) print_row("  " + intent, rows.values);

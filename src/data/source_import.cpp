@@ -145,7 +145,7 @@ void SourceImport::check_label_counts() {
 }
 
 void SourceImport::complete(const DomainRules& rules, int seed) {
-  if (domain_fields_) log_.remark("took domains from the rows that name theirs");
+  if (domain_fields_) log_.remark("took domains from the rows' own field");
   if (named_domains_ && !rules.choice.empty())
     log_.remark("warning: every row names its domain, so --domains has no effect");
   assign_domains(groups_, rules, log_);
@@ -157,7 +157,10 @@ void SourceImport::complete(const DomainRules& rules, int seed) {
                 listing({split_by_name_.begin(), split_by_name_.end()}));
   }
   const PerSplit<int64_t> moved = make_splits(rows_, groups_, seed);
-  if (moved.values == PerSplit<int64_t>().values) return;
+  if (moved[Split::kDev] + moved[Split::kTest] == 0) {
+    if (moved[Split::kTrain] > 0) log_.remark("rows without a split all went to train");
+    return;
+  }
   log_.remark(
       std::format("made the missing splits, by intent and with seed {}: {} to dev, {} to test",
                   seed, count_of(moved[Split::kDev], "row"), moved[Split::kTest]));

@@ -16,6 +16,11 @@ namespace {
 bool try_decode(std::string_view text, std::u32string& decoded) {
   decoded.reserve(text.size());
   while (!text.empty()) {
+    if (static_cast<unsigned char>(text.front()) < 0x80) {
+      decoded += static_cast<char32_t>(text.front());
+      text.remove_prefix(1);
+      continue;
+    }
     utf8proc_int32_t c = 0;
     const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                          std::ssize(text), &c);
@@ -42,6 +47,10 @@ std::u32string decode_utf8(std::string_view text) {
 std::string encode_utf8(std::u32string_view text) {
   std::string encoded;
   for (const char32_t c : text) {
+    if (c < 0x80) {
+      encoded += static_cast<char>(c);
+      continue;
+    }
     std::array<utf8proc_uint8_t, 4> bytes{};
     const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(c), bytes.data());
     encoded.append(bytes.begin(), bytes.begin() + length);
@@ -54,7 +63,7 @@ std::string slice(std::string_view text, Range range) {
 }
 
 bool is_space(char32_t c) {
-  if ((c >= U'\t' && c <= U'\r') || c == 0x85) return true;
+  if (c < 0xA0) return (c >= U'\t' && c <= U'\r') || c == U' ' || c == 0x85;
   const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(c));
   return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP;
 }
@@ -81,6 +90,17 @@ bool is_ascii(std::string_view text) {
 
 std::string to_nfc(std::string_view text) {
   if (is_ascii(text)) return std::string(text);
+  // Latin and the common Han characters never change.
+  const auto is_stable = [](char32_t c) { return c < 0x300 || (c >= 0x3400 && c < 0xA000); };
+  const std::u32string characters = decode_utf8(text);
+  if (std::ranges::all_of(characters, is_stable)) return std::string(text);
+  // The library sorts a run of accents in quadratic time.
+  constexpr int kMostAccents = 256;
+  for (int run = 0; const char32_t c : characters) {
+    run = continues_character(c) ? run + 1 : 0;
+    if (run > kMostAccents)
+      throw InputError("a character has more accents than the limit of {}", kMostAccents);
+  }
   utf8proc_uint8_t* composed = nullptr;
   const auto length =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),

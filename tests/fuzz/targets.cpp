@@ -1,0 +1,184 @@
+// An entry point for each parser. MODEX_FUZZ names the one that libFuzzer drives.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <sstream>
+
+#include "core/log.h"
+#include "core/safetensors.h"
+#include "data/formats/mapping.h"
+#include "data/formats/markup.h"
+#include "data/formats/readers.h"
+#include "data/json_row.h"
+#include "data/pairs/row.h"
+#include "data/pairs/vectors.h"
+#include "text/unicode.h"
+#include "text/wordpiece.h"
+
+namespace modex {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::cerr << "broken invariant: " << what << '\n';
+  std::abort();
+}
+
+void check_slots(const std::string& text, const std::vector<Slot>& slots) {
+  require(is_valid_utf8(text), "a text is UTF-8");
+  int32_t covered = 0;
+  for (const auto& [name, range] : slots) {
+    require(covered <= range.begin && range.begin < range.end, "slots are in order and not empty");
+    require(!name.empty() && is_valid_utf8(name), "a slot has a name");
+    covered = range.end;
+  }
+  require(covered <= std::ssize(decode_utf8(text)), "slots lie within the text");
+}
+
+void check_row(SourceRow row) {
+  tidy_row(row);
+  const Utterance tidy = row.utterance;
+  check_slots(tidy.text, tidy.slots);
+  require(!tidy.text.empty() && !tidy.intent.empty(), "a row has a text and an intent");
+  require(is_valid_utf8(tidy.intent) && is_valid_utf8(tidy.domain), "labels are UTF-8");
+  tidy_row(row);
+  require(row.utterance == tidy, "tidying twice changes nothing");
+}
+
+struct MemoryText {
+  explicit MemoryText(const std::string& bytes) : input(bytes), text(input, "input", log) {}
+
+  ImportLog log;
+  std::istringstream input;
+  TextReader text;
+};
+
+/// For readers that take a path.
+fs::path as_file(const std::string& bytes) {
+  static const int descriptor = ::memfd_create("input", 0);
+  require(::ftruncate(descriptor, 0) == 0 &&
+              ::pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+          "the input can be written");
+  return std::format("/proc/self/fd/{}", descriptor);
+}
+
+void decoding(const std::string& bytes) {
+  MemoryText file(bytes);
+  detect_format(file.text);
+  int64_t previous = 0;
+  for (TextLine line; file.text.next(line); previous = line.number) {
+    require(line.number > previous, "lines ascend");
+    require(is_valid_utf8(line.text), "a line is UTF-8");
+    require(line.text.find_first_of("\r\n") == std::string::npos, "a line has no line end");
+  }
+}
+
+template <auto Read>
+void rows_of(const std::string& bytes) {
+  MemoryText file(bytes);
+  Read(file.text, check_row);
+}
+
+void inline_slots(const std::string& bytes) {
+  const MarkedText marked = parse_inline_slots(bytes);
+  if (!is_valid_utf8(bytes)) return;
+  check_slots(marked.text, marked.slots);
+  require(!marked.slots.empty() || marked.text == bytes, "a text without slots stays as it is");
+  const Annotation strict = parse_annotation(bytes);
+  check_slots(strict.text, strict.slots);
+  require(align(strict, strict.text) == strict.slots, "slots align with their own text");
+}
+
+void rasa_markup(const std::string& bytes) {
+  const MarkedText marked = parse_rasa_markup(bytes);
+  check_slots(marked.text, marked.slots);
+  require(!marked.slots.empty() || marked.text == bytes, "a text without slots stays as it is");
+}
+
+// The three files are parted by '|'.
+void seq(const std::string& bytes) {
+  std::istringstream input(bytes);
+  std::array<std::string, 3> parts;
+  for (std::string& part : parts) std::getline(input, part, '|');
+  MemoryText words(parts[0]);
+  MemoryText tags(parts[1]);
+  MemoryText intents(parts[2]);
+  read_seq(words.text, tags.text, intents.text, check_row);
+}
+
+void mapping(const std::string& bytes) {
+  MemoryText file(bytes);
+  for (const auto& [intent, domain] : read_domain_mapping(file.text))
+    require(!intent.empty() && !domain.empty(), "a mapping has names");
+}
+
+void pairs(const std::string& bytes) {
+  const Json row = parse_row(bytes);
+  if (const std::optional<Pair> pair = pair_in(row, ""))
+    require(!pair->premise.empty() && !pair->hypothesis.empty(), "a pair has two sentences");
+  split_in(row);
+}
+
+void vectors(const std::string& bytes) {
+  const std::vector<std::string> words = {"a", "b", "."};
+  const WordVectors found = read_vectors(as_file(bytes), words);
+  require(found.values.size() == words.size() * found.width, "every word has a vector");
+}
+
+void safetensors(const std::string& bytes) { SafetensorsReader(as_file(bytes)).names(); }
+
+// The text is the first line, and the vocabulary the rest.
+void wordpiece(const std::string& bytes) {
+  const std::string text = bytes.substr(0, bytes.find('\n'));
+  const size_t flags = bytes.size();
+  const auto tokenizer = make_wordpiece({TokenizerSpec::Kind::kWordPiece,
+                                         "[CLS]\n[SEP]\n[UNK]" + bytes.substr(text.size()),
+                                         (flags & 1U) != 0, (flags & 2U) != 0, (flags & 4U) != 0});
+  const auto length = std::ssize(decode_utf8(text));
+  int32_t previous = 0;
+  for (const auto& [id, range] : tokenizer->split(text)) {
+    require(id >= 0 && id < tokenizer->size(), "a piece is in the vocabulary");
+    require(previous <= range.begin && range.begin < range.end && range.end <= length,
+            "pieces are in order and within the text");
+    previous = range.begin;
+  }
+}
+
+using FuzzTarget = void (*)(const std::string&);
+
+FuzzTarget chosen_target() {
+  const std::map<std::string, FuzzTarget> targets = {{"conll", rows_of<read_conll>},
+                                                     {"csv", rows_of<read_table>},
+                                                     {"decoding", decoding},
+                                                     {"inline_slots", inline_slots},
+                                                     {"json_rows", rows_of<read_json_lines>},
+                                                     {"mapping", mapping},
+                                                     {"pairs", pairs},
+                                                     {"rasa", rows_of<read_rasa>},
+                                                     {"rasa_markup", rasa_markup},
+                                                     {"safetensors", safetensors},
+                                                     {"seq", seq},
+                                                     {"vectors", vectors},
+                                                     {"wordpiece", wordpiece}};
+  const auto found = targets.find(environment("MODEX_FUZZ").value_or(""));
+  if (found == targets.end()) throw Error("MODEX_FUZZ must name a file of tests/fuzz/seeds");
+  return found->second;
+}
+
+}  // namespace
+}  // namespace modex
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const modex::FuzzTarget target = modex::chosen_target();
+  try {
+    target({data, data + size});
+  } catch (const modex::InputError&) {
+    return 0;  // Any other exception is a finding.
+  }
+  return 0;
+}
