@@ -61,7 +61,7 @@ size_t width_of(ncclDataType_t type) {
 void set_input(Operation::Transfer& transfer, const void* from, size_t bytes) {
   if (!transfer.from.empty()) throw Error("the double takes one send per peer and group");
   transfer.from = {static_cast<const char*>(from), bytes};
-  transfer.issued = {transfer.from.begin(), transfer.from.end()};
+  transfer.issued.assign(transfer.from.data(), bytes);
 }
 
 Operation::Transfer& grouped_transfer(ncclComm_t comm, int peer, cudaStream_t stream) {

@@ -13,10 +13,11 @@ struct Claim {
   std::string group;
   size_t summed_width = 0;
   size_t expected_bytes = 0;
+  /// It travels as a message of its own, since encoding goes byte by byte.
   std::string bytes;
 
   static auto fields(auto& self) {
-    return std::tie(self.group, self.summed_width, self.expected_bytes, self.bytes);
+    return std::tie(self.group, self.summed_width, self.expected_bytes);
   }
 };
 
@@ -47,14 +48,16 @@ void add(std::span<char> sum, const std::string& bytes) {
 
 std::map<int, Claim> swap_claims(const Operation& operation) {
   for (const auto& [peer, transfer] : operation.peers) {
-    network().send(peer, Channel::Topic::kTraining,
-                   wire::encode(Claim{operation.group, operation.summed_width, transfer.to.size(),
-                                      transfer.issued}));
+    network().send(
+        peer, Channel::Topic::kTraining,
+        wire::encode(Claim{operation.group, operation.summed_width, transfer.to.size()}));
+    network().send(peer, Channel::Topic::kTraining, transfer.issued);
   }
   std::map<int, Claim> claims;
   for (const auto& [peer, transfer] : operation.peers) {
-    claims[peer] = wire::decode<Claim>(
-        network().receive(peer, Channel::Topic::kTraining, "a peer's side of an NCCL operation"));
+    constexpr std::string_view kWhat = "a peer's side of an NCCL operation";
+    claims[peer] = wire::decode<Claim>(network().receive(peer, Channel::Topic::kTraining, kWhat));
+    claims[peer].bytes = network().receive(peer, Channel::Topic::kTraining, kWhat);
   }
   return claims;
 }
@@ -67,7 +70,7 @@ void execute(const Operation& operation) {
       throw Error("rank {} issued its operations in another order", peer);
     if (claim.bytes.size() != transfer.to.size() || claim.expected_bytes != transfer.from.size())
       throw Error("rank {} disagrees on a count", peer);
-    if (!std::ranges::equal(transfer.from, transfer.issued))
+    if (std::string_view(transfer.from.data(), transfer.from.size()) != transfer.issued)
       throw Error("an input changed while its operation was in flight");
   }
   for (const auto& [peer, transfer] : operation.peers) {
