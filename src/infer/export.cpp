@@ -58,18 +58,21 @@ Json labels_of(const ModelSpec& spec, const Branch& branch, const std::string& d
 // As a token classifier, so that transformers runs the slot head by itself.
 Json config_of(const EncoderShape& shape, const Json& tags) {
   const bool bert = shape.first_position == 0;
-  Json config = {{"model_type", bert ? "bert" : "xlm-roberta"},
-                 {"architectures", Json::array({bert ? "BertForTokenClassification"
-                                                     : "XLMRobertaForTokenClassification"})},
-                 {"vocab_size", shape.vocabulary},
-                 {"hidden_size", shape.width},
-                 {"num_hidden_layers", shape.layers},
-                 {"num_attention_heads", shape.heads},
-                 {"intermediate_size", shape.inner_width},
-                 {"max_position_embeddings", shape.positions},
-                 {"layer_norm_eps", shape.norm_epsilon},
-                 {"hidden_act", "gelu"},
-                 {"type_vocab_size", 1}};
+  Json config = {
+      {"model_type", bert ? "bert" : "xlm-roberta"},
+      {"architectures",
+       Json::array({bert ? "BertForTokenClassification" : "XLMRobertaForTokenClassification"})},
+      {"vocab_size", shape.vocabulary},
+      {"hidden_size", shape.width},
+      {"num_hidden_layers", shape.layers},
+      {"num_attention_heads", shape.heads},
+      {"intermediate_size", shape.inner_width},
+      {"max_position_embeddings", shape.positions},
+      {"layer_norm_eps", shape.norm_epsilon},
+      {"hidden_act", "gelu"},
+      {"type_vocab_size", 1},
+      // The layout's. Without it, transformers suspects any large vocabulary of an old fault.
+      {"transformers_version", "5.9.0"}};
   if (!bert) config["pad_token_id"] = shape.first_position - 1;
   for (size_t id = 0; id < tags.size(); ++id) {
     config["id2label"][std::to_string(id)] = tags[id];

@@ -82,7 +82,8 @@ std::vector<std::pair<std::string, float>> pieces_of(const std::string& model) {
     throw InputError("the tokenizer is not a SentencePiece model");
   std::vector<std::pair<std::string, float>> pieces;
   pieces.reserve(processor.GetPieceSize() + 1);
-  for (const char* special : kSpecial) pieces.emplace_back(special, 0);
+  constexpr float kNeverChosen = -1000;  // So that "</s>" in a text stays text.
+  for (const char* special : kSpecial) pieces.emplace_back(special, kNeverChosen);
   for (int id = kSpecial.size() - 1; id < processor.GetPieceSize(); ++id)
     pieces.emplace_back(processor.IdToPiece(id), processor.GetScore(id));
   return pieces;

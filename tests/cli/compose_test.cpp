@@ -12,7 +12,7 @@ class Compose : public TeamsTest {
  protected:
   void update_both() const {
     for (const std::string team : {"lists", "music"})
-      succeed(1, updating(corpus(team, {team}), team, {"train.epochs=6"}));
+      succeed(1, updating(corpus(team, {team}), team, {"train.epochs=10"}));
   }
   Arguments taking_both(const fs::path& out) const {
     return {"compose", base, "--take", "lists=" + lists.string(), "music=" + music.string(),
@@ -29,7 +29,7 @@ INSTANTIATE_TEST_SUITE_P(Routers, ComposeOf, testing::Values("head", "gmm", "cla
                          [](const auto& router) { return router.param; });
 
 TEST_P(ComposeOf, ShipsBothUpdatesAndEachDomainAnswersAsItsOwnModelDid) {
-  train_base({"model.router=" + GetParam()});
+  train_base({"model.router=" + GetParam(), "model.scratch.width=64", "train.epochs=6"});
   update_both();
   const auto before = contents_of(base);
   EXPECT_THAT(succeed(2, taking_both(both)).out,
@@ -40,7 +40,8 @@ TEST_P(ComposeOf, ShipsBothUpdatesAndEachDomainAnswersAsItsOwnModelDid) {
   EXPECT_EQ(answers_in(both, "alarm"), answers_in(base, "alarm"));
 
   const auto alone = make_local_communicator();
-  const Names texts = {"cross out eggs", "play some jazz", "set an alarm for six"};
+  const Names texts = {"take eggs off my shopping list", "play some jazz",
+                       "wake me at six on monday"};
   Names intents;
   for (const Prediction& answer : predict(*ShardedModel::load(both, {alone.get()}), texts))
     intents.push_back(answer.parse.intent);

@@ -18,7 +18,7 @@ def massive_texts(file):
 
 class RealData(ProgramTest):
     def check(self, source, texts, *keys):
-        keys = [f"data.path={source}", *SMALL.split(), "train.learning_rate=1e-2", *keys]
+        keys = [f"data.path={source}", *SMALL.split(), *keys]
         self.modex("train", QUICKSTART, "--out", "run", *keys)
         scores = json.loads((self.folder / "run/summary.json").read_text())["test"]
         print(self.id(), scores)
@@ -40,15 +40,15 @@ class RealData(ProgramTest):
 
     def test_rasa(self):
         texts = [f"pay {amount} dollars to my credit card" for amount in range(10, 900, 30)]
-        self.check(DATA / "rasa/nlu.yml", texts, "train.epochs=30")
+        self.check(DATA / "rasa/nlu.yml", texts, "train.epochs=50")
 
     def test_german(self):
         source = DATA / "massive/de-DE.jsonl"
-        self.check(source, massive_texts(source), "train.epochs=1")
+        self.check(source, massive_texts(source), "train.epochs=2")
 
     def test_chinese(self):
         source = DATA / "massive/zh-CN.jsonl"
-        self.check(source, massive_texts(source), "train.epochs=1")
+        self.check(source, massive_texts(source), "train.epochs=2")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ TEST_F(Serving, ExpertsAreReadOnDemandFromTheModelThatWasOpened) {
 }
 
 TEST_F(Serving, PredictListsTheLikeliestLabelsOrSpeaksSlurp) {
-  train_base({});
+  train_base({"model.scratch.width=64", "train.epochs=6"});
   const Json answer =
       Json::parse(succeed(1, {"predict", base, "--top-k", "2"}, "set an alarm for six\n").out);
   for (const std::string kind : {"domain", "intent"}) {

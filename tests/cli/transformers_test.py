@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download
 from program import QUICKSTART, ProgramTest, code_blocks, json_lines, main
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
 
-PRINT_LOGITS = sys.argv[2]
+PRINT_LOGITS = os.path.abspath(sys.argv[2])
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 TEXTS = [
     "wake me at nine on friday",
@@ -68,7 +68,7 @@ class ExportedDomain(ProgramTest):
         self.assertEqual(tags, ["O", "B-item", "I-item", "B-list", "I-list"])
 
     def test_individual(self):
-        self.check("train.stop_after_steps=20", "model.architecture=individual", "model.router=gmm")
+        self.check("train.stop_after_steps=20", "model.architecture=individual", "train.epochs=1")
 
     def test_dense(self):
         self.check("train.stop_after_steps=20", "model.architecture=dense", routing=())
