@@ -3,7 +3,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -12,24 +11,13 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/log.h"
+#include "core/spelling.h"
+#include "data/yaml_loader.h"
 #include "models/nlu/architecture.h"
 #include "models/routing/spec.h"
 
 namespace modex {
 namespace {
-
-size_t edit_distance(const std::string& a, const std::string& b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replaced = std::exchange(diagonal, row[j + 1]) + (c == b[j] ? 0 : 1);
-      row[j + 1] = std::min({replaced, row[j] + 1, row[j + 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 class ConfigReader {
  public:
@@ -56,7 +44,7 @@ class ConfigReader {
 
   void read_file(const fs::path& file) {
     try {
-      const YAML::Node root = YAML::Load(modex::read_file(file));
+      const YAML::Node root = load_yaml_file(file);
       if (!root.IsMap() && !root.IsNull())
         throw InputError("{} is not a YAML map of config keys", file.string());
       read_section(root, "", file);

@@ -1,6 +1,7 @@
 #include "data/inspection.h"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "data/source_import.h"
@@ -16,6 +17,7 @@ enum Kind : uint8_t {
   kRareIntents,
   kRareSlots,
   kUntrained,
+  kSimilarLabels,
   kConflicts,
   kTestOverlap,
   kDevOverlap,
@@ -39,6 +41,17 @@ std::string quoted_text(std::string_view text) {
 
 std::string label_of(const Utterance& row) { return row.domain + "/" + row.intent; }
 
+template <typename ByLabel>
+void find_similar_labels(const ByLabel& labels, DataFinding& finding) {
+  std::map<std::string, std::string> first_like;
+  for (const auto& entry : labels) {
+    std::string bare = ascii_lower(entry.first);
+    std::erase_if(bare, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
+    const auto [first, added] = first_like.emplace(bare, entry.first);
+    if (!added) count_in(finding, [&] { return first->second + " and " + entry.first; });
+  }
+}
+
 }  // namespace
 
 int64_t DataReport::warnings() const {
@@ -53,6 +66,7 @@ DataInspector::DataInspector() {
       {"rare_intents", std::format("rare intents, with fewer than {} training rows", kFewRows)},
       {"rare_slots", std::format("rare slots, with fewer than {} training spans", kFewRows)},
       {"untrained_labels", "intents and slots that only dev or test has"},
+      {"similar_labels", "labels that differ only in case, spacing or punctuation"},
       {"conflicts", "texts under two intents"},
       {"train_test_overlap", "texts that overlap between train and test"},
       {"train_dev_overlap", "texts that overlap between train and dev"},
@@ -121,6 +135,10 @@ DataReport DataInspector::finish(const ImportLog& log) {
       judge(kRareIntents, label_of({"", domain, intent}), rows[Split::kTrain]);
   }
   for (const auto& [slot, spans] : report_.slots) judge(kRareSlots, slot, spans[Split::kTrain]);
+  DataFinding& similar = report_.findings[kSimilarLabels];
+  find_similar_labels(report_.intents, similar);
+  for (const auto& [domain, intents] : report_.intents) find_similar_labels(intents, similar);
+  find_similar_labels(report_.slots, similar);
   DataFinding& bad = report_.findings[kBadRows];
   bad.count = log.bad_row_count();
   for (const BadRow& row : log.bad_rows()) bad.examples.push_back(row.message());

@@ -179,7 +179,7 @@ TEST_F(Import, OnlyMissingSplitsAreMade) {
 
 TEST_F(Import, InspectionFindsWhatWouldHurtAModel) {
   std::string rows = "text,intent,split,slots\n" + table_rows("a,train,", 10);
-  rows += "Hello,a,train,\nhello,b,test,\nbye,c,train,\nbye,c,dev,\n";
+  rows += "Hello,a,train,\nhello,A,test,\nbye,c,train,\nbye,c,dev,\n";
   rows += R"(at nine,a,train,"[[0, 1, ""s""], [2, 7, ""s""]]")"
           "\n";
   rows += std::string(65, '?') + ",a,train,\n";
@@ -189,13 +189,13 @@ TEST_F(Import, InspectionFindsWhatWouldHurtAModel) {
     return found;
   };
   std::map<std::string, int64_t> expected = {
-      {"rare_intents", 1},      {"rare_slots", 1},   {"untrained_labels", 1},
-      {"conflicts", 1},         {"broken_spans", 2}, {"train_test_overlap", 1},
-      {"train_dev_overlap", 1}, {"over_long", 1},    {"bad_rows", 0}};
+      {"rare_intents", 1}, {"rare_slots", 1},         {"untrained_labels", 1},  {"conflicts", 1},
+      {"broken_spans", 2}, {"train_test_overlap", 1}, {"train_dev_overlap", 1}, {"over_long", 1},
+      {"bad_rows", 0},     {"similar_labels", 1}};
   read(rows);
   const DataReport report = inspect_store(store);
   EXPECT_EQ(counts(report), expected);
-  EXPECT_EQ(report.warnings(), 8);
+  EXPECT_EQ(report.warnings(), 9);
   EXPECT_THAT(report.intents.at("default").at("c").values, ElementsAre(1, 1, 0));
 
   const DataReport bad = inspect_bad_source(folder.write("data", rows + "x\ny\n"));

@@ -10,6 +10,7 @@
 
 #include "core/log.h"
 #include "core/safetensors.h"
+#include "data/fetch.h"
 #include "data/formats/mapping.h"
 #include "data/formats/markup.h"
 #include "data/formats/readers.h"
@@ -170,6 +171,10 @@ FuzzTarget chosen_target() {
 }
 
 }  // namespace
+
+// The reader of word vectors refers to it, and the real one would bring the downloads along.
+fs::path fetch_data(const std::string& name) { throw Error("a fuzzer cannot fetch {}", name); }
+
 }  // namespace modex
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.

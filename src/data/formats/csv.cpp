@@ -126,7 +126,8 @@ std::optional<CsvHeader> find_csv_header(TextReader& text) {
       const bool has_intent = fields.has(FieldPlaces::kIntent);
       const CsvHeader header{{splitter.cells, line.number}, delimiter, has_text && has_intent};
       if (header.complete) return header;
-      if (!partial && splitter.cells.size() > 1 && (has_text || has_intent)) partial = header;
+      const bool several = splitter.cells.size() > 1 && !trim_blanks(splitter.cells[1]).empty();
+      if (!partial && several && (has_text || has_intent)) partial = header;
     }
   }
   return partial;
