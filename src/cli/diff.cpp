@@ -5,6 +5,7 @@
 #include "cli/runtime.h"
 #include "cli/scored_rows.h"
 #include "core/log.h"
+#include "data/known_domains.h"
 #include "infer/saved_model.h"
 
 namespace modex {
@@ -18,6 +19,15 @@ std::vector<Domain> domains_of_either(const SavedModel& before, const SavedModel
 }
 
 // A gate that passes because it never looked is worse than none.
+void check_gate_can_fail(const ScoredRows& rows, const ModelSpec& before, const std::string& data) {
+  const auto is_old = [&](const Domain& domain) {
+    return before.find_domain(domain.name).has_value();
+  };
+  if (std::ranges::any_of(rows.domains, is_old)) return;
+  throw InputError("no regression could show: the old model has none of the domains of {}: {}",
+                   data, listing(names_of(rows.domains)));
+}
+
 void warn_of_unseen_updates(const DiffReport& report, const std::string& data) {
   std::vector<std::string> unseen;
   for (const std::string& domain : report.updated) {
@@ -39,6 +49,9 @@ int run_diff(MpiSession& session, const DiffArguments& arguments) {
   const SavedModel after(arguments.new_model);
   const std::vector<Domain> domains = domains_of_either(before, after);
   ScoredRows rows(channel, scoring, domains);
+  if (const std::string renamed = renamed_domains(domains, rows.domains); !renamed.empty())
+    throw InputError("{}", renamed);
+  if (arguments.max_regressions) check_gate_can_fail(rows, before.spec(), scoring.data);
   session.set_timeout(ParallelConfig{}.timeout_seconds);
   if (channel.is_root()) note("layout: " + runtime.describe());
 

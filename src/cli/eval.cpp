@@ -5,6 +5,7 @@
 #include "cli/scored_rows.h"
 #include "core/json.h"
 #include "core/log.h"
+#include "data/known_domains.h"
 #include "infer/pair_model.h"
 #include "parallel/config.h"
 #include "report/scores_format.h"
@@ -28,6 +29,8 @@ void run_eval(MpiSession& session, const EvalArguments& arguments) {
     throw InputError("--true-domain replaces the router, but a dense model has none");
 
   ScoredRows rows(channel, arguments, model->spec().domains);
+  const std::string renamed = renamed_domains(model->spec().domains, rows.domains);
+  if (channel.is_root() && !renamed.empty()) note("warning: " + renamed);
   std::unique_ptr<EvalReport> report;
   if (!arguments.out.empty()) {
     if (channel.is_root()) report = std::make_unique<EvalReport>(arguments.out);

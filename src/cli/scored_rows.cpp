@@ -1,10 +1,27 @@
 #include "cli/scored_rows.h"
 
-#include <numeric>
+#include <map>
+#include <set>
 
 #include "data/import.h"
 
 namespace modex {
+namespace {
+
+std::vector<Domain> domains_in(const Store& store, std::optional<Split> wanted) {
+  std::map<std::string, std::set<std::string>> labels;
+  for (const Split split : kSplits) {
+    if (wanted.value_or(split) != split) continue;
+    store.for_each(split, [&](const Utterance& row) { labels[row.domain].insert(row.intent); });
+  }
+  std::vector<Domain> domains;
+  domains.reserve(labels.size());
+  for (const auto& [name, intents] : labels)
+    domains.push_back({name, {intents.begin(), intents.end()}});
+  return domains;
+}
+
+}  // namespace
 
 std::optional<Split> split_argument(const std::string& name) {
   const std::optional<Split> split = parse_split(name);
@@ -22,11 +39,12 @@ ScoredRows::ScoredRows(Channel& channel, const EvalArguments& arguments,
           channel.from_root("the data", [&] { return store_for(arguments.data, known).string(); }),
           arguments.view) {
   const std::optional<Split> split = split_argument(arguments.split);
-  const PerSplit<int64_t> rows = service.summary().rows;
+  domains =
+      service.share("the domains", [=](const Store& store) { return domains_in(store, split); });
   name = split ? split_name(*split) : "all";
   evaluation.split = split.value_or(Split::kTest);
   evaluation.all_splits = !split;
-  if ((split ? rows[*split] : std::reduce(rows.values.begin(), rows.values.end())) == 0)
+  if (domains.empty())
     throw InputError("{} has no {} rows; choose another --split", arguments.data, name);
 }
 

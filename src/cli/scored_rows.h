@@ -19,6 +19,8 @@ struct ScoredRows {
   /// The split's, or "all".
   std::string name;
   DatasetService service;
+  /// The names and intents of the rows' domains.
+  std::vector<Domain> domains;
 };
 
 /// Nothing for "all".

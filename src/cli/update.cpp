@@ -8,6 +8,7 @@
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "data/known_domains.h"
 
 namespace modex {
 namespace {
@@ -58,6 +59,21 @@ void check_out(const fs::path& model, const fs::path& out) {
   const fs::path within = fs::weakly_canonical(fs::absolute(out)).lexically_relative(model);
   if (!out.empty() && *within.begin() != "..")
     throw InputError("--out {} is inside the model, which an update leaves as it is", out.string());
+}
+
+void warn_of_likely_slips(const ModelSpec& base, const std::vector<Domain>& data) {
+  if (const std::string renamed = renamed_domains(base.domains, data); !renamed.empty())
+    note("warning: " + renamed);
+  for (const Domain& domain : data) {
+    const std::optional<int> known = base.find_domain(domain.name);
+    if (!known) continue;
+    std::vector<std::string> lost;
+    std::ranges::set_difference(base.domains[*known].intents, domain.intents,
+                                std::back_inserter(lost));
+    if (lost.empty()) continue;
+    note(std::format("warning: {} loses {}; to keep an intent, --data must have its rows too",
+                     domain.name, listing(lost)));
+  }
 }
 
 /// What suits a few domains on frozen layers, in the keys that the user has not set.
@@ -134,6 +150,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments) {
           arguments.model);
     return 0;
   }
+  if (channel.is_root()) warn_of_likely_slips(base.spec, corpus.survey.domains);
   Job job = job_for(config, arguments, base, changes, corpus);
   job.notes["update"] = {{"base", model.string()}, {"domains", Json::array()}};
   std::vector<std::string> names;

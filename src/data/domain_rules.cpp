@@ -58,7 +58,8 @@ class DomainAssigner {
         2 * std::ranges::count_if(names, is_known) >= std::ssize(names)) {
       apply("the files' names", [&](const LabelGroup& group) {
         const std::string name = name_of(group);
-        return is_known(name) ? known.matching(name) : names.contains(name) ? name : "";
+        if (is_known(name)) return known.matching(name);
+        return names.contains(name) && !known.is_mixed(*group.file) ? name : "";
       });
     }
     apply("the model's domains",

@@ -1,5 +1,7 @@
 #include "data/known_domains.h"
 
+#include <algorithm>
+
 #include "text/unicode.h"
 
 namespace modex {
@@ -8,6 +10,7 @@ KnownDomains::KnownDomains(std::span<const Domain> known, std::span<const LabelG
   for (const Domain& domain : known) {
     by_name_[domain.name] = domain.name;
     by_name_.emplace(ascii_lower(domain.name), domain.name);
+    sizes_[domain.name] = domain.intents.size();
     for (const std::string& intent : domain.intents) {
       of_intent_[intent].insert(domain.name);
       prefixed_ += intent_prefix(intent) == domain.name ? 1 : -1;
@@ -15,8 +18,11 @@ KnownDomains::KnownDomains(std::span<const Domain> known, std::span<const LabelG
   }
   for (const LabelGroup& group : groups) {
     const auto& domains = of_intent_[group.intent];
-    if (domains.size() == 1) of_file_[group.file].insert(*domains.begin());
-    if (!domains.empty()) at_home_[group.file] += domains.contains(named_by(*group.file)) ? 1 : -1;
+    FileIntents& file = files_[group.file];
+    ++(domains.empty() && matching(intent_prefix(group.intent)).empty() ? file.unknown
+                                                                        : file.known);
+    if (domains.size() == 1) file.by_domain[*domains.begin()].insert(group.intent);
+    if (!domains.empty()) file.at_home += domains.contains(named_by(*group.file)) ? 1 : -1;
   }
 }
 
@@ -30,12 +36,23 @@ std::string KnownDomains::named_by(const SourceFile& file) const {
   return matching(file.name.empty() ? file.outer_name : file.name);
 }
 
+// An intent as common as `help` must not make one team's file replace another's domain.
+bool KnownDomains::is_new_domain(const SourceFile& file) {
+  const FileIntents& intents = files_[&file];
+  const auto has_most_of = [&](const auto& domain) {
+    return 2 * domain.second.size() > sizes_[domain.first];
+  };
+  return !file.name.empty() && named_by(file).empty() && intents.unknown >= intents.known &&
+         std::ranges::none_of(intents.by_domain, has_most_of);
+}
+
 std::string KnownDomains::domain_for(const LabelGroup& group, ImportLog& log) {
   const auto& domains = of_intent_[group.intent];
   std::string named = named_by(*group.file);
   std::string prefix = matching(intent_prefix(group.intent));
-  const auto& of_file = of_file_[group.file];
-  std::string neighbours = of_file.size() == 1 ? *of_file.begin() : "";
+  if (prefix.empty() && is_new_domain(*group.file)) return "";
+  const FileIntents& file = files_[group.file];
+  std::string neighbours = file.by_domain.size() == 1 ? file.by_domain.begin()->first : "";
   if (domains.empty()) {
     if (!prefix.empty() && (named.empty() || follow_prefixes())) return prefix;
     return named.empty() ? neighbours : named;
@@ -43,7 +60,7 @@ std::string KnownDomains::domain_for(const LabelGroup& group, ImportLog& log) {
   if (domains.contains(named)) return named;
   if (domains.contains(prefix)) return prefix;
   // A team may add an intent whose name another team has too.
-  if (at_home_[group.file] > 0) return named;
+  if (file.at_home > 0) return named;
   if (domains.contains(neighbours)) return neighbours;
   if (domains.size() > 1) {
     log.reject(group.file->path.string(), 0,
@@ -52,6 +69,24 @@ std::string KnownDomains::domain_for(const LabelGroup& group, ImportLog& log) {
                            group.intent, listing({domains.begin(), domains.end()})));
   }
   return *domains.begin();
+}
+
+std::string renamed_domains(std::span<const Domain> known, std::span<const Domain> data) {
+  std::set<std::string> intents;
+  for (const Domain& domain : known) intents.insert(domain.intents.begin(), domain.intents.end());
+  const auto is_known = [&](const std::string& intent) { return intents.contains(intent); };
+  std::vector<std::string> names;
+  for (const Domain& domain : data) {
+    if (std::ranges::count(known, domain.name, &Domain::name) == 0 &&
+        2 * std::ranges::count_if(domain.intents, is_known) > std::ssize(domain.intents)) {
+      names.push_back(domain.name);
+    }
+  }
+  if (names.empty()) return "";
+  return std::format(
+      "the data has domains that the model lacks, though it has most of their intents elsewhere: "
+      "{}. If that is not meant, give the rows a 'domain', or import them with --domains",
+      listing(names));
 }
 
 }  // namespace modex

@@ -120,10 +120,21 @@ bool is_left_out(const fs::path& entry) {
          (fs::is_symlink(entry) && fs::is_directory(entry));
 }
 
+bool is_empty_file(const fs::path& entry) {
+  return fs::is_regular_file(entry) && fs::file_size(entry) == 0;
+}
+
+bool is_named_as_rows(const fs::path& file) {
+  constexpr std::array kRows = {".jsonl", ".csv", ".tsv", ".conll"};
+  return std::ranges::count(kRows, ascii_lower(file.extension().string())) > 0;
+}
+
 struct FolderWalk {
   fs::path root;
   std::vector<SourceFile> files;
   std::vector<std::string> others;
+  /// Those of the others that were probably meant to be read.
+  std::vector<std::string> unrecognised;
 
   void pass_over(const fs::path& entry) {
     others.push_back(entry.lexically_relative(root).string() +
@@ -132,7 +143,7 @@ struct FolderWalk {
 
   bool take_published() {
     for (const fs::path& entry : sorted_entries(root)) {
-      if (is_left_out(entry) || entry.extension() != ".jsonl") {
+      if (is_left_out(entry) || entry.extension() != ".jsonl" || is_empty_file(entry)) {
         pass_over(entry);
         continue;
       }
@@ -156,6 +167,7 @@ struct FolderWalk {
         files.push_back(described(entry, root, format, true));
       } else {
         pass_over(entry);
+        if (is_named_as_rows(entry) && !is_empty_file(entry)) unrecognised.push_back(others.back());
       }
     }
   }
@@ -193,6 +205,12 @@ void list_source(const fs::path& source, SourceListing& found) {
     found.passed_over.push_back(std::format(
         "{}: passed over {}{}", source.string(), others,
         published ? "; beside MASSIVE's or SLURP's files, others are read only when named" : ""));
+  }
+  if (!walk.unrecognised.empty()) {
+    found.passed_over.push_back(std::format(
+        "warning: no rows were recognised in {}. A table's header or a JSON row must name 'text' "
+        "and 'intent'; docs/data.md has the other formats",
+        listing(walk.unrecognised, kMostNamed)));
   }
   found.files.insert(found.files.end(), walk.files.begin(), walk.files.end());
 }

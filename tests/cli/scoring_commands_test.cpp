@@ -79,6 +79,23 @@ TEST_F(Reports, DiffListsWhatWasFixedAndBrokenAndGatesOnIt) {
   EXPECT_THAT(gated.out, HasSubstr("broken in weather"));
 }
 
+TEST_F(Reports, DataThatDoesNotFitTheModelCannotPassUnnoticed) {
+  train_base({"train.epochs=1"});
+  const fs::path renamed =
+      folder.write("renamed.csv",
+                   "text,intent,domain\nwake me,alarm_set,clock\nany rain,weather_query,weather\n");
+  const char* const complaint = "most of their intents elsewhere: clock.";
+  EXPECT_THAT(refusal({"diff", base, base, "--data", renamed, "--split", "all"}),
+              HasSubstr(complaint));
+  EXPECT_THAT(succeed(1, {"eval", base, "--data", renamed, "--split", "all"}).err,
+              HasSubstr(complaint));
+  EXPECT_THAT(
+      refusal({"diff", base, base, "--data", corpus("music", {"music"}), "--max-regressions", "0"}),
+      HasSubstr("no regression could show"));
+  EXPECT_THAT(succeed(1, updating(corpus("one", {"lists_remove"}), "one", {"train.epochs=1"})).err,
+              HasSubstr("warning: lists loses lists_"));
+}
+
 TEST_F(Reports, EvalsReportsAddUpToItsScoresOnAnyRanks) {
   train_base({"train.epochs=2"});
   const fs::path data = folder.write(

@@ -158,7 +158,9 @@ TEST_F(Formats, AFolderMayMixThemAndNamesWhatItPassesOver) {
   folder.write("bot/README.md", kClean[0]);
   folder.write("bot/log.jsonl", "{\"step\": 1}\n");
   folder.write("bot/picture", std::string(9, '\0'));
+  folder.write("bot/team.csv", "frage,absicht\nhallo,gruss\n");
   EXPECT_THAT(import({folder / "bot"})[Split::kTrain], SizeIs(4));
+  EXPECT_THAT(notes, HasSubstr("warning: no rows were recognised in log.jsonl, team.csv"));
   for (const char* said : {"stories.yml", "endpoints.yml", "README.md, log.jsonl, picture",
                            "synonym", "role", "'value'"}) {
     EXPECT_THAT(notes, HasSubstr(said));
@@ -170,6 +172,7 @@ TEST_F(Formats, MassiveFilesAreReadAloneAndKeepTheirSplitsAndSpacing) {
   for (int i = 0; i < 30; ++i) rows += massive_row(std::to_string(i));
   folder.write("corpus/a.jsonl", rows);
   folder.write("corpus/more.csv", kClean[0]);
+  folder.write("corpus/none.jsonl", "");
   const Rows read = import({folder / "corpus"});
   EXPECT_THAT(read.values,
               ElementsAre(SizeIs(30), SizeIs(0), ElementsAre(Utterance{"x ", "a", "b"})));
@@ -177,6 +180,14 @@ TEST_F(Formats, MassiveFilesAreReadAloneAndKeepTheirSplitsAndSpacing) {
   fs::rename(store, folder / "first.h5");
   EXPECT_THAT(import({folder / "first.h5", folder / "corpus/more.csv"}).values,
               ElementsAre(SizeIs(32), SizeIs(0), SizeIs(1)));
+}
+
+TEST_F(Formats, JsonRowsMayBorrowPublishedNamesAndUnknownFieldsAreNamed) {
+  EXPECT_THAT(
+      read(R"({"sentence": "hi", "intent": "a", "scenario": "b", "labels": [[0, 2, "s"]]}
+{"text": "at six", "intent": "c", "domain": "d", "annot_utt": "at [time : six]"})"),
+      ElementsAre(Utterance{"hi", "b", "a"}, Utterance{"at six", "d", "c", {{"time", {3, 6}}}}));
+  EXPECT_THAT(notes, HasSubstr("ignored the fields labels"));
 }
 
 TEST_F(Formats, APipeIsReadOnce) {

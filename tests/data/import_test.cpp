@@ -113,6 +113,20 @@ TEST_F(Import, ATeamsFileLandsWhereItDidInTheFolder) {
   EXPECT_THAT(labels(for_model(folder / "bot", known)), testing::Contains("timer pause"));
 }
 
+TEST_F(Import, AFileNeitherReplacesADomainByChanceNorBecomesOneOfKnownIntents) {
+  const std::vector<Domain> known = {{"alarm", {"snooze", "wake"}},
+                                     {"weather", {"help", "rain", "wind"}}};
+  EXPECT_THAT(labels(for_model(table("bank.csv", {"help", "pay"}), known)),
+              ElementsAre("bank help", "bank pay"));
+  EXPECT_THAT(labels(for_model(table("sky.csv", {"rain", "wind", "fog", "snow"}), known)),
+              testing::Each(testing::StartsWith("weather ")));
+  table("bot/alarm.csv", {"wake"});
+  table("bot/weather.csv", {"rain"});
+  table("bot/reported_bugs.csv", {"snooze", "wind"});
+  EXPECT_THAT(labels(for_model(folder / "bot", known)),
+              ElementsAre("alarm snooze", "alarm wake", "weather rain", "weather wind"));
+}
+
 TEST_F(Import, TheCacheFollowsPathsButNotAModelThatCannotMatter) {
   const fs::path named = folder.write("a.csv", "text,intent,domain\na,b,c\n");
   const std::vector<Domain> known = {{"other", {"b"}}};

@@ -21,10 +21,9 @@ SourceFormat kind_of_json(const std::deque<TextLine>& lines) {
     } catch (const InputError&) {
       continue;
     }
-    if (row.contains("annot_utt") || row.contains("sentence_annotation"))
-      return SourceFormat::kPublished;
     std::vector<std::string> keys;
     for (const auto& item : row.items()) keys.push_back(item.key());
+    if (layout_of(keys) != RowLayout::kPlain) return SourceFormat::kPublished;
     const FieldPlaces fields(keys);
     if (fields.has(FieldPlaces::kText) || fields.has(FieldPlaces::kIntent) || is_pair_row(row))
       return SourceFormat::kJsonLines;

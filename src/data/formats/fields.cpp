@@ -54,4 +54,15 @@ FieldPlaces::FieldPlaces(std::span<const std::string> names) {
   }
 }
 
+RowLayout layout_of(std::span<const std::string> names) {
+  const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
+  // A row that lacks only its annotation is refused as such, and not read without its slots.
+  const bool scenario = has("scenario") && !has("text");
+  if (has("utt") ? has("annot_utt") || scenario : has("annot_utt") && !has("text"))
+    return RowLayout::kMassive;
+  if (has("sentence_annotation") || (scenario && has("sentence") && has("action")))
+    return RowLayout::kSlurp;
+  return RowLayout::kPlain;
+}
+
 }  // namespace modex

@@ -23,4 +23,9 @@ struct FieldPlaces {
   std::string ambiguity;
 };
 
+enum class RowLayout : uint8_t { kPlain, kMassive, kSlurp };
+
+/// Of a JSON row with these fields.
+RowLayout layout_of(std::span<const std::string> names);
+
 }  // namespace modex

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <set>
+
 #include "data/annotation.h"
 #include "data/content.h"
 #include "data/formats/fields.h"
@@ -53,12 +56,14 @@ std::string label_in(const Json& value, const char* what) {
   throw InputError("the {} must be a string", what);
 }
 
-SourceRow plain_row_in(const Json& row, TextReader& file, int64_t line) {
+SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, TextReader& file,
+                       int64_t line, std::set<std::string>& ignored) {
   using enum FieldPlaces::Role;
-  std::vector<std::string> keys;
-  keys.reserve(row.size());
-  for (const auto& item : row.items()) keys.push_back(item.key());
+  constexpr size_t kMostIgnored = 100;
   const FieldPlaces fields(keys);
+  for (size_t i = 0; i < keys.size() && ignored.size() < kMostIgnored; ++i) {
+    if (std::ranges::count(fields.places, i) == 0) ignored.insert(excerpt_of(keys[i], 40));
+  }
   if (!fields.ambiguity.empty()) throw InputError("the fields {}", fields.ambiguity);
   if (!fields.has(kText) || !fields.has(kIntent)) {
     throw InputError("the field '{}' is missing; the row has: {}",
@@ -76,19 +81,23 @@ SourceRow plain_row_in(const Json& row, TextReader& file, int64_t line) {
   return {std::move(utterance), split_of_field(label_in(field(kSplit), "split"))};
 }
 
-SourceRow source_row_in(const Json& row, TextReader& file, int64_t line) {
-  const bool scenario = row.contains("scenario") && !row.contains("text");
-  if (row.contains("annot_utt") || (scenario && row.contains("utt"))) return massive_row_in(row);
-  if (row.contains("sentence_annotation") || (scenario && row.contains("sentence")))
-    return slurp_row_in(row, file, line);
+SourceRow source_row_in(const Json& row, TextReader& file, int64_t line,
+                        std::set<std::string>& ignored) {
+  std::vector<std::string> keys;
+  keys.reserve(row.size());
+  for (const auto& item : row.items()) keys.push_back(item.key());
+  const RowLayout layout = layout_of(keys);
+  if (layout == RowLayout::kMassive) return massive_row_in(row);
+  if (layout == RowLayout::kSlurp) return slurp_row_in(row, file, line);
   if (is_pair_row(row)) throw InputError("the row {}", kHoldsPairs);
-  return plain_row_in(row, file, line);
+  return plain_row_in(row, keys, file, line, ignored);
 }
 
 }  // namespace
 
 void read_json_lines(TextReader& text, const SourceSink& sink) {
   bool first = true;
+  std::set<std::string> ignored;
   for (TextLine line; text.next(line);) {
     const std::string_view content = trim_blanks(line.text);
     if (content.empty()) continue;
@@ -98,8 +107,10 @@ void read_json_lines(TextReader& text, const SourceSink& sink) {
       text.stop(line.number, "write each object on one line, not indented over several");
     first = false;
     text.attempt(line.number,
-                 [&] { sink(source_row_in(parse_row(line.text), text, line.number)); });
+                 [&] { sink(source_row_in(parse_row(line.text), text, line.number, ignored)); });
   }
+  if (!ignored.empty())
+    text.remark("ignored the fields " + listing({ignored.begin(), ignored.end()}));
 }
 
 }  // namespace modex
