@@ -1,33 +1,16 @@
 #include "core/json.h"
 
 #include "core/files.h"
+#include "core/json_nesting.h"
 
 namespace modex {
-namespace {
-
-// Before parsing, since the library recurses to copy or print a value.
-void check_nesting(std::string_view text, const fs::path& path) {
-  constexpr int kDeepest = 64;
-  int depth = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') quoted = !quoted;
-    if (quoted) {
-      if (c == '\\') ++i;
-    } else if (c == '}' || c == ']') {
-      --depth;
-    } else if ((c == '{' || c == '[') && ++depth > kDeepest) {
-      throw InputError("{}: the nesting is deeper than the limit of {}", path.string(), kDeepest);
-    }
-  }
-}
-
-}  // namespace
 
 Json read_json(const fs::path& path) {
   const std::string text = read_file(path);
-  check_nesting(text, path);
+  // Before parsing, since the library recurses to copy or print a value.
+  constexpr int kDeepest = 64;
+  if (nests_deeper_than(kDeepest, text))
+    throw InputError("{}: the nesting is deeper than the limit of {}", path.string(), kDeepest);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -11,6 +11,7 @@
 
 #include "core/hash.h"
 #include "core/json.h"
+#include "core/json_nesting.h"
 
 namespace modex {
 namespace {
@@ -33,19 +34,8 @@ std::optional<at::ScalarType> type_named(const std::string& name) {
 
 // Before parsing, which would take many times the text's size in memory.
 void check_nesting(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') quoted = !quoted;
-    if (quoted) {
-      if (c == '\\') ++i;
-    } else if (c == '}' || c == ']') {
-      depth = std::max(depth - 1, 0);
-    } else if ((c == '{' || c == '[') && ++depth > kDeepestHeader) {
-      throw InputError("it nests more than {} levels deep", kDeepestHeader);
-    }
-  }
+  if (nests_deeper_than(kDeepestHeader, text))
+    throw InputError("it nests more than {} levels deep", kDeepestHeader);
 }
 
 // The library would also convert fractions and negative numbers.

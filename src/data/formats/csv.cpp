@@ -95,7 +95,7 @@ bool CsvReader::next(CsvRecord& record) {
       return true;
     }
     text_->reject(record.line, state == State::kBroken && swallowed.empty()
-                                   ? "text follows a closing quote; within quotes, write \" as \"\""
+                                   ? R"(text follows a closing quote; within quotes, write " as "")"
                                    : "a quote is not closed");
     // The lines after it are probably rows of their own.
     if (swallowed.empty() || record.line <= read_twice_until_) continue;
@@ -124,7 +124,7 @@ std::optional<CsvHeader> find_csv_header(TextReader& text) {
       const FieldPlaces fields(splitter.cells);
       const bool has_text = fields.has(FieldPlaces::kText);
       const bool has_intent = fields.has(FieldPlaces::kIntent);
-      const CsvHeader header{{splitter.cells, line.number}, delimiter, has_text && has_intent};
+      CsvHeader header{{splitter.cells, line.number}, delimiter, has_text && has_intent};
       if (header.complete) return header;
       const bool several = splitter.cells.size() > 1 && !trim_blanks(splitter.cells[1]).empty();
       if (!partial && several && (has_text || has_intent)) partial = header;
