@@ -17,12 +17,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--modex", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True, help="a file in the MASSIVE layout")
+    parser.add_argument("--fallback", choices=["experts", "heads"], default="experts")
     parser.add_argument("model", type=Path)
     arguments = parser.parse_args()
     with arguments.data.open(encoding="utf-8") as file:
         texts = [row["utt"] for row in map(json.loads, file) if row["partition"] == "dev"]
 
-    command = [arguments.modex, "predict", arguments.model]
+    command = [arguments.modex, "predict", arguments.model, "--fallback", arguments.fallback]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
 
         def milliseconds(text: str) -> float:
