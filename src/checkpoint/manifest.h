@@ -27,7 +27,7 @@ void verify_file(const Checksums& checksums, const std::filesystem::path& folder
 
 /// A model folder's manifest.json.
 struct Manifest {
-  static constexpr int kVersion = 3;
+  static constexpr int kVersion = 4;
   static constexpr const char* kFile = "manifest.json";
 
   /// The training step that the weights are of. 0 if it is not known.

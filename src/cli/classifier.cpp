@@ -23,14 +23,17 @@ RunConfig config_of_classifier(RunConfig config) {
   config.train.expert_lr_scale = usual.expert_lr_scale;
   config.train.slot_loss_weight = usual.slot_loss_weight;
   config.train.balance_loss_weight = usual.balance_loss_weight;
+  config.train.protection = usual.protection;
   config.train.stop_after_steps = 0;
   config.facts.clear();
   return config;
 }
 
 std::string name_of(const RunConfig& config, const Corpus& corpus, const TokenizerSpec& tokenizer) {
-  const Json identity = {result_settings(config), corpus.summary.fingerprint,
-                         sha256(tokenizer.vocabulary)};
+  Settings settings = result_settings(config);
+  // No classifier reads these, and those trained before they existed must keep their names.
+  for (const char* key : {"model.rank", "train.protection"}) settings.erase(key);
+  const Json identity = {settings, corpus.summary.fingerprint, sha256(tokenizer.vocabulary)};
   return sha256(identity.dump()).substr(0, 16);
 }
 

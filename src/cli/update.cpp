@@ -19,6 +19,7 @@ Settings inherited_settings(const ModelDescription& base) {
   settings["model.architecture"] = spec.architecture;
   settings["model.encoder"] = spec.encoder_name;
   if (spec.heads_per_domain) settings["model.router"] = spec.router;
+  if (spec.rank > 0) settings["model.rank"] = std::to_string(spec.rank);
   if (!spec.frozen_embeddings) {
     settings["model.scratch.layers"] = std::to_string(spec.encoder.layers);
     settings["model.scratch.width"] = std::to_string(spec.encoder.width);
@@ -33,7 +34,7 @@ Settings structure_of(const RunConfig& config) {
   std::erase_if(settings, [](const auto& setting) {
     return std::ranges::none_of(
         std::array{"model.architecture", "model.router", "model.scratch.", "model.expert",
-                   "model.top_k", "train.start_from"},
+                   "model.top_k", "model.rank", "train.start_from"},
         [&](const char* start) { return setting.first.starts_with(start); });
   });
   // A pretrained one may have moved.

@@ -1,5 +1,7 @@
 #include "infer/export.h"
 
+#include <ATen/ops/cat.h>
+
 #include "checkpoint/model_files.h"
 #include "checkpoint/new_folder.h"
 #include "core/safetensors.h"
@@ -40,6 +42,30 @@ Tensors read_path(const SavedModel& model, const Branch& branch) {
     }
   }
   return tensors;
+}
+
+// A delta is more inner units of its layer's network. All layers must be equally wide, so those
+// without one get units that add nothing.
+EncoderShape merge_deltas(const ModelSpec& spec, Tensors& path) {
+  EncoderShape shape = spec.encoder;
+  for (int64_t layer = 0; spec.rank > 0 && layer < shape.layers; ++layer) {
+    const auto whole = [&](const char* name) -> at::Tensor& {
+      return path.at(std::format("layer.{}.{}", layer, name));
+    };
+    const auto delta = [&](const char* name, at::IntArrayRef sizes) {
+      const auto found = path.extract(std::format("layer.{}.delta.{}", layer, name));
+      return found ? found.mapped() : whole(name).new_zeros(sizes);
+    };
+    const auto widen = [&](const char* name, at::IntArrayRef sizes, int64_t dimension) {
+      whole(name) = at::cat({whole(name), delta(name, sizes)}, dimension);
+    };
+    widen("up.weight", {spec.rank, shape.width}, 0);
+    widen("up.bias", {spec.rank}, 0);
+    widen("down.weight", {shape.width, spec.rank}, 1);
+    whole("down.bias").add_(delta("down.bias", {shape.width}));
+  }
+  shape.inner_width += spec.rank;
+  return shape;
 }
 
 Json labels_of(const ModelSpec& spec, const Branch& branch, const std::string& domain) {
@@ -119,14 +145,15 @@ void export_model(const fs::path& model, const fs::path& out) {
 
 void export_domain(const fs::path& model, const std::string& domain, const fs::path& out) {
   const SavedModel saved(model);
-  const EncoderShape& shape = saved.spec().encoder;
   const Branch branch = branch_of(saved, domain);
   write_new_folder(out, [&](const fs::path& staged) {
+    Tensors path = read_path(saved, branch);
+    const EncoderShape shape = merge_deltas(saved.spec(), path);
     const Json labels = labels_of(saved.spec(), branch, domain);
     write_json(staged / "labels.json", labels);
     write_json(staged / "config.json", config_of(shape, labels["tags"]));
     write_hub_tokenizer(saved.description.tokenizer, shape.longest_sequence(), staged);
-    write_weights(shape, read_path(saved, branch), staged);
+    write_weights(shape, path, staged);
   });
 }
 

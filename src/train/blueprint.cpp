@@ -55,6 +55,8 @@ Blueprint saved_blueprint(const RunConfig& config, const std::vector<Domain>& do
     if (spec.heads_per_domain && spec.router != checked_router(config.model))
       throw InputError("its router is {}, but model.router is {}", spec.router,
                        checked_router(config.model));
+    if (config.model.rank != ModelConfig::kAuto && config.model.rank != spec.rank)
+      throw InputError("its rank is {}, but model.rank is {}", spec.rank, config.model.rank);
     check_labels(spec, domains);
     // `auto` may by now share them out otherwise, if the run began from a model of other data.
     if (!config.train.resuming) check_experts(config.model, spec);
@@ -84,7 +86,7 @@ Blueprint update_blueprint(const RunConfig& config, ModelDescription base, Minor
   base.spec.mixing = config.model.mixing;
   base.spec.fallback = config.model.fallback;
   const bool starts_expert =
-      base.spec.has_experts() &&
+      base.spec.has_experts() && base.spec.rank == 0 &&
       std::ranges::any_of(update.trained, std::bind_front(&MinorUpdate::starts_afresh, &update));
   std::string pretrained;
   if (base.spec.frozen_embeddings && !config.train.resuming &&

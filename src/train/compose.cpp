@@ -118,8 +118,24 @@ class Composer {
       for (const std::string& text : samples_.at(domain.name))
         others.push_back({text, domain.name});
     }
-    refit_head(model_, service.get(), others);
+    refit_head(model_, service.get(), others, protection());
     return service ? "fitted again on " + data : "fitted again on the models' samples";
+  }
+
+  // The strongest that any of the models was made with.
+  Protection protection() const {
+    Protection protection;
+    for (const auto& source : composition_->models()) {
+      const auto& settings = source->description.settings;
+      if (const auto found = settings.find("train.protection"); found != settings.end())
+        protection.weight =
+            std::max(protection.weight, std::strtod(found->second.c_str(), nullptr));
+    }
+    for (const Domain& domain : domains()) {
+      if (std::ranges::count(composition_->base().spec().domains, domain) == 0)
+        protection.changed.push_back(domain.name);
+    }
+    return protection;
   }
 
   static bool has_training_rows(DatasetService& service, const std::string& domain) {

@@ -23,6 +23,8 @@ std::string misfit(const SavedModel& base, const SavedModel& other) {
     return std::format("its router is {}, not {}", theirs.router, ours.router);
   if (ours.out_of_domain_label != theirs.out_of_domain_label)
     return "only one of them has the out-of-domain label";
+  if (ours.rank != theirs.rank)
+    return std::format("its experts' rank is {}, not {}", theirs.rank, ours.rank);
   if (ours.encoder != theirs.encoder || ours.shared_layers != theirs.shared_layers)
     return "its shared layers have other sizes";
   if (TokenizerSpec::fields(base.description.tokenizer) !=

@@ -38,6 +38,9 @@ struct TrainConfig {
   double stop_after_minutes = 0;
   /// A model or a checkpoint to go on from, in place of the encoder.
   std::string start_from;
+  /// Above 0, an update refits only its own domains' rows of the router, and counts the other
+  /// domains' utterances this many times.
+  double protection = 0;
   /// Where separate classifiers are trained and shared. Empty for a folder within the run's.
   std::string classifiers;
   /// How much a rank may keep of the shared layers' output in a minor update, or of encoded pairs.

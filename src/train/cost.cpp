@@ -16,18 +16,20 @@ int64_t encoder_flops(const ModelSpec& spec, const Example& example, bool minor_
   const int64_t routes = std::ssize(example.routes());
   const int64_t layer = forward_flops(shape, 1, tokens);
   const int64_t above = routes * spec.expert_layers();
+  const int64_t deltas = 3 * above * 4 * tokens * shape.width * spec.rank;
   if (minor_update && !spec.whole_encoders) {
     if (!spec.has_experts()) return 0;
     const int64_t attention = layer - (4 * tokens * shape.width * shape.inner_width);
     const int64_t attention_weights = 8 * tokens * shape.width * shape.width;
+    const int64_t frozen_network = spec.rank > 0 ? layer - attention : 0;
     // The lowest attention has no backward pass at all.
-    return (above * ((3 * layer) - attention_weights)) -
+    return deltas + (above * ((3 * layer) - attention_weights - frozen_network)) -
            (routes * ((2 * attention) - attention_weights));
   }
   // Frozen embeddings take no gradient from the first layer.
   const bool frozen = spec.frozen_embeddings || minor_update;
   const int64_t spared = frozen ? 6 * tokens * shape.width * shape.width : 0;
-  return (3 * (spec.shared_layers + above) * layer) - spared;
+  return deltas + (3 * (spec.shared_layers + above) * layer) - spared;
 }
 
 int64_t head_flops(const ModelSpec& spec, const std::vector<Branch>& branches,

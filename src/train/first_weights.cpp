@@ -52,8 +52,9 @@ void inherit_rows(const Unit& unit, const std::string& domain, const MinorUpdate
 void set_first_weights(const UnitRegistry& registry, uint64_t seed, const std::string& pretrained,
                        const UnitSet& units) {
   for (const Unit& unit : registry.units()) {
-    if (units(unit) && (pretrained.empty() || unit.role == Unit::Role::kHead))
-      unit.initialize(seed);
+    const bool never_pretrained =
+        unit.role == Unit::Role::kHead || is_delta(unit.parameters.front().name);
+    if (units(unit) && (pretrained.empty() || never_pretrained)) unit.initialize(seed);
   }
   if (!pretrained.empty()) load_pretrained(registry, pretrained, units);
 }

@@ -133,7 +133,10 @@ class Forecaster {
              (rows.pairs * shape.heads * kFloatBytes);
     };
     const int64_t shared = layer(trunk, trunk.tokens);
-    const int64_t expert = spec_->has_experts() ? layer(branch, expert_tokens) : 0;
+    const int64_t deltas = expert_tokens * (shape.width + (2 * spec_->rank)) * number_bytes_;
+    const int64_t upper =
+        spec_->rank > 0 ? layer(branch, branch.tokens) + deltas : layer(branch, expert_tokens);
+    const int64_t expert = spec_->has_experts() ? upper : 0;
     return (spec_->shared_layers * shared) + (spec_->expert_layers() * expert) +
            std::max(shared, expert);
   }

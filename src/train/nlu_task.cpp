@@ -78,10 +78,11 @@ void NluTask::refresh_router(const MinorUpdate& update) {
   const auto is_absent = [&](const std::string& domain) {
     return std::ranges::binary_search(update.absent, domain);
   };
-  flops_.router += static_cast<double>(
-      model_.spec().routes_by_statistics()
-          ? fit_statistics(model_, corpus_->service, update.trained)
-          : refit_head(model_, &corpus_->service, update.sample_rows(is_absent)));
+  flops_.router +=
+      static_cast<double>(model_.spec().routes_by_statistics()
+                              ? fit_statistics(model_, corpus_->service, update.trained)
+                              : refit_head(model_, &corpus_->service, update.sample_rows(is_absent),
+                                           {config_.train.protection, update.trained}));
 }
 
 Json NluTask::data_order() const {

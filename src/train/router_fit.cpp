@@ -3,6 +3,8 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/linalg_inv.h>
 
+#include <numeric>
+
 #include "core/random.h"
 #include "core/tensors.h"
 
@@ -16,6 +18,7 @@ struct Regression {
   at::Tensor inputs;   // [rows, width + 1]; the last column is for the bias
   at::Tensor targets;  // [rows, domains], one-hot
   at::Tensor weights;  // [rows, 1], adding up to 1 over all ranks
+  at::Tensor free;     // [domains, 1]: 1 for the rows of the head that may change
 };
 
 /// Minimizes cross-entropy plus the squared distance from `start`, [domains, width + 1]. Böhning's
@@ -37,7 +40,7 @@ at::Tensor regress(const Regression& rows, const at::Tensor& start, Communicator
     const at::Tensor grad =
         rows.inputs.mm(ahead.t()).softmax(1).sub_(rows.targets).t().mm(weighted);
     world.all_reduce(grad.view(-1), "the router's gradient")->wait();
-    const at::Tensor next = ahead.sub(grad.add(ahead.sub(start), kPull).mm(step));
+    const at::Tensor next = ahead.sub(grad.add(ahead.sub(start), kPull).mm(step).mul_(rows.free));
     ahead = next.add(next.sub(solution), taken / (taken + 3.0));
     solution = next;
   }
@@ -75,7 +78,7 @@ int64_t fit_statistics(const ShardedModel& model, DatasetService& service,
 }
 
 int64_t refit_head(const ShardedModel& model, DatasetService* service,
-                   std::span<const Utterance> others) {
+                   std::span<const Utterance> others, const Protection& protection) {
   constexpr double kRowsPerDomain = 2048;
   const ModelSpec& spec = model.spec();
   const Linear& head = model.network().router().head();
@@ -111,18 +114,25 @@ int64_t refit_head(const ShardedModel& model, DatasetService* service,
   world.channel().sum(counts, "the ranks to read their rows");
 
   // Each domain counts for as many rows as it has, however few of them are here.
-  double total = 0;
-  for (const Domain& domain : spec.domains) total += static_cast<double>(domain.utterances);
+  std::vector<double> sizes;
+  std::vector<float> free;
+  for (const Domain& domain : spec.domains) {
+    const bool kept =
+        protection.weight > 0 && !std::ranges::binary_search(protection.changed, domain.name);
+    sizes.push_back(static_cast<double>(domain.utterances) * (kept ? protection.weight : 1));
+    free.push_back(kept ? 0 : 1);
+  }
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   std::vector<float> weights(labels.size());
   std::ranges::transform(labels, weights.begin(), [&](int64_t domain) {
-    return static_cast<float>(static_cast<double>(spec.domains[domain].utterances) / total /
-                              static_cast<double>(counts[domain]));
+    return static_cast<float>(sizes[domain] / total / static_cast<double>(counts[domain]));
   });
   const int64_t rows = std::ssize(labels);
   const Regression regression{at::cat({at::cat(pooled), weight.new_ones({rows, 1})}, 1),
                               weight.new_zeros({rows, head.outputs()})
                                   .scatter_(1, to_tensor(labels, model.device()).unsqueeze(1), 1),
-                              to_tensor(weights, model.device()).unsqueeze(1)};
+                              to_tensor(weights, model.device()).unsqueeze(1),
+                              to_tensor(free, model.device()).unsqueeze(1)};
   const at::Tensor solution =
       regress(regression, at::cat({weight, head.bias->value.unsqueeze(1)}, 1), world);
   weight.copy_(solution.narrow(1, 0, weight.size(1)));

@@ -11,10 +11,18 @@ namespace modex {
 int64_t fit_statistics(const ShardedModel& model, DatasetService& service,
                        const std::vector<std::string>& domains);
 
+/// Keeps a refit from moving the utterances of the domains that have not changed.
+struct Protection {
+  /// How many times each of them counts. Above 0, their rows of the head also stay as they are.
+  double weight = 0;
+  /// In name order.
+  std::vector<std::string> changed;
+};
+
 /// A linear head, from any `service`'s training rows and `others`, which stand in for the domains
 /// that have none. It is held near its present weights, which know more rows than these may be.
 int64_t refit_head(const ShardedModel& model, DatasetService* service,
-                   std::span<const Utterance> others);
+                   std::span<const Utterance> others, const Protection& protection = {});
 
 /// How often each kind of statistics would find the right domain.
 struct LayerAccuracy {

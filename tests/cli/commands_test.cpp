@@ -115,10 +115,10 @@ TEST_F(Commands, OpensTheSecondModelFormat) {
   EXPECT_EQ(scores, read_json(fixtures / "checkpoint-1/scores.json"));
 }
 
-TEST_F(Commands, OpensTheThirdModelFormat) {
+TEST_F(Commands, OpensTheThirdAndFourthModelFormats) {
   const fs::path fixtures = source_folder() / "tests/fixtures";
-  for (const char* name : {"individual", "gmm"}) {
-    const fs::path fixture = fixtures / "version-3" / name;
+  for (const char* name : {"version-3/individual", "version-3/gmm", "version-4/lowrank"}) {
+    const fs::path fixture = fixtures / name;
     const Json scores = Json::parse(
         succeed(2, {"eval", fixture / "model", "--data", fixtures / "version-1/store.h5", "--json"})
             .out);

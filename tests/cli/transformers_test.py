@@ -67,6 +67,9 @@ class ExportedDomain(ProgramTest):
         tags = self.check("train.epochs=3")
         self.assertEqual(tags, ["O", "B-item", "I-item", "B-list", "I-list"])
 
+    def test_low_rank(self):
+        self.check("train.epochs=2", "model.architecture=lowrank", "train.expert_lr_scale=5")
+
     def test_individual(self):
         self.check("train.stop_after_steps=20", "model.architecture=individual", "train.epochs=1")
 

@@ -11,6 +11,7 @@ import torch
 import transformers
 from gated import GatedModel
 from individual import IndividualModel
+from lowrank import LowRankModel
 from safetensors.torch import save_file
 
 from stock_model import Example, StockModel
@@ -87,6 +88,11 @@ def modex_tensors(model, branch_names, take):
         if layer not in model.upper:
             add(f"{prefix}.up", layer.intermediate.dense)
             add(f"{prefix}.down", layer.output.dense)
+    own = ".delta" if isinstance(model, LowRankModel) else ""
+    for level in range(len(model.upper) if own else 0):
+        layer = f"layer.{len(model.lower) + level}"
+        add(f"{layer}/{layer}.up", model.shared.up[level])
+        add(f"{layer}/{layer}.down", model.shared.down[level])
     if model.router is not None:
         add("router/router", model.router)
     for b, (name, branch) in enumerate(zip(branch_names, model.branches, strict=True)):
@@ -98,8 +104,8 @@ def modex_tensors(model, branch_names, take):
             if gated:
                 add(f"gate.{name}/{layer}.gate", model.gates[b][level])
             for number, expert in enumerate(model.experts[b] if gated else [branch]):
-                add(f"expert.{name}.{number}/{layer}.up", expert.up[level])
-                add(f"expert.{name}.{number}/{layer}.down", expert.down[level])
+                add(f"expert.{name}.{number}/{layer}{own}.up", expert.up[level])
+                add(f"expert.{name}.{number}/{layer}{own}.down", expert.down[level])
     return {name: tensor.detach().clone() for name, tensor in tensors.items()}
 
 
@@ -120,6 +126,8 @@ def write_training(folder, shared_layers, names, labels, top_k=0):
     encoder = transformers.BertModel(transformers.BertConfig(**SIZES), add_pooling_layer=False)
     if top_k:
         model = scrambled(GatedModel(encoder, shared_layers, labels, EXPERTS, top_k))
+    elif folder.name == "lowrank":
+        model = scrambled(LowRankModel(encoder, shared_layers, labels, SIZES["hidden_size"] // 4))
     elif folder.name == "individual":
         model = scrambled(IndividualModel(encoder, labels))
     else:
@@ -191,6 +199,7 @@ def main():
     write_training(out / "dense", 4, ["all"], [(15, 9)])
     for top_k in (1, 2):
         write_training(out / f"top{top_k}", 2, names, labels, top_k)
+    write_training(out / "lowrank", 2, names, labels)
     # An offline host lacks seqeval, and runs no test that needs it.
     if "--without-seqeval" not in sys.argv[2:]:
         write_seqeval(out / "seqeval.json")

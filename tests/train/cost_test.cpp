@@ -41,6 +41,8 @@ TEST(Cost, XlmrGivesThePapersMemoryRatiosAndSharedShares) {
 
   EXPECT_NEAR(footprint({.architecture = "hybrid"}).shared_share, 0.666, 0.002);
   EXPECT_NEAR(footprint({.architecture = "moe"}).shared_share, 0.333, 0.002);
+  EXPECT_LT(static_cast<double>(footprint({.architecture = "lowrank"}).inference_parameters),
+            1.5 * dense);
   EXPECT_EQ(footprint({.architecture = "individual"}).shared_share, 0);
   EXPECT_EQ(footprint({.architecture = "dense"}).shared_share, 1);
 }
@@ -55,6 +57,9 @@ TEST(Cost, AMinorUpdateCountsNoWorkForWhatIsFrozen) {
   EXPECT_EQ(encoder_flops(small_spec(), example, true),
             (kMaps + kPairs + (3 * kNetwork)) + ((2 * kMaps) + (3 * kPairs) + (3 * kNetwork)));
   EXPECT_EQ(encoder_flops(small_spec("sue"), example, true), 0);
+  constexpr int64_t kDelta = int64_t{2} * 5 * 2 * 24 * 6;
+  EXPECT_EQ(encoder_flops(small_spec("lowrank"), example, true),
+            encoder_flops(small_spec(), example, true) + (2 * ((3 * kDelta) - kNetwork)));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 
+#include "models/nlu/allotment.h"
 #include "support/ranks.h"
 #include "support/small_model.h"
 
@@ -74,6 +75,15 @@ TEST(Parity, OneTwoAndFourExpertsPerDomain) {
 
 TEST(Parity, GatesThatChooseEveryExpertInAnyPrecision) {
   expect_as_on_one_rank(random_batches(2, 24), {.spec = gated_spec(4)});
+}
+
+TEST(Parity, LowRankExpertsAloneOrBehindGates) {
+  const ModelSpec spec = small_spec("lowrank");
+  expect_as_on_one_rank({random_examples(1, 24), random_examples(2, 1)},
+                        {.spec = spec, .dropout = 0.1, .move = false});
+  ModelSpec grown = grow_spec(spec, {{"d3", 2}});
+  grown.top_k = 2;
+  expect_as_on_one_rank(random_batches(2, 24), {.spec = grown});
 }
 
 TEST(Parity, WholeEncodersMovedToOrDispatchedTo) {

@@ -51,7 +51,7 @@ class PyTorch : public testing::TestWithParam<std::string> {
 };
 INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch,
                          testing::Values("hybrid", "dense", "sue", "moe", "individual", "top1",
-                                         "top2"));
+                                         "top2", "lowrank"));
 
 TEST_P(PyTorch, GivesEveryGradientAlike) {
   SafetensorsReader file(folder() / "grads.safetensors");

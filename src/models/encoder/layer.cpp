@@ -30,6 +30,12 @@ FeedForward::FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape)
     : up(unit, layer_name(layer) + ".up", shape.width, shape.inner_width),
       down(unit, layer_name(layer) + ".down", shape.inner_width, shape.width) {}
 
+FeedForward::FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank)
+    : up(unit, layer_name(layer) + ".delta.up", width, rank),
+      down(unit, layer_name(layer) + ".delta.down", rank, width, Parameter::Start::kZeros) {}
+
+bool is_delta(const std::string& tensor) { return tensor.find(".delta.") != std::string::npos; }
+
 at::Tensor FeedForward::operator()(const Pass& pass, const at::Tensor& x) const {
   const InPhase phase(Phase::kFeedForward);
   return down(pass, gelu(pass, up(pass, x)));

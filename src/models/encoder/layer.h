@@ -14,11 +14,16 @@ namespace modex {
 /// A layer's two-map network. Its tensors have the same names in whichever unit they live.
 struct FeedForward {
   FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape);
+  /// A narrow one, whose output is added to a whole one's. It starts by adding nothing.
+  FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank);
   at::Tensor operator()(const Pass& pass, const at::Tensor& x) const;
 
   Linear up;
   Linear down;
 };
+
+/// Whether a tensor is of a narrow network, which no pretrained encoder has.
+bool is_delta(const std::string& tensor);
 
 /// A transformer layer without its feed-forward network, which may be shared or a domain's expert.
 class Layer {

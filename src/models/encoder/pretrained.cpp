@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/safetensors.h"
+#include "models/encoder/layer.h"
 
 namespace modex {
 namespace {
@@ -58,6 +59,7 @@ void check_names(const UnitRegistry& registry, const std::map<std::string, std::
   for (const Unit& unit : registry.units()) {
     if (unit.role == Unit::Role::kHead) continue;
     for (const Parameter& parameter : unit.parameters) {
+      if (is_delta(parameter.name)) continue;
       for (const std::string& source : sources_of(parameter.name)) needed.insert(source);
     }
   }
@@ -95,6 +97,7 @@ void load_pretrained(const UnitRegistry& registry, const fs::path& folder, const
   for (const Unit& unit : registry.units()) {
     if (unit.role == Unit::Role::kHead || !unit.held() || !units(unit)) continue;
     for (const Parameter& parameter : unit.parameters) {
+      if (is_delta(parameter.name)) continue;
       const std::vector<std::string> sources = sources_of(parameter.name);
       if (parameter.name == kSegment) {
         const at::Tensor types = reader.read(stored.at(sources[0]));

@@ -17,6 +17,7 @@ struct Architecture {
   bool heads_per_domain;
   bool out_of_domain_label;
   std::string_view router;
+  bool low_rank = false;
 
   bool shares_layers() const { return experts == Experts::kNone || experts == Experts::kUpperHalf; }
 };
@@ -28,6 +29,7 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
     {"prototype", Experts::kUpperHalf, true, true, "prototype"},
     {"moe", Experts::kAllLayers, true, true, "classifier"},
     {"individual", Experts::kWholeEncoders, true, false, "classifier"},
+    {"lowrank", Experts::kUpperHalf, true, true, "head", true},
 });
 
 const Architecture& architecture_of(const ModelConfig& config) {
@@ -49,6 +51,10 @@ ModelSpec spec_without_gates(const ModelConfig& config, const EncoderShape& enco
                      chosen.name);
   }
   const int64_t shared = halved ? (encoder.layers + 1) / 2 : encoder.layers;
+  if (!chosen.low_rank && config.rank != ModelConfig::kAuto)
+    throw InputError("model.rank is set, but model.architecture is {}, not lowrank", chosen.name);
+  const int64_t rank =
+      config.rank == ModelConfig::kAuto ? std::max<int64_t>(encoder.width / 4, 1) : config.rank;
   return {.architecture = config.architecture,
           .encoder_name = config.encoder,
           .encoder = encoder,
@@ -62,7 +68,8 @@ ModelSpec spec_without_gates(const ModelConfig& config, const EncoderShape& enco
           .whole_encoders = chosen.experts == Experts::kWholeEncoders,
           .router = chosen.heads_per_domain ? checked_router(config) : "none",
           .mixing = config.mixing,
-          .fallback = config.fallback};
+          .fallback = config.fallback,
+          .rank = chosen.low_rank ? rank : 0};
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "models/nlu/spec.h"
 
-// The six architectures, as settings of one model.
+// The architectures, as settings of one model.
 namespace modex {
 
 std::vector<std::string> architecture_names();

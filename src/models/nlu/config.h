@@ -32,6 +32,8 @@ struct ModelConfig {
   double dropout = 0.1;
   /// Out-of-domain examples per real one.
   double ood_ratio = 1;
+  /// The inner width of a low-rank expert, or kAuto for a quarter of the encoder's width.
+  int rank = kAuto;
   Scratch scratch;
   int experts_per_domain = 1;
   /// The exceptions to that.

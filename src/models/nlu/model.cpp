@@ -33,6 +33,18 @@ at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Li
   return grouped_linear(pass, x, groups, width, x_learns);
 }
 
+at::Tensor sum_of(const Pass& pass, const at::Tensor& x, const Layer::Block& one,
+                  const Layer::Block& other) {
+  const Pass first = pass.fork();
+  const Pass second = pass.fork();
+  const at::Tensor output = one(first, x);
+  pass.record([first, second](const at::Tensor& grad) {
+    const at::Tensor grad_x = first.backward(grad);
+    return second.backward(grad).add_(grad_x);
+  });
+  return other(second, x).add_(output);
+}
+
 }  // namespace
 
 std::string heads_unit_name(const Branch& branch) {
@@ -69,6 +81,7 @@ void NluModel::add_expert_layers(const ModelSpec& spec, UnitRegistry& registry) 
     const int64_t layer = spec.shared_layers + number;
     Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
     levels_.push_back({&unit, Layer(unit, layer, spec.encoder), {number, gates[number]}});
+    if (spec.rank > 0) levels_.back().shared.emplace(unit, layer, spec.encoder);
   }
 }
 
@@ -116,9 +129,12 @@ void NluModel::add_branch(int index, const ModelSpec& spec, UnitRegistry& regist
                                  .branch = index,
                                  .expert_number = labels.first_expert + number});
     if (spec.whole_encoders) encoders_.add(expert, shape);
-    for (Level& level : levels_)
-      level.networks.experts.emplace_back(expert, spec.shared_layers + level.networks.number,
-                                          shape);
+    for (Level& level : levels_) {
+      const int64_t layer = spec.shared_layers + level.networks.number;
+      level.networks.experts.push_back(spec.rank > 0
+                                           ? FeedForward(expert, layer, shape.width, spec.rank)
+                                           : FeedForward(expert, layer, shape));
+    }
   }
 }
 
@@ -162,8 +178,11 @@ at::Tensor NluModel::run_expert_layers(const Pass& pass, at::Tensor rows, const 
       if (mixture == nullptr) return run_experts(inner, x, level.networks);
       return mixture->blend(run_experts(inner, mixture->spread(x), level.networks));
     };
+    const auto networks = [&](const Pass& inner, const at::Tensor& x) {
+      return level.shared ? sum_of(inner, x, experts, *level.shared) : experts(inner, x);
+    };
     report_gradients(pass, level.unit, on_gradients);
-    rows = level.layer(pass, rows, routed.packing, experts,
+    rows = level.layer(pass, rows, routed.packing, networks,
                        level.networks.number > 0 || trunk_.learns());
   }
   return rows;

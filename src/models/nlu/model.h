@@ -76,6 +76,8 @@ class NluModel {
     Layer layer;
 
     ExpertLayer networks;
+    /// What low-rank experts add to.
+    std::optional<FeedForward> shared;
   };
 
   /// Returns each expert layer's gates.

@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, wor
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
-                                   domains, gates, top_k, whole_encoders, router, mixing, fallback)
+                                   domains, gates, top_k, whole_encoders, router, mixing, fallback,
+                                   rank)
 
 std::vector<Branch> ModelSpec::branches() const {
   std::vector<Branch> result;
@@ -82,7 +83,8 @@ ModelSpec spec_from_json(const Json& json) {
                 {"whole_encoders", false},
                 {"router", json.at("heads_per_domain") == true ? "head" : "none"},
                 {"mixing", 1},
-                {"fallback", "experts"}};
+                {"fallback", "experts"},
+                {"rank", 0}};
   whole.update(json);
   auto spec = whole.get<ModelSpec>();
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
@@ -101,7 +103,7 @@ ModelSpec spec_from_json(const Json& json) {
   if (!routed_well || !mixed_well || (spec.whole_encoders && spec.shared_layers > 0) ||
       !spec.encoder.is_valid() || spec.shared_layers < 0 ||
       spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled ||
-      !gated_well || spec.top_k < 1) {
+      !gated_well || spec.top_k < 1 || spec.rank < 0 || (spec.rank > 0 && spec.whole_encoders)) {
     throw InputError("the manifest does not describe a possible model");
   }
   return spec;

@@ -73,6 +73,8 @@ struct ModelSpec {
   std::string router = "none";
   int mixing = 1;
   std::string fallback = "experts";
+  /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
+  int64_t rank = 0;
 
   bool is_classifier() const { return architecture == kClassifier; }
   bool has_classifier() const { return router == kClassifier && !is_classifier(); }

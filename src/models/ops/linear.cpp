@@ -47,8 +47,9 @@ at::Tensor backward(const at::Tensor& grad, const at::Tensor& x,
 
 }  // namespace
 
-Linear::Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs)
-    : weight(&unit.declare(name + ".weight", {outputs, inputs}, Parameter::Start::kNormal)),
+Linear::Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs,
+               Parameter::Start start)
+    : weight(&unit.declare(name + ".weight", {outputs, inputs}, start)),
       bias(&unit.declare(name + ".bias", {outputs}, Parameter::Start::kZeros)) {}
 
 at::Tensor Linear::operator()(const Pass& pass, const at::Tensor& x, bool x_learns) const {

@@ -9,7 +9,8 @@
 namespace modex {
 
 struct Linear {
-  Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs);
+  Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs,
+         Parameter::Start start = Parameter::Start::kNormal);
 
   /// [rows, inputs] to [rows, outputs]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Pass& pass, const at::Tensor& x, bool x_learns = true) const;
