@@ -29,8 +29,8 @@ void add(std::map<std::string, std::string>& domains, const YAML::Node& intent,
 
 std::map<std::string, std::string> mapping_in(const YAML::Node& root, TextReader& text) {
   if (!root.IsMap() || root.size() == 0) text.stop(1, kForms);
-  const bool by_domain = std::any_of(root.begin(), root.end(),
-                                     [](const auto& entry) { return entry.second.IsSequence(); });
+  bool by_domain = false;
+  for (const auto& entry : root) by_domain = by_domain || entry.second.IsSequence();
   std::map<std::string, std::string> domains;
   for (const auto& entry : root) {
     text.attempt(entry.first.Mark().line + 1, [&] {

@@ -143,12 +143,13 @@ MarkedText parse_rasa_markup(std::string_view markup) {
   View rest = characters;
   MarkedTextBuilder built;
   for (size_t close = 0; (close = rest.find(U']')) != kNone;) {
-    const View before = rest.substr(0, close);
+    const View with_bracket = rest.substr(0, close + 1);
     rest.remove_prefix(close + 1);
     if (!starts_rasa_label(rest)) {
-      built.add_plain(View(before.data(), close + 1));
+      built.add_plain(with_bracket);
       continue;
     }
+    const View before = with_bracket.substr(0, close);
     const size_t open = before.rfind(U'[');
     if (open == kNone) throw InputError("the bracket after '{}' was not opened", shown(before));
     const View value = before.substr(open + 1);
