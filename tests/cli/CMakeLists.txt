@@ -6,7 +6,7 @@ target_sources(unit_tests PRIVATE
 add_executable(print_logits print_logits.cpp)
 target_link_libraries(print_logits PRIVATE modex_infer)
 
-foreach(name real_data transformers tutorial)
+foreach(name real_data transformers tutorial versions)
   add_test(NAME cli.${name} COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
     $<TARGET_FILE:modex> $<TARGET_FILE:print_logits>)
   set_tests_properties(cli.${name} PROPERTIES LABELS single SKIP_RETURN_CODE 77 TIMEOUT 600)
