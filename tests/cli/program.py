@@ -11,6 +11,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 MODEX = Path(sys.argv[1]).resolve()
 QUICKSTART = ROOT / "configs/quickstart.yaml"
+needs_hub = unittest.skipIf(
+    os.environ.get("MODEX_TEST_HUB") != "1", "set MODEX_TEST_HUB=1 to download encoders"
+)
 
 
 class ProgramTest(unittest.TestCase):

@@ -145,6 +145,7 @@ TEST_F(Study, TheShippedStudiesPlan) {
   for (const auto& [name, count] : {std::pair{"study-tiny.yaml", 16},
                                     {"study-paper.yaml", 28},
                                     {"study-lowrank.yaml", 3},
+                                    {"study-recommended.yaml", 2},
                                     {"study-implicatives.yaml", 186},
                                     {"study-sci.yaml", 950}}) {
     EXPECT_THAT(plan_study(read_study_file(source_folder() / "configs" / name), {}, run),

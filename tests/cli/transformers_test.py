@@ -4,11 +4,10 @@ import json
 import os
 import shutil
 import sys
-import unittest
 
 import torch
 from huggingface_hub import hf_hub_download
-from program import QUICKSTART, ProgramTest, code_blocks, json_lines, main
+from program import QUICKSTART, ProgramTest, code_blocks, json_lines, main, needs_hub
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
 
 PRINT_LOGITS = os.path.abspath(sys.argv[2])
@@ -20,9 +19,6 @@ TEXTS = [
     "明天早上九点叫醒我",
     "say </s> and [SEP] aloud",
 ]
-needs_hub = unittest.skipIf(
-    os.environ.get("MODEX_TEST_HUB") != "1", "set MODEX_TEST_HUB=1 to download encoders"
-)
 
 
 class ExportedDomain(ProgramTest):

@@ -3,18 +3,25 @@
 import json
 import os
 
-from program import MODEX, ROOT, ProgramTest, code_blocks, json_lines, main
+from program import MODEX, ROOT, ProgramTest, code_blocks, json_lines, main, needs_hub
 
 
 class Tutorial(ProgramTest):
+    @needs_hub
     def test_goes_from_the_teams_files_to_a_release(self):
+        self.follow(code_blocks("tutorial.md", "sh"))
+
+    def test_does_so_with_no_network(self):
+        blocks = code_blocks("tutorial.md", "sh")
+        blocks[1] = blocks[1].replace("recommended", "quickstart").replace(" train.epochs=4", "")
+        self.environment["HF_HUB_OFFLINE"] = "1"
+        self.follow(blocks)
+
+    def follow(self, blocks):
         for name in ("configs", "examples"):
             (self.folder / name).symlink_to(ROOT / name)
         self.environment["PATH"] = f"{MODEX.parent}{os.pathsep}{os.environ['PATH']}"
-        outputs = [
-            self.run_program("bash", "-eo", "pipefail", "-c", block)
-            for block in code_blocks("tutorial.md", "sh")
-        ]
+        outputs = [self.run_program("bash", "-eo", "pipefail", "-c", block) for block in blocks]
         _, trained, _, composed, compared, _, shipped = outputs
 
         self.assertEqual(json.loads(trained.splitlines()[-1])["intent"]["name"], "alarm_set")

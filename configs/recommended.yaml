@@ -1,0 +1,16 @@
+# Low-rank experts with protected updates, on a pretrained English encoder (a 90 MB download).
+data:
+  fetch: slurp
+model:
+  architecture: lowrank
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  dropout: 0.1
+  ood_ratio: 1
+train:
+  epochs: 8
+  batch_size: 64
+  learning_rate: 2e-4
+  expert_lr_scale: 5
+  head_lr_scale: 10
+  slot_loss_weight: 3
+  protection: 2
