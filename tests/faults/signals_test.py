@@ -9,9 +9,9 @@ from job import Job
 from training import EVERY_STEPS, STOPPED, Training, option_parser, temporary_training
 
 
-def check_saved_and_stopped(job: Job, cause: str) -> None:
+def check_saved_and_stopped(job: Job, cause: str, resumed_at: int = 0) -> None:
     job.wait()
-    step = job.last_step()
+    step = job.last_step() or resumed_at
     job.check_exit(STOPPED, f"stopped after step {step} {cause}")
     # Had the ranks saved different steps, this one would lack files or the result would differ.
     assert job.run.newest_step() == step, f"stopped at {step}, saved {job.run.saved_steps()}"
@@ -50,8 +50,10 @@ def signal_twice_during_a_save(training: Training) -> None:
 
 def run_out_of_time(training: Training) -> None:
     print("the time budget ends", flush=True)
+    # At an epoch's last step, the job ends that epoch and is then out of time, with no new step.
+    resumed_at = training.run.newest_step()
     with training.resume("train.stop_after_minutes=1e-6") as job:
-        check_saved_and_stopped(job, "as its time is up")
+        check_saved_and_stopped(job, "as its time is up", resumed_at)
 
 
 def main() -> None:
