@@ -6,12 +6,19 @@ from signal import SIGINT, SIGTERM, SIGUSR1, Signals
 
 from file_faults import hold_save
 from job import Job
-from training import EVERY_STEPS, STOPPED, Training, option_parser, temporary_training
+from training import (
+    EVERY_STEPS,
+    STEPS_PER_EPOCH,
+    STOPPED,
+    Training,
+    option_parser,
+    temporary_training,
+)
 
 
-def check_saved_and_stopped(job: Job, cause: str, resumed_at: int = 0) -> None:
+def check_saved_and_stopped(job: Job, cause: str, without_steps: int = 0) -> None:
     job.wait()
-    step = job.last_step() or resumed_at
+    step = job.last_step() or without_steps
     job.check_exit(STOPPED, f"stopped after step {step} {cause}")
     # Had the ranks saved different steps, this one would lack files or the result would differ.
     assert job.run.newest_step() == step, f"stopped at {step}, saved {job.run.saved_steps()}"
@@ -52,8 +59,9 @@ def run_out_of_time(training: Training) -> None:
     print("the time budget ends", flush=True)
     # At an epoch's last step, the job ends that epoch and is then out of time, with no new step.
     resumed_at = training.run.newest_step()
+    at_epoch_end = resumed_at % STEPS_PER_EPOCH == 0
     with training.resume("train.stop_after_minutes=1e-6") as job:
-        check_saved_and_stopped(job, "as its time is up", resumed_at)
+        check_saved_and_stopped(job, "as its time is up", resumed_at if at_epoch_end else 0)
 
 
 def main() -> None:
