@@ -12,6 +12,9 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(MODEX_TESTS "Build the tests" ON)
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(MODEX_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+set(MODEX_PLAIN_LAUNCHER "" CACHE STRING "The compiler's launcher for files without libtorch")
 # Torch's package discards CMAKE_CUDA_ARCHITECTURES. The driver compiles the last for newer cards.
 set(MODEX_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "The GPUs to compile kernels for")
 
@@ -19,7 +22,7 @@ include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core kernels text parallel data models checkpoint infer report train cli)
+foreach(folder core text config kernels parallel nn data models checkpoint infer train report run cli)
   add_subdirectory(src/${folder})
 endforeach()
 include(cmake/install.cmake)

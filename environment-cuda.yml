@@ -19,11 +19,17 @@ dependencies:
   - libcusolver-dev=12.0.4.66
   - libcusparse-dev=12.6.3.3
   - openmpi=5.0.10  # 5.0.11 comes only with CUDA 12.
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - pkg-config=0.29.2
+  # Builds whose files agree from here on share the objects that have no tensors.
+  - gxx=15.3.0
   - hdf5=2.2.0=nompi*
   - highfive=3.3.0
   - yaml-cpp=0.8.0
-  - gtest=1.17.0
-  - gmock=1.17.0
   - libsentencepiece=0.2.1
   - libutf8proc=2.11.3
   - cli11=2.7.2
@@ -31,8 +37,3 @@ dependencies:
   - libcurl=8.23.0
   - libarchive=3.8.9
   - openssl=3.6.5
-  - gxx=14.4.0
-  - cmake=4.4.4
-  - ninja=1.13.2
-  - ccache=4.14
-  - pkg-config=0.29.2

@@ -5,7 +5,9 @@ compiles it. A file has changed if it, a project header that it includes, its fl
 settings have. Other headers are pinned by the environment, whose path is among the flags.
 """
 
+import bisect
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -14,14 +16,15 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# Parsing these takes about half of a file's time, so files with the same flags share the result.
-HEAVY_HEADERS = ("format", "filesystem", "nlohmann/json.hpp", "ATen/core/Tensor.h", "gmock/gmock.h")
+# Headers take most of a file's time, so files with the same flags are linted joined, as they are built.
+BATCH_SIZE = 16
 
-Entry = dict[str, str]
+Flags = tuple[str, ...]
 
 
 def collect_sources(file: Path, found: set[Path]) -> set[Path]:
@@ -42,96 +45,94 @@ def cuda_flags(nvcc_command: str, toolchain: Path) -> list[str]:
     return [*flags, f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl"]
 
 
-def toolchain_of(entry: Entry) -> Path:
-    return Path(entry["command"].split()[0]).parent.parent
+def flags_of(command: str, file: Path) -> Flags:
+    """With the compiler's own toolchain, or clang would read the system's older standard library."""
+    # Without GCC's precompiled header, so a file that lacks an include fails here.
+    compiler, *words = shlex.split(re.sub(r"-include \S*cmake_pch\S*", "", command))
+    toolchain, target = Path(compiler).parent.parent, "x86_64-conda-linux-gnu"
+    flags = cuda_flags(command, toolchain) if file.suffix == ".cu" else words[: words.index("-o")]
+    flags += [f"--gcc-toolchain={toolchain}", f"--sysroot={toolchain}/{target}/sysroot"]
+    flags += [f"--target={target}", f"-isystem{toolchain}/include"]
+    return (*flags, "-Wno-unknown-warning-option")
 
 
-def toolchain_flags(entry: Entry) -> list[str]:
-    """The compiler's own toolchain, or clang would read the system's older standard library."""
-    toolchain, target = toolchain_of(entry), "x86_64-conda-linux-gnu"
-    flags = [f"--gcc-toolchain={toolchain}", f"--sysroot={toolchain}/{target}/sysroot"]
-    return [*flags, f"--target={target}", f"-isystem{toolchain}/include"]
+def compiled_files(build: Path) -> Iterator[tuple[Path, Flags]]:
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        compiled = Path(entry["file"])
+        files = [compiled]
+        if compiled.parent.name == "Unity":
+            names = re.findall(r'#include "(.+)"', compiled.read_text())
+            files = [(compiled.parent / name).resolve() for name in names]
+        for file in files:
+            if file.is_relative_to(ROOT / "src") or file.is_relative_to(ROOT / "tests"):
+                yield file, flags_of(entry["command"], file)
 
 
-def mark_of(entry: Entry, cache: Path) -> Path:
-    """The file that exists once the entry has passed."""
+def mark_of(file: Path, flags: Flags, cache: Path) -> Path:
+    """The file that exists once `file` has passed."""
     # Without the checkout's path, so that a fresh clone finds the same results.
-    digest = hashlib.sha256(entry["command"].replace(str(ROOT), "").encode())
+    digest = hashlib.sha256(shlex.join(flags).replace(str(ROOT), "").encode())
     settings = [ROOT / ".clang-tidy", ROOT / "environment-dev.yml"]
-    for file in settings + sorted(collect_sources(Path(entry["file"]), set())):
-        digest.update(file.read_bytes())
+    for source in settings + sorted(collect_sources(file, set())):
+        digest.update(source.read_bytes())
     return cache / digest.hexdigest()
 
 
-def check(entry: Entry, build: Path, cache: Path, precompiled: Path | None = None) -> bool:
-    passed = mark_of(entry, cache)
-    if passed.exists():
-        return True
-    flags = toolchain_flags(entry) + (["-include-pch", str(precompiled)] if precompiled else [])
-    command = ["clang-tidy", "--quiet", "-p", str(build), entry["file"]]
-    command += [f"--extra-arg={flag}" for flag in flags]
-    if entry["file"].endswith(".cu"):
-        command += ["--", *cuda_flags(entry["command"], toolchain_of(entry))]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0 and precompiled:
-        return check(entry, build, cache)  # Only the plain way may fail a file.
-    if result.returncode != 0:
-        print(result.stdout + result.stderr, flush=True)
-        return False
-    passed.touch()
-    return True
+def tidy(file: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(file), "--"]
+    return subprocess.run([*command, *flags], capture_output=True, text=True, check=False)
 
 
-def preamble_of(entry: Entry) -> tuple[tuple[str, ...], str]:
-    """Its flags, and the lines with which it includes heavy headers."""
-    if not entry["file"].endswith(".cpp"):
-        return (), ""
-    words = shlex.split(entry["command"])
-    sources = collect_sources(Path(entry["file"]), set())
-    text = "".join(file.read_text(encoding="utf-8") for file in sources)
-    lines = (f"#include <{name}>\n" for name in HEAVY_HEADERS)
-    flags = (*words[1 : words.index("-o")], *toolchain_flags(entry))
-    return flags, "".join(line for line in lines if line in text)
+def suspects(files: tuple[Path, ...], flags: Flags) -> set[Path]:
+    """Lints the files joined, and returns those that may be at fault."""
+    texts = [file.read_text(encoding="utf-8") for file in files]
+    # Copied and not included, because many checks look at the main file alone.
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp", encoding="utf-8") as joined:
+        joined.write("".join(texts))
+        joined.flush()
+        folders = tuple(f"-iquote{file.parent}" for file in files)
+        result = tidy(Path(joined.name), flags + folders)
+    findings = re.findall(r"^(.+?):(\d+):\d+: error", result.stdout, re.MULTILINE)
+    if result.returncode == 0:
+        return set()
+    if not findings or any(name != joined.name for name, _ in findings):
+        return set(files)
+    ends = list(itertools.accumulate(text.count("\n") for text in texts))
+    return {files[bisect.bisect_left(ends, int(line))] for _, line in findings}
 
 
-def precompile(flags: tuple[str, ...], text: str, header: Path) -> Path:
-    header.write_text(text)
-    output = header.with_suffix(".pch")
-    options = ["-xc++-header", "-fpch-instantiate-templates", str(header), "-o", str(output)]
-    subprocess.run(["clang++-22", *flags, *options], check=False)
-    return output
-
-
-def check_all(files: list[tuple[Entry, Path]], cache: Path) -> int:
-    """Returns the number of files that fail."""
-    groups: dict[tuple[tuple[str, ...], str], list[tuple[Entry, Path]]] = defaultdict(list)
-    for entry, build in files:
-        if not mark_of(entry, cache).exists():
-            groups[preamble_of(entry)].append((entry, build))
-    cores = len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores) as pool:
-        headers = {
-            (flags, text): pool.submit(precompile, flags, text, Path(folder, f"{number}.h"))
-            for number, ((flags, text), members) in enumerate(groups.items())
-            if text and len(members) > 2
-        }
-        results = [
-            pool.submit(check, *pair, cache, headers[key].result() if key in headers else None)
-            for key, members in groups.items()
-            for pair in members
-        ]
-        return sum(not result.result() for result in results)
+def check(files: tuple[Path, ...], flags: Flags, cache: Path) -> int:
+    """Returns the number of files that fail. A file fails only when it is linted alone."""
+    alone = suspects(files, flags) if len(files) > 1 else set(files)
+    failures = 0
+    for file in files:
+        if file in alone and (result := tidy(file, flags)).returncode != 0:
+            print(result.stdout + result.stderr, flush=True)
+            failures += 1
+        else:
+            mark_of(file, flags, cache).touch()
+    return failures
 
 
 def main() -> None:
     *builds, cache = (Path(argument) for argument in sys.argv[1:])
     cache.mkdir(parents=True, exist_ok=True)
-    files: dict[tuple[str, bool], tuple[Entry, Path]] = {}
+    files: dict[tuple[Path, bool], Flags] = {}
     for build in builds:
-        for entry in json.loads((build / "compile_commands.json").read_text()):
+        for file, flags in compiled_files(build):
             # A file with a part for CUDA alone is linted both ways.
-            files.setdefault((entry["file"], "-DMODEX_CUDA" in entry["command"]), (entry, build))
-    failures = check_all(list(files.values()), cache)
+            files.setdefault((file, "-DMODEX_CUDA" in flags), flags)
+    changed: dict[Flags, list[Path]] = defaultdict(list)
+    for (file, _), flags in files.items():
+        if not mark_of(file, flags, cache).exists():
+            changed[flags].append(file)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = [
+            pool.submit(check, batch, flags, cache)
+            for flags, group in changed.items()
+            for batch in itertools.batched(group, BATCH_SIZE)
+        ]
+        failures = sum(result.result() for result in results)
     print(f"clang-tidy: {len(files) - failures} of {len(files)} files are clean")
     sys.exit(0 if files and not failures else 1)
 

@@ -1,9 +1,13 @@
 # The installed inference library: one archive, its headers, and the package that finds them.
-set(parts core kernels text parallel models checkpoint infer)
+set(parts)
+foreach(library core text schema kernels parallel nn models checkpoint infer)
+  get_target_property(own modex_${library} MODEX_PARTS)
+  list(APPEND parts ${own})
+endforeach()
 if(MODEX_CUDA)
-  list(APPEND parts gpu_kernels)
+  list(APPEND parts modex_gpu_kernels)
 endif()
-list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:modex_\\1>")
+list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>")
 add_library(modex_library STATIC ${parts})
 set_target_properties(modex_library PROPERTIES OUTPUT_NAME modex EXPORT_NAME infer
   LINKER_LANGUAGE CXX)
@@ -14,7 +18,8 @@ install(TARGETS modex_library EXPORT modex DESTINATION lib INCLUDES DESTINATION 
 install(EXPORT modex NAMESPACE modex:: FILE modexTargets.cmake DESTINATION lib/cmake/modex)
 
 # Installed headers name each other by modex/..., so that a program's own text/ or core/ is no rival.
-set(headers core/error.h infer/prediction.h infer/predictor.h text/unicode.h text/utterance.h)
+set(headers core/error.h core/format.h infer/prediction.h infer/predictor.h text/unicode.h
+  text/utterance.h)
 foreach(header IN LISTS headers)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
   file(READ src/${header} text)

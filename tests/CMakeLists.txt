@@ -3,20 +3,39 @@ include(GoogleTest)
 include(scheduling.cmake)
 set(MODEX_PYTHON python3 CACHE STRING "A Python with the packages of environment-dev.yml")
 
+add_library(modex_test_options INTERFACE)
+target_include_directories(modex_test_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(modex_test_options INTERFACE modex_with_torch GTest::gmock)
+target_compile_options(modex_test_options INTERFACE -O0)  # Tests compile for longer than they run.
+
+add_library(modex_test_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+target_link_libraries(modex_test_headers PRIVATE modex_test_options)
+target_precompile_headers(modex_test_headers PRIVATE
+  ${modex_common_headers} <ATen/core/Tensor.h> <gmock/gmock.h>)
+
+function(modex_test_code target)
+  target_link_libraries(${target} PUBLIC modex_test_options)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM modex_test_headers)
+  endif()
+endfunction()
+
 add_library(modex_test_support STATIC
-  support/files.cpp support/http_server.cpp support/process.cpp support/routing_trainer.cpp
-  support/small_model.cpp)
-target_include_directories(modex_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(modex_test_support PUBLIC modex_cli GTest::gmock)
+  support/files.cpp support/http_server.cpp support/process.cpp support/small_model.cpp)
+modex_test_code(modex_test_support)
+target_link_libraries(modex_test_support PUBLIC modex_run)
+# Routing networks train for thousands of steps through it.
+modex_objects(routing_trainer with_torch support/routing_trainer.cpp)
+target_include_directories(routing_trainer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_sources(modex_test_support PRIVATE $<TARGET_OBJECTS:routing_trainer>)
 # The only file that holds paths, so that the others compile alike in any checkout.
 set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS
   "MODEX_SOURCE=\"${PROJECT_SOURCE_DIR}\";MODEX_BUILD=\"${PROJECT_BINARY_DIR}\";MODEX_MPIRUN=\"${MPIEXEC_EXECUTABLE}\"")
 
-# Tests compile for longer than they run.
 function(modex_test_program name)
   add_executable(${name} ${ARGN})
+  modex_test_code(${name})
   target_link_libraries(${name} PRIVATE modex_test_support)
-  target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
 # The independent references are computed afresh by every test run.
@@ -28,46 +47,48 @@ foreach(script small pretrained)
 endforeach()
 
 modex_test_program(unit_tests
-  core/files_test.cpp data/unpack_test.cpp
+  config/load_test.cpp core/files_test.cpp data/unpack_test.cpp
   infer/scoring_test.cpp
-  models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp models/ops_test.cpp
+  models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp nn/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp
   report/nli_pages_test.cpp report/run_page_test.cpp report/study_page_test.cpp
   report/tensorboard_test.cpp
   text/text_test.cpp text/tokenizer_test.cpp
-  train/batches_test.cpp train/cost_test.cpp train/planted_test.cpp train/sharing_test.cpp)
+  train/batches_test.cpp train/cost_test.cpp train/planted_test.cpp train/partition_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive LibArchive::LibArchive)
 discover_tests(unit_tests ${single_filter} PROPERTIES LABELS single ENVIRONMENT OMP_NUM_THREADS=1)
 discover_tests(unit_tests -${single_filter} PROPERTIES RUN_SERIAL ON)
 
 # One set of test bodies, for every device, precision and communicator.
 add_library(rank_test_bodies OBJECT
-  support/rank_main.cpp support/ranks.cpp support/simulated_device.cpp
+  support/rank_main.cpp support/ranks.cpp
   checkpoint/model_files_test.cpp checkpoint/writer_test.cpp data/service_test.cpp
   infer/predict_test.cpp infer/routing_test.cpp
-  models/kernels_test.cpp parallel/exchange_test.cpp train/device_test.cpp train/loop_test.cpp
-  train/parity_test.cpp train/reference_test.cpp train/routing_ranks_test.cpp train/stepper_test.cpp)
-target_link_libraries(rank_test_bodies PUBLIC modex_test_support PRIVATE CLI11::CLI11)
-target_compile_options(rank_test_bodies PRIVATE -O0)
+  kernels/kernels_test.cpp parallel/exchange_test.cpp
+  train/device_test.cpp train/loop_test.cpp train/parity_test.cpp train/reference_test.cpp
+  train/routing_ranks_test.cpp train/stepper_test.cpp)
+modex_test_code(rank_test_bodies)
+target_link_libraries(rank_test_bodies PRIVATE CLI11::CLI11)
 
 modex_test_program(rank_tests support/real_world.cpp)
-modex_test_program(nccl_double_tests
-  nccl_double/library.cpp nccl_double/nccl_test.cpp nccl_double/stream.cpp)
+modex_test_program(nccl_double_tests nccl_double/nccl_test.cpp)
 # These run for longer than they compile: every byte that the ranks exchange passes through them.
-set_source_files_properties(nccl_double/library.cpp nccl_double/stream.cpp support/simulated_device.cpp
-  PROPERTIES COMPILE_OPTIONS -O2)
-foreach(program rank_tests nccl_double_tests)
-  target_link_libraries(${program} PRIVATE rank_test_bodies)
+modex_objects(simulated_device cold_with_torch support/simulated_device.cpp)
+modex_objects(nccl_double cold_with_torch nccl_double/library.cpp nccl_double/stream.cpp)
+foreach(part simulated_device nccl_double)
+  target_include_directories(${part} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+target_link_libraries(rank_tests PRIVATE rank_test_bodies simulated_device)
+target_link_libraries(nccl_double_tests PRIVATE rank_test_bodies simulated_device nccl_double)
 if(MODEX_CUDA)
   # The double's definitions take the place of the library's.
-  target_link_libraries(nccl_double_tests PRIVATE NCCL::nccl)
+  target_link_libraries(nccl_double PUBLIC NCCL::nccl)
   set_source_files_properties(train/device_test.cpp PROPERTIES COMPILE_DEFINITIONS MODEX_CUDA)
 else()
-  set(backends ${PROJECT_SOURCE_DIR}/src/parallel/backends)
-  target_sources(nccl_double_tests PRIVATE ${backends}/nccl_communicator.cpp ${backends}/nccl_lane.cpp)
-  target_include_directories(nccl_double_tests PRIVATE nccl_double/include)
+  set(nccl ${PROJECT_SOURCE_DIR}/src/parallel/nccl)
+  target_sources(nccl_double PRIVATE ${nccl}/communicator.cpp ${nccl}/stream.cpp)
+  target_include_directories(nccl_double PUBLIC nccl_double/include)
 endif()
 
 # rank_test(NAME RANKS PROGRAM FLAGS...)
@@ -77,10 +98,17 @@ function(rank_test name ranks program)
   set_tests_properties(${name}.${ranks} PROPERTIES FIXTURES_REQUIRED references TIMEOUT 300)
 endfunction()
 
+modex_test_program(library_tests run/library_test.cpp)
+rank_test(library 2 library_tests)
+
 foreach(ranks 1 2 3 4)
   rank_test(ranks ${ranks} rank_tests)
 endforeach()
-set_tests_properties(ranks.1 PROPERTIES LABELS single)
+
+foreach(ranks 1 2)
+  rank_test(ranks.wide ${ranks} rank_tests --wide --gtest_filter=Parity.*:*PyTorch.*)
+endforeach()
+set_tests_properties(ranks.1 ranks.wide.1 PROPERTIES LABELS single)
 rank_test(ranks.bf16 2 rank_tests --precision=bf16)
 rank_test(ranks.simulated.bf16.mpi 2 rank_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.bf16.nccl 3 nccl_double_tests --device=simulated --precision=bf16)

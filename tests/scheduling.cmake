@@ -5,8 +5,8 @@
 set(single_suites
   Allotment Balance Choices Config ConfigReference Cores Cost DerivedVariants Devices Encoding
   EscapeFileName Generator Groups Hashing Launcher NliConsole NliRunPage NliStudyPage OutOfDomain
-  PairFetch PairSource Placement PretrainedTokenizer RealData ReplaceFolder RunPage Safetensors
-  Schedule Scoring ScratchVocabulary SentenceWords Sharing ShippedConfigs Signatures Source
+  NliFetch NliSource Placement PretrainedTokenizer RealData ReplaceFolder RunPage Safetensors
+  Schedule Scoring ScratchVocabulary SentenceWords Partition ShippedConfigs Signatures Source
   SpanProperties StagedFile StoreProperties StudentMargin StudyPage Tags TensorBoard Timesteps
   Unpack Vectors WordPiece Words)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")

@@ -1,5 +1,6 @@
 #include "checkpoint/manifest.h"
 
+#include "checkpoint/run_files.h"
 #include "core/files.h"
 #include "core/hash.h"
 
@@ -29,9 +30,9 @@ void verify_file(const Checksums& checksums, const fs::path& folder, const std::
 
 Manifest Manifest::read(const fs::path& folder) {
   const fs::path file = path_in(folder);
-  if (!fs::exists(file) && fs::exists(path_in(folder / "model"))) {
+  if (!fs::exists(file) && fs::exists(path_in(RunFiles(folder).model()))) {
     throw InputError("{} is a run folder; its model is {}", folder.string(),
-                     (folder / "model").string());
+                     RunFiles(folder).model().string());
   }
   return read_json(file, [&](const Json& json) {
     check_format(json, file, kFormat, kVersion);

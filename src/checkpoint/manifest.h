@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "config/run.h"
 #include "core/json.h"
 
 namespace modex {
@@ -40,6 +41,8 @@ struct Manifest {
   static std::filesystem::path path_in(const std::filesystem::path& folder) {
     return folder / kFile;
   }
+  TaskKind task() const { return model.value("task", TaskKind::kNlu); }
+
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
 };

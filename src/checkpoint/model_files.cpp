@@ -1,7 +1,7 @@
 #include "checkpoint/model_files.h"
 
 #include "checkpoint/manifest.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 
 namespace modex {
 

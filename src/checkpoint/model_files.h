@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "parallel/units.h"
+#include "nn/units.h"
 
 namespace modex {
 

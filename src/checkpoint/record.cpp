@@ -6,7 +6,7 @@
 namespace modex {
 namespace {
 
-constexpr const char* kFormat = "modex-checkpoint";
+constexpr const char* kRecordFormat = "modex-checkpoint";
 
 std::string checksum_of(const Json& content) {
   return sha256(content.dump(-1, ' ', false, Json::error_handler_t::replace));
@@ -21,7 +21,7 @@ bool CheckpointRecord::is_in(const fs::path& folder) {
 CheckpointRecord CheckpointRecord::read(const fs::path& folder) {
   const fs::path file = path_in(folder);
   return read_json(file, [&](const Json& json) {
-    check_format(json, file, kFormat, kVersion);
+    check_format(json, file, kRecordFormat, kVersion);
     const Json& content = json.at("content");
     if (json.at("checksum") != checksum_of(content))
       throw InputError("{} is damaged: its checksum does not fit its content", file.string());
@@ -34,7 +34,7 @@ CheckpointRecord CheckpointRecord::read(const fs::path& folder) {
 void CheckpointRecord::write(const fs::path& folder) {
   files[Manifest::kFile] = sha256_of_file(Manifest::path_in(folder));
   const Json content = {{"state", state}, {"optimizer_steps", optimizer_steps}, {"files", files}};
-  write_json(path_in(folder), {{"format", kFormat},
+  write_json(path_in(folder), {{"format", kRecordFormat},
                                {"version", kVersion},
                                {"checksum", checksum_of(content)},
                                {"content", content}});

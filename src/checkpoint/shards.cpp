@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "checkpoint/model_files.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 
 namespace modex {
 namespace {
@@ -44,7 +44,7 @@ std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Mom
 
   std::vector<Shard> shards;
   for (const Unit& unit : registry.units()) {
-    if (unit.keeper != rank) continue;
+    if (unit.owner_rank != rank) continue;
     const auto state = std::ranges::find(optimizer, &unit, &Moments::unit);
     if (state == optimizer.end() && unit.refitted) {
       const at::Tensor values =

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "checkpoint/record.h"
-#include "parallel/units.h"
+#include "nn/units.h"
 
 // One rank's part of a checkpoint: the units that it keeps.
 namespace modex {

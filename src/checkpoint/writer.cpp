@@ -2,16 +2,17 @@
 
 #include "checkpoint/model_files.h"
 #include "core/files.h"
+#include "core/format.h"
 #include "core/hash.h"
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 namespace {
 
 using Contents = CheckpointWriter::Contents;
 
-fs::path staged_folder(const Shelf& shelf, int64_t step) {
-  return hidden_sibling(shelf.checkpoint(step), "partial");
+fs::path staged_folder(const CheckpointManager& checkpoints, int64_t step) {
+  return hidden_sibling(checkpoints.checkpoint(step), "partial");
 }
 
 /// What `action` threw, or nothing.
@@ -21,7 +22,7 @@ std::string problem_in(Action action) {
     action();
     return {};
   } catch (const fs::filesystem_error& error) {
-    return std::format("cannot use {}: {}", error.path1().string(), error.code().message());
+    return format_text("cannot use {}: {}", error.path1().string(), error.code().message());
   } catch (const std::exception& error) {
     return error.what();
   }
@@ -52,25 +53,26 @@ void write_lists(const fs::path& staged, const Contents& contents,
 }
 
 // In this order, a crash at any point leaves a checkpoint from which the model can be had again.
-void commit(const Shelf& shelf, int keep, const Contents& contents,
+void commit(const CheckpointManager& checkpoints, int keep, const Contents& contents,
             const std::vector<WrittenShard>& shards) {
-  const fs::path staged = staged_folder(shelf, contents.step);
+  const fs::path staged = staged_folder(checkpoints, contents.step);
   write_lists(staged, contents, shards);
-  replace_folder(staged, shelf.checkpoint(contents.step));
-  if (contents.publish) publish_model(shelf.checkpoint(contents.step), shelf.model());
-  shelf.prune(keep, contents.best_step);
+  replace_folder(staged, checkpoints.checkpoint(contents.step));
+  if (contents.publish) publish_model(checkpoints.checkpoint(contents.step), checkpoints.model());
+  checkpoints.prune(keep, contents.best_step);
 }
 
 }  // namespace
 
-CheckpointWriter::CheckpointWriter(Shelf shelf, const CheckpointConfig& config, Channel& channel)
-    : shelf_(std::move(shelf)), config_(config), channel_(&channel) {}
+CheckpointWriter::CheckpointWriter(CheckpointManager checkpoints, const CheckpointConfig& config,
+                                   Channel& channel)
+    : checkpoints_(std::move(checkpoints)), config_(config), channel_(&channel) {}
 
 void CheckpointWriter::reserve(const UnitRegistry& registry) {
   if (!config_.background) return;
   int64_t numbers = 0;
   for (const Unit& unit : registry.units())
-    numbers += unit.keeper == channel_->rank() ? unit.snapshot_size() : 0;
+    numbers += unit.owner_rank == channel_->rank() ? unit.snapshot_size() : 0;
   if (!room_.defined() || room_.numel() < numbers)
     room_ = large_zeros(numbers, at::dtype(at::kFloat));
 }
@@ -83,7 +85,7 @@ void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moment
   std::vector<Shard> taken;
   const std::string not_taken = problem_in(
       [&] { taken = take_shards(registry, optimizer, frozen_, channel_->rank(), room_); });
-  writing_.emplace([shards = std::move(taken), staged = staged_folder(shelf_, contents_.step),
+  writing_.emplace([shards = std::move(taken), staged = staged_folder(checkpoints_, contents_.step),
                     frozen = frozen_, not_taken] {
     Written written{.problem = not_taken};
     written.problem += problem_in([&] {
@@ -108,7 +110,7 @@ void CheckpointWriter::advance() {
   if (!writing_) return;
   const Written own = writing_->take();
   writing_.reset();
-  frozen_ = {shelf_.checkpoint(contents_.step)};
+  frozen_ = {checkpoints_.checkpoint(contents_.step)};
   for (const WrittenShard& shard : own.shards)
     frozen_.checksums[weights_file(shard.unit)] = shard.weights_checksum;
   start_commit(own);
@@ -123,9 +125,10 @@ void CheckpointWriter::start_commit(const Written& own) {
   // A send may advance only inside MPI, and its rank might next block on a GPU, waiting for rank 0.
   channel_->barrier("the checkpoint's files to be listed");
   if (!channel_->is_root()) return;
-  committing_.emplace([shelf = shelf_, keep = config_.keep, contents = contents_, shards] {
-    return problem_in([&] { commit(shelf, keep, contents, shards); });
-  });
+  committing_.emplace(
+      [checkpoints = checkpoints_, keep = config_.keep, contents = contents_, shards] {
+        return problem_in([&] { commit(checkpoints, keep, contents, shards); });
+      });
 }
 
 void CheckpointWriter::finish() {
@@ -138,12 +141,12 @@ void CheckpointWriter::finish() {
 
 void CheckpointWriter::fail(const std::string& problem) const {
   std::error_code left_for_the_next_job;
-  fs::remove_all(staged_folder(shelf_, contents_.step), left_for_the_next_job);
-  const std::vector<int64_t> steps = shelf_.steps();
+  fs::remove_all(staged_folder(checkpoints_, contents_.step), left_for_the_next_job);
+  const std::vector<int64_t> steps = checkpoints_.steps();
   throw Error("cannot save step {}: {}; {}", contents_.step, problem,
               steps.empty()
                   ? "there is no checkpoint yet"
-                  : "the last good checkpoint is " + shelf_.checkpoint(steps[0]).string());
+                  : "the last good checkpoint is " + checkpoints_.checkpoint(steps[0]).string());
 }
 
 }  // namespace modex

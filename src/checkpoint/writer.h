@@ -3,9 +3,9 @@
 #include <functional>
 #include <optional>
 
-#include "checkpoint/config.h"
+#include "checkpoint/manager.h"
 #include "checkpoint/shards.h"
-#include "checkpoint/shelf.h"
+#include "config/checkpoint.h"
 #include "core/background.h"
 
 namespace modex {
@@ -29,7 +29,7 @@ class CheckpointWriter {
     Describe describe;
   };
 
-  CheckpointWriter(Shelf shelf, const CheckpointConfig& config, Channel& channel);
+  CheckpointWriter(CheckpointManager checkpoints, const CheckpointConfig& config, Channel& channel);
 
   /// Takes the memory for a background save now, since touching it for the first time takes several
   /// times as long as the copy. Otherwise the first save does.
@@ -58,7 +58,7 @@ class CheckpointWriter {
   void start_commit(const Written& own);
   [[noreturn]] void fail(const std::string& problem) const;
 
-  Shelf shelf_;
+  CheckpointManager checkpoints_;
   CheckpointConfig config_;
   Channel* channel_;
   FrozenFiles frozen_;

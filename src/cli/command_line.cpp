@@ -4,16 +4,19 @@
 #include <climits>
 #include <iostream>
 
-#include "cli/commands.h"
-#include "cli/data.h"
-#include "cli/study.h"
-#include "cli/version.h"
+#include "cli/model_commands.h"
+#include "config/model.h"
 #include "core/error.h"
-#include "core/memory.h"
+#include "core/log.h"
 #include "core/spelling.h"
-#include "models/nlu/config.h"
-#include "parallel/backends/mpi_session.h"
-#include "report/pages.h"
+#include "data/download/fetch.h"
+#include "data/nli/synthetic.h"
+#include "kernels/errors.h"
+#include "parallel/mpi/session.h"
+#include "run/commands.h"
+#include "run/reports.h"
+#include "run/study/study.h"
+#include "run/version.h"
 
 namespace modex {
 namespace {
@@ -76,8 +79,8 @@ class CommandLine {
     };
     const std::string nearest = std::ranges::min(known, {}, distance);
     const bool close = distance(nearest) > 0 && distance(nearest) <= 2;
-    return std::format("unknown argument '{}'{}", word,
-                       close ? std::format(" (did you mean '{}'?)", nearest) : "");
+    return format_text("unknown argument '{}'{}", word,
+                       close ? format_text(" (did you mean '{}'?)", nearest) : "");
   }
 
   std::string_view memory_advice() const {
@@ -96,16 +99,24 @@ class CommandLine {
     return parent.add_subcommand(name, purpose)->footer("Example: modex " + example);
   }
 
-  static void add_device(CLI::App& command, std::string& device) {
-    command.add_option("--device", device, "Where to compute")
-        ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
-        ->capture_default_str();
+  /// `value` is an E, or an optional one.
+  template <NamedEnum E>
+  static CLI::Option* add_choice(CLI::App& command, const std::string& name, auto& value,
+                                 const std::string& meaning) {
+    const auto set = [&value](const std::string& text) { value = named<E>(text); };
+    return command.add_option_function<std::string>(name, set, meaning)
+        ->check(CLI::IsMember(all_names<E>()));
   }
 
-  static void add_communicator(CLI::App& command, std::string& communicator) {
-    command.add_option("--communicator", communicator, "What tensors travel over")
-        ->check(CLI::IsMember({"auto", "mpi", "nccl"}))
-        ->capture_default_str();
+  static void add_device(CLI::App& command, DeviceKind& device) {
+    add_choice<DeviceKind>(command, "--device", device, "Where to compute")
+        ->default_str(name_of(device));
+  }
+
+  static void add_communicator(CLI::App& command, CommunicatorKind& communicator) {
+    add_choice<CommunicatorKind>(command, "--communicator", communicator,
+                                 "What tensors travel over")
+        ->default_str(name_of(communicator));
   }
 
   static void add_config(CLI::App& command, auto& arguments) {
@@ -122,10 +133,8 @@ class CommandLine {
   static void add_routing(CLI::App& command, RoutingArguments& routing) {
     add_count(command, "--mixing", routing.mixing,
               "Mix so many domains' experts. Default: the model's", 1, ModelConfig::kMostMixed);
-    command
-        .add_option("--fallback", routing.fallback,
-                    "What the next domain runs again. Default: the model's")
-        ->check(CLI::IsMember({"experts", "heads"}));
+    add_choice<Fallback>(command, "--fallback", routing.fallback,
+                         "What the next domain runs again. Default: the model's");
   }
 
   static void add_scoring(CLI::App& command, EvalArguments& scoring) {
@@ -141,7 +150,7 @@ class CommandLine {
                                   "train configs/slurp-tiny.yaml --out runs/tiny train.epochs=5");
     add_config(*train, train_);
     train->add_option("--out", train_.out, "The run folder")->required();
-    train->callback([this] { status_ = run_train(*session_, train_); });
+    train->callback([this] { status_ = run_train(*session_, train_, std::cout); });
   }
 
   void add_update() {
@@ -163,7 +172,7 @@ class CommandLine {
           update_.retrain, [](const std::string& word) { return !is_override(word); });
       update_.overrides.insert(update_.overrides.end(), keys.begin(), keys.end());
       update_.retrain.erase(keys.begin(), keys.end());
-      status_ = run_update(*session_, update_);
+      status_ = run_update(*session_, update_, std::cout);
     });
   }
 
@@ -181,7 +190,7 @@ class CommandLine {
         ->add_flag("--prepare", study_.prepare,
                    "Fetch and import what they need, and train nothing")
         ->excludes(list);
-    study->callback([this] { status_ = run_study(*session_, study_); });
+    study->callback([this] { status_ = run_study(*session_, study_, std::cout); });
   }
 
   void add_report() {
@@ -199,17 +208,17 @@ class CommandLine {
     add_scoring(*eval, eval_);
     eval->add_option("--out", eval_.out, "A folder for scores by intent and slot, and the errors");
     add_count(*eval, "--timestep", eval_.view.timestep, "Only this timestep's rows", 0,
-              DataView::kLastTimestep);
-    add_count(*eval, "--trial", eval_.view.trial, "That timestep's trial", 0, DataView::kLastTrial)
+              NluView::kLastTimestep);
+    add_count(*eval, "--trial", eval_.view.trial, "That timestep's trial", 0, NluView::kLastTrial)
         ->needs("--timestep");
-    eval->add_option("--variant", eval_.variant, "Of sentence pairs. Default: the model's")
-        ->check(CLI::IsMember({"joint", "disjoint", "mismatch", "nested"}));
+    add_choice<Variant>(*eval, "--variant", eval_.variant,
+                        "Of sentence pairs. Default: the model's");
     eval->add_option("--signature-key", eval_.signature_key,
                      "The field that holds a sentence pair's signature. Default: detect it");
     eval->add_flag("--true-domain", eval_.true_domain,
                    "Send each row to its own domain, without the router");
     add_routing(*eval, eval_.routing);
-    eval->callback([this] { run_eval(*session_, eval_); });
+    eval->callback([this] { run_eval(*session_, eval_, std::cout); });
   }
 
   void add_predict() {
@@ -220,12 +229,11 @@ class CommandLine {
     predict->add_option("--domain", predict_.domain,
                         "Send every text to this domain, without the router");
     add_count(*predict, "--top-k", predict_.top_k, "Also list the likeliest domains and intents");
-    predict->add_option("--format", predict_.format, "The layout of the answers")
-        ->check(CLI::IsMember({"rasa", "slurp"}))
-        ->capture_default_str();
+    add_choice<AnswerFormat>(*predict, "--format", predict_.format, "The layout of the answers")
+        ->default_str(name_of(predict_.format));
     add_routing(*predict, predict_.routing);
     add_device(*predict, predict_.device);
-    predict->callback([this] { run_predict(*session_, predict_); });
+    predict->callback([this] { run_predict(*session_, predict_, std::cin, std::cout); });
   }
 
   void add_diff() {
@@ -238,7 +246,7 @@ class CommandLine {
     diff->add_option("--max-regressions", diff_.max_regressions,
                      "Exit with status 1 if more utterances were right and are now wrong")
         ->check(CLI::Range(0, INT_MAX));
-    diff->callback([this] { status_ = run_diff(*session_, diff_); });
+    diff->callback([this] { status_ = run_diff(*session_, diff_, std::cout); });
   }
 
   void add_compose() {
@@ -280,7 +288,7 @@ class CommandLine {
         add_command(app_, "prepare", "Fetch and import what a run needs, for offline nodes",
                     "prepare configs/slurp-xlmr.yaml");
     add_config(*prepare, prepare_);
-    on_root(*prepare, [this] { run_prepare(prepare_); });
+    on_root(*prepare, [this] { run_prepare(prepare_, std::cout); });
   }
 
   void add_data() {
@@ -299,18 +307,18 @@ class CommandLine {
                        "name, or `prefix` for each intent's. Default: detect it");
     add_count(*import, "--seed", import_.seed, "Chooses the splits that are made", 0, INT_MAX)
         ->capture_default_str();
-    on_root(*import, [this] { run_data_import(import_); });
+    on_root(*import, [this] { run_data_import(import_, std::cout); });
 
     CLI::App* inspect = add_command(*data, "inspect", "Count rows and labels, and check them",
                                     "data inspect slurp.h5");
-    inspect->add_option("path", path_, "A store or a source")->required();
-    inspect->add_flag("--json", json_, "Print JSON");
-    on_root(*inspect, [this] { run_data_inspect(path_, json_); });
+    inspect->add_option("path", inspect_.path, "A store or a source")->required();
+    inspect->add_flag("--json", inspect_.json, "Print JSON");
+    on_root(*inspect, [this] { run_data_inspect(inspect_, std::cout); });
 
     CLI::App* fetch =
         add_command(*data, "fetch", "Download a data set and print its path", "data fetch slurp");
     fetch->add_option("name", data_set_, "slurp, sci or glove")->required();
-    on_root(*fetch, [this] { run_data_fetch(data_set_); });
+    on_root(*fetch, [this] { std::cout << fetch_data(data_set_).string() << '\n'; });
 
     CLI::App* generate = add_command(*data, "generate", "Write synthetic sentence pairs",
                                      "data generate --out pairs.jsonl --rows 5000");
@@ -318,7 +326,10 @@ class CommandLine {
     add_count(*generate, "--rows", synthetic_.rows, "The pairs to write")->capture_default_str();
     add_count(*generate, "--seed", synthetic_.seed, "Chooses the pairs", 0, INT_MAX)
         ->capture_default_str();
-    on_root(*generate, [this] { run_data_generate(path_, synthetic_); });
+    on_root(*generate, [this] {
+      write_synthetic_corpus(path_, synthetic_);
+      note(format_text("wrote {} synthetic sentence pairs to {}", synthetic_.rows, path_));
+    });
   }
 
   void add_plan() {
@@ -329,9 +340,9 @@ class CommandLine {
     add_count(*plan, "--ranks", plan_.ranks, "The ranks to plan for", 1, 4096)->required();
     add_count(*plan, "--ranks-per-node", plan_.ranks_per_node, "Default: all on one node");
     add_count(*plan, "--steps", plan_.steps,
-              "The batches to deal out. Default: an epoch's, up to 1000");
+              "The batches to simulate. Default: an epoch's, up to 1000");
     plan->add_flag("--json", plan_.json, "Print JSON");
-    on_root(*plan, [this] { run_plan(plan_); });
+    on_root(*plan, [this] { run_plan(plan_, std::cout); });
   }
 
   void add_bench() {
@@ -344,7 +355,7 @@ class CommandLine {
     bench->add_option("--save-batches", bench_.batches_file,
                       "Also write the batches to this JSON file");
     bench->add_flag("--json", bench_.json, "Print JSON");
-    bench->callback([this] { run_bench(*session_, bench_); });
+    bench->callback([this] { run_bench(*session_, bench_, std::cout); });
   }
 
   void add_doctor() {
@@ -357,7 +368,7 @@ class CommandLine {
         ->capture_default_str();
     add_count(*doctor, "--timeout", doctor_.timeout_seconds, "Seconds to wait for other ranks")
         ->capture_default_str();
-    doctor->callback([this] { run_doctor(*session_, doctor_); });
+    doctor->callback([this] { run_doctor(*session_, doctor_, std::cout); });
   }
 
   void on_root(CLI::App& command, const std::function<void()>& action) const {
@@ -384,7 +395,7 @@ class CommandLine {
   std::string path_;
   std::string data_set_;
   SyntheticCorpus synthetic_;
-  bool json_ = false;
+  InspectArguments inspect_;
   int status_ = 0;
 };
 

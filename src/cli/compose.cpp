@@ -1,9 +1,10 @@
-#include "train/compose.h"
+#include "run/release/compose.h"
 
 #include <iostream>
 
-#include "cli/commands.h"
+#include "cli/model_commands.h"
 #include "core/files.h"
+#include "core/format.h"
 #include "core/log.h"
 
 namespace modex {
@@ -28,7 +29,7 @@ void describe_take(const Composition& composition, const std::string& domain) {
   const char* effect = !base.spec().find_domain(domain)       ? "added"
                        : base.has_same_domain(source, domain) ? "unchanged"
                                                               : "replaced";
-  std::cout << std::format("{}: {}, from {}\n", domain, effect, source.folder.string());
+  std::cout << format_text("{}: {}, from {}\n", domain, effect, source.folder.string());
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-#include "infer/export.h"
+#include "infer/export/export.h"
 
-#include "cli/commands.h"
+#include "cli/model_commands.h"
 #include "core/log.h"
 
 namespace modex {

@@ -1,7 +1,7 @@
-#include "infer/grow.h"
+#include "infer/nlu/grow.h"
 
-#include "cli/commands.h"
-#include "cli/config_keys.h"
+#include "cli/model_commands.h"
+#include "config/keys.h"
 #include "core/error.h"
 #include "core/log.h"
 
@@ -18,9 +18,9 @@ void run_grow(const GrowArguments& arguments) {
     count_key("--experts " + domain, counts[domain], ModelConfig::kMostExperts)
         .set(assignment.substr(equals + 1));
   }
-  const ModelSpec spec = grow(arguments.model, counts, arguments.out);
+  const NluSpec spec = grow(arguments.model, counts, arguments.out);
   if (!spec.gates.empty()) note("gates: " + spec.describe_gates());
-  note(std::format("wrote {0}; to train it, add train.start_from={0} to `modex train`",
+  note(format_text("wrote {0}; to train it, add train.start_from={0} to `modex train`",
                    arguments.out));
 }
 

@@ -1,4 +1,3 @@
-#include <c10/util/Exception.h>
 
 #include <csignal>
 #include <filesystem>
@@ -7,8 +6,9 @@
 #include "cli/command_line.h"
 #include "core/error.h"
 #include "core/signals.h"
-#include "parallel/backends/mpi_session.h"
+#include "kernels/errors.h"
 #include "parallel/launcher.h"
+#include "parallel/mpi/session.h"
 
 namespace modex {
 namespace {
@@ -32,11 +32,9 @@ int run(MpiSession& session, int argc, char** argv) {
     fail(kBadInput, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     fail(error.code() == std::errc::permission_denied ? kBadInput : kFailed,
-         std::format("cannot use {}: {}", error.path1().string(), error.code().message()));
-  } catch (const c10::Error& error) {
-    fail(kFailed, error.what_without_backtrace());
+         format_text("cannot use {}: {}", error.path1().string(), error.code().message()));
   } catch (const std::exception& error) {
-    fail(kFailed, error.what());
+    fail(kFailed, message_of(error));
   }
   return kFailed;
 }

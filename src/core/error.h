@@ -1,19 +1,20 @@
 #pragma once
 
-#include <format>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/format.h"
+
 namespace modex {
 
-/// Bad usage, config or input: something the user can mend. The program exits with status 2.
+/// Bad usage, config or input: something the user can fix. The program exits with status 2.
 class InputError : public std::runtime_error {
  public:
   template <typename... Args>
   explicit InputError(std::format_string<Args...> text, Args&&... args)
-      : std::runtime_error(std::vformat(text.get(), std::make_format_args(args...))) {}
+      : std::runtime_error(vformat_text(text.get(), std::make_format_args(args...))) {}
 };
 
 /// Any other failure. The program exits with status 1.
@@ -21,7 +22,7 @@ class Error : public std::runtime_error {
  public:
   template <typename... Args>
   explicit Error(std::format_string<Args...> text, Args&&... args)
-      : std::runtime_error(std::vformat(text.get(), std::make_format_args(args...))) {}
+      : std::runtime_error(vformat_text(text.get(), std::make_format_args(args...))) {}
 };
 
 /// Joins `items` with commas for a message, cutting a long list short.

@@ -32,7 +32,7 @@ FileLock::~FileLock() {
 bool FileLock::acquire(double seconds) {
   for (const Stopwatch waited; ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0;) {
     if (errno != EWOULDBLOCK) {
-      note(std::format("warning: cannot lock {} ({}), so nothing keeps a second job out",
+      note(format_text("warning: cannot lock {} ({}), so nothing keeps a second job out",
                        file_.string(), system_error_text()));
       break;
     }

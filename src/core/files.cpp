@@ -58,7 +58,7 @@ std::string read_file(const fs::path& path) {
 StagedFile::StagedFile(fs::path target)
     : target_(std::move(target)),
       staged_(target_.parent_path() /
-              std::format(".modex-{:08x}.partial", std::random_device()())) {
+              format_text(".modex-{:08x}.partial", std::random_device()())) {
   std::error_code no_folder;
   if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), no_folder);
   remove_abandoned_files(target_.parent_path());
@@ -119,7 +119,7 @@ void link_or_copy(const fs::path& from, const fs::path& to) {
 }
 
 fs::path hidden_sibling(const fs::path& path, std::string_view purpose) {
-  return path.parent_path() / std::format(".modex-{}.{}", path.filename().string(), purpose);
+  return path.parent_path() / format_text(".modex-{}.{}", path.filename().string(), purpose);
 }
 
 void replace_folder(const fs::path& staged, const fs::path& target) {
@@ -149,7 +149,7 @@ std::string escape_file_name(std::string_view name) {
   std::string escaped;
   for (const char c : name) {
     const bool plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
-    escaped += plain ? std::string(1, c) : std::format("%{:02X}", static_cast<unsigned char>(c));
+    escaped += plain ? std::string(1, c) : format_text("%{:02X}", static_cast<unsigned char>(c));
   }
   if (escaped.size() <= kLongest) return escaped;
   return escaped.substr(0, kLongest) + "~" + sha256(name).substr(0, 32);

@@ -1,14 +1,13 @@
 #include "core/memory.h"
 
-#include <c10/util/Exception.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <fstream>
 #include <limits>
-#include <new>
+
+#include "core/format.h"
 
 namespace modex {
 namespace {
@@ -43,19 +42,6 @@ int64_t control_group_limit() {
 
 }  // namespace
 
-bool is_out_of_memory(const std::exception& error) {
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-      dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr) {
-    return true;
-  }
-  // The CPU's allocator, and CUDA's libraries, throw errors of no special type.
-  const auto* from_torch = dynamic_cast<const c10::Error*>(&error);
-  return from_torch != nullptr &&
-         std::ranges::any_of(
-             std::array{"can't allocate memory", "out of memory", "ALLOC_FAILED"},
-             [&](const char* sign) { return from_torch->msg().find(sign) != std::string::npos; });
-}
-
 int64_t host_memory_limit() {
   struct sysinfo machine{};
   if (sysinfo(&machine) != 0) return kNoLimit;
@@ -74,9 +60,9 @@ int64_t peak_resident_bytes() {
 }
 
 std::string bytes_text(double bytes) {
-  if (bytes >= 1e9) return std::format("{:.2f} GB", bytes / 1e9);
-  if (bytes >= 1e6) return std::format("{:.1f} MB", bytes / 1e6);
-  return std::format("{:.1f} kB", bytes / 1e3);
+  if (bytes >= 1e9) return format_text("{:.2f} GB", bytes / 1e9);
+  if (bytes >= 1e6) return format_text("{:.1f} MB", bytes / 1e6);
+  return format_text("{:.1f} kB", bytes / 1e3);
 }
 
 }  // namespace modex

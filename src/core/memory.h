@@ -1,13 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <string>
 
 namespace modex {
-
-/// Whether an allocation failed, on the host or on a GPU.
-bool is_out_of_memory(const std::exception& error);
 
 /// The most that this machine, or this job's control group, can hold, swap included.
 int64_t host_memory_limit();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -18,5 +19,8 @@ struct Scores {
   /// The first one chooses the best model.
   std::vector<Metric> metrics;
 };
+
+nlohmann::ordered_json scores_to_json(const Scores& scores);
+Scores scores_from_json(const nlohmann::ordered_json& json);
 
 }  // namespace modex

@@ -1,18 +1,17 @@
 find_package(Iconv REQUIRED)
 
 modex_library(data
-  SOURCES annotation.cpp deal.cpp download.cpp fetch.cpp hub.cpp import.cpp json_row.cpp lines.cpp
-          schedule.cpp service.cpp source.cpp split.cpp store.cpp store_writer.cpp survey.cpp
-          unpack.cpp
-          decoding.cpp domain_rules.cpp import_log.cpp inspection.cpp known_domains.cpp
-          made_splits.cpp source_files.cpp source_import.cpp source_row.cpp spool.cpp
-          text_reader.cpp yaml_loader.cpp
-          formats/bio.cpp formats/conll.cpp formats/csv.cpp formats/detect.cpp formats/fields.cpp
-          formats/json_lines.cpp formats/mapping.cpp formats/markup.cpp formats/rasa.cpp
-          formats/seq.cpp formats/spans.cpp formats/table.cpp
-          pairs/catalog.cpp pairs/clause.cpp pairs/english.cpp pairs/generator.cpp pairs/groups.cpp
-          pairs/held_out.cpp pairs/import.cpp pairs/nested.cpp pairs/row.cpp pairs/source.cpp
-          pairs/store.cpp pairs/store_writer.cpp pairs/synthetic.cpp pairs/variants.cpp
-          pairs/vectors.cpp
-  PUBLIC modex_text modex_parallel Threads::Threads
+  SOURCES decoding.cpp import_log.cpp json_row.cpp lines.cpp split.cpp text_reader.cpp
+    download/download.cpp download/fetch.cpp download/hub.cpp download/unpack.cpp nli/catalog.cpp
+    nli/clause.cpp nli/english.cpp nli/generator.cpp nli/groups.cpp nli/held_out.cpp nli/import.cpp
+    nli/nested.cpp nli/row.cpp nli/source.cpp nli/synthetic.cpp nli/variants.cpp nli/vectors.cpp
+    nlu/annotation.cpp nlu/domain_rules.cpp nlu/import.cpp nlu/inspection.cpp nlu/known_domains.cpp
+    nlu/made_splits.cpp nlu/source.cpp nlu/source_files.cpp nlu/source_import.cpp nlu/source_row.cpp
+    nlu/spool.cpp nlu/statistics.cpp nlu/formats/bio.cpp nlu/formats/conll.cpp nlu/formats/csv.cpp
+    nlu/formats/detect.cpp nlu/formats/fields.cpp nlu/formats/json_lines.cpp nlu/formats/mapping.cpp
+    nlu/formats/markup.cpp nlu/formats/rasa.cpp nlu/formats/seq.cpp nlu/formats/spans.cpp
+    nlu/formats/table.cpp service/nli_store.cpp service/nli_store_writer.cpp service/nlu_store.cpp
+    service/nlu_store_writer.cpp service/scatter.cpp service/schedule.cpp service/service.cpp
+  PUBLIC modex_config modex_parallel
   PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp HighFive::HighFive CURL::libcurl LibArchive::LibArchive)
+target_compile_options(data_plain PRIVATE $<$<CONFIG:Release>:-O2>)  # As fast here as -O3.

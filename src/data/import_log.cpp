@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/format.h"
+
 namespace modex {
 
 std::string BadRow::message() const {
-  if (line > 0) return std::format("{}:{}: {}", file, line, problem);
+  if (line > 0) return format_text("{}:{}: {}", file, line, problem);
   return problem.find(file) == std::string::npos ? file + ": " + problem : problem;
 }
 
@@ -32,7 +34,7 @@ void ImportLog::raise() const {
   if (problems_.empty()) return;
   std::string text;
   for (const BadRow& row : bad_rows()) text += (text.empty() ? "" : "\n  ") + row.message();
-  if (unlisted_ > 0) text += std::format("\n  and {} more bad rows", unlisted_);
+  if (unlisted_ > 0) text += format_text("\n  and {} more bad rows", unlisted_);
   throw BadRowsError("{}", text);
 }
 
@@ -45,7 +47,7 @@ std::string excerpt_of(std::string_view text, size_t most_bytes) {
 }
 
 std::string count_of(int64_t count, std::string_view noun) {
-  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return format_text("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace modex

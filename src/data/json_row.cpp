@@ -2,39 +2,13 @@
 
 #include <algorithm>
 
-#include "data/limits.h"
+#include "core/limits.h"
 #include "text/unicode.h"
 
 namespace modex {
-namespace {
-
-// Before parsing, since the library recurses to copy a value, and searches all keys to add one.
-void check_shape(std::string_view text) {
-  std::vector<size_t> fields;
-  bool quoted = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') quoted = !quoted;
-    if (quoted) {
-      if (c == '\\') ++i;
-    } else if (c == '{' || c == '[') {
-      fields.push_back(0);
-      if (fields.size() > kDeepestRow)
-        throw LimitError("the nesting is deeper than the limit of {}", kDeepestRow);
-    } else if (fields.empty()) {
-      continue;
-    } else if (c == '}' || c == ']') {
-      fields.pop_back();
-    } else if (c == ':' && ++fields.back() > kMostRowFields) {
-      throw LimitError("an object has more fields than the limit of {}", kMostRowFields);
-    }
-  }
-}
-
-}  // namespace
 
 Json parse_json_value(std::string_view text) {
-  check_shape(text);
+  check_json_shape(text, kDeepestRow, kMostRowFields);
   return Json::parse(text, nullptr, false);
 }
 

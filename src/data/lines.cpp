@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
-#include "data/limits.h"
+#include "core/limits.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -40,7 +40,7 @@ void read_lines(const fs::path& file, const LineReader& read) {
       read(line, number);
     } catch (const InputError& error) {
       if (++bad_rows > kProblemsShown) continue;
-      problems += std::format("{}{}:{}: {}", bad_rows > 1 ? "\n  " : "", file.string(), number,
+      problems += format_text("{}{}:{}: {}", bad_rows > 1 ? "\n  " : "", file.string(), number,
                               error.what());
     }
   }
@@ -50,7 +50,7 @@ void read_lines(const fs::path& file, const LineReader& read) {
                      kLongestLine);
   }
   if (bad_rows > kProblemsShown)
-    problems += std::format("\n  and {} more bad rows", bad_rows - kProblemsShown);
+    problems += format_text("\n  and {} more bad rows", bad_rows - kProblemsShown);
   if (bad_rows > 0) throw InputError("{}", problems);
   if (rows == 0) throw InputError("{} has no rows", file.string());
 }

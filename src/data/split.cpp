@@ -1,5 +1,6 @@
 #include "data/split.h"
 
+#include "core/error.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -16,6 +17,13 @@ std::optional<Split> parse_split(std::string_view name) {
     if (lower == split_name(split)) return split;
   }
   return std::nullopt;
+}
+
+std::optional<Split> split_argument(const std::string& name) {
+  const std::optional<Split> split = parse_split(name);
+  if (!split && name != "all")
+    throw InputError("--split is '{}', but must be train, dev or test, or all", name);
+  return split;
 }
 
 }  // namespace modex

@@ -22,4 +22,7 @@ std::string split_name(Split split);
 /// Also takes the usual other names of the dev split, in any case.
 std::optional<Split> parse_split(std::string_view name);
 
+/// The value of --split. Nothing for "all".
+std::optional<Split> split_argument(const std::string& name);
+
 }  // namespace modex

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/format.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -40,7 +41,7 @@ bool TextReader::read_line(TextLine& line) {
     position_ += end - begin;
     ended = end != block_.end();
     if (line.text.size() > kLongestLine)
-      stop(lines_ + 1, std::format("the line is longer than the limit of {} bytes", kLongestLine));
+      stop(lines_ + 1, format_text("the line is longer than the limit of {} bytes", kLongestLine));
   }
   line.number = ++lines_;
   // CR CR LF, which Python's csv module writes on Windows, ends one line.
@@ -59,7 +60,7 @@ void TextReader::decode(TextLine& line) {
     if (first_utf8_ == 0) first_utf8_ = line.number;
     if (first_windows_ == 0) return;
     reject(line.number,
-           std::format("the line is UTF-8, but line {} is not; save the whole file as UTF-8",
+           format_text("the line is UTF-8, but line {} is not; save the whole file as UTF-8",
                        first_windows_));
     return;
   }
@@ -68,7 +69,7 @@ void TextReader::decode(TextLine& line) {
     line.text = std::move(*text);
     if (first_windows_ > 0) return;
     first_windows_ = line.number;
-    remark(std::format("line {} is not UTF-8, so the file was assumed to be in Windows-1252",
+    remark(format_text("line {} is not UTF-8, so the file was assumed to be in Windows-1252",
                        line.number));
     return;
   }
@@ -103,7 +104,7 @@ std::string TextReader::rest(size_t most_bytes) {
     // Lines keep their numbers.
     const size_t skipped = text.empty() ? line.number - 1 : 0;
     if (skipped + text.size() + line.text.size() > most_bytes)
-      stop(line.number, std::format("the file is larger than the limit of {} bytes", most_bytes));
+      stop(line.number, format_text("the file is larger than the limit of {} bytes", most_bytes));
     text.append(skipped, '\n');
     text += line.text;
     text += '\n';
@@ -118,7 +119,7 @@ void TextReader::stop(int64_t line, std::string_view problem) {
 
 void TextReader::remark(std::string_view text) {
   // Notes are kept with a cached store, which is found again from any folder.
-  log_->remark(std::format("{}: {}", std::filesystem::path(name_).filename().string(), text));
+  log_->remark(format_text("{}: {}", std::filesystem::path(name_).filename().string(), text));
 }
 
 void TextReader::tally(std::string_view what, int64_t line) {
@@ -129,8 +130,8 @@ void TextReader::tally(std::string_view what, int64_t line) {
 
 void TextReader::finish() {
   for (const auto& [what, first_line, count] : tallies_) {
-    remark(count == 1 ? std::format("{} (line {})", what, first_line)
-                      : std::format("{} ({} times, first on line {})", what, count, first_line));
+    remark(count == 1 ? format_text("{} (line {})", what, first_line)
+                      : format_text("{} ({} times, first on line {})", what, count, first_line));
   }
   tallies_.clear();
 }

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/limits.h"
 #include "data/decoding.h"
 #include "data/import_log.h"
-#include "data/limits.h"
 
 namespace modex {
 

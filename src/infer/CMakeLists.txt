@@ -1,5 +1,12 @@
 modex_library(infer
-  SOURCES breakdown.cpp comparison.cpp description.cpp export.cpp grow.cpp pair_model.cpp
-          pair_prediction.cpp predict.cpp prediction.cpp predictor.cpp saved_model.cpp scoring.cpp
-          served_model.cpp sharded_model.cpp
+  SOURCES prediction.cpp nlu/breakdown.cpp nlu/comparison.cpp nlu/description.cpp nlu/scoring.cpp
+  TORCH_SOURCES predictor.cpp nli/model.cpp nli/prediction.cpp nlu/grow.cpp nlu/predict.cpp
+    nlu/saved_model.cpp nlu/served_model.cpp nlu/sharded_model.cpp
   PUBLIC modex_models modex_checkpoint)
+
+# Apart, so that the inference library needs no protobuf.
+modex_library(export COLD
+  TORCH_SOURCES export/export.cpp export/hub_tokenizer.cpp
+  PUBLIC modex_infer
+  PRIVATE OpenSSL::Crypto PkgConfig::sentencepiece
+  TORCH_PRIVATE protobuf::libprotobuf)

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "infer/prediction_json.h"
+#include "infer/nlu/prediction_json.h"
 #include "text/unicode.h"
 
 namespace modex {

@@ -5,7 +5,8 @@
 
 #include <mutex>
 
-#include "infer/served_model.h"
+#include "core/format.h"
+#include "infer/nlu/served_model.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -15,7 +16,7 @@ at::Device device_named(const std::string& name) {
   if (name == "cpu") return at::kCPU;
   const auto count = static_cast<int>(at::hasCUDA() ? at::getNumGPUs() : 0);
   for (int index = 0; index < count; ++index) {
-    if (name == "cuda" || name == std::format("cuda:{}", index))
+    if (name == "cuda" || name == format_text("cuda:{}", index))
       return {at::kCUDA, static_cast<c10::DeviceIndex>(index)};
   }
   throw InputError("the device is '{}', but must be cpu, or cuda or cuda:N for one of the {} GPUs",

@@ -1,10 +1,10 @@
-modex_library(kernels SOURCES dropout_mask.cpp PUBLIC modex_core OpenMP::OpenMP_CXX)
-# Without it, a square root cannot be vectorized.
-target_compile_options(modex_kernels INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+modex_library(kernels
+  TORCH_SOURCES dropout_mask.cpp errors.cpp gemm.cpp tensors.cpp cpu/skinny_gemm.cpp
+  PUBLIC modex_core)
 
 if(MODEX_CUDA)
   # Apart, so that nvcc gets none of the C++ compiler's flags.
-  add_library(modex_gpu_kernels STATIC gpu_cuda.cu)
+  add_library(modex_gpu_kernels STATIC cuda/gpu_cuda.cu)
   target_include_directories(modex_gpu_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(modex_gpu_kernels SYSTEM PRIVATE ${TORCH_INCLUDE_DIRS})
   target_link_libraries(modex_gpu_kernels PRIVATE c10_cuda c10 CUDA::cudart)
@@ -12,5 +12,5 @@ if(MODEX_CUDA)
     CUDA_ARCHITECTURES "${MODEX_CUDA_ARCHITECTURES}")
   target_link_libraries(modex_kernels PUBLIC modex_gpu_kernels)
 else()
-  target_sources(modex_kernels PRIVATE gpu_none.cpp)
+  target_sources(kernels_torch PRIVATE cuda/gpu_none.cpp)
 endif()

@@ -4,7 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "core/error.h"
-#include "kernels/gpu.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/simd.h"
 
 // A kernel is a struct whose call does one item of work, independently of all others. So one text

@@ -1,14 +1,10 @@
 modex_library(models
-  SOURCES ops/attention_cpu.cpp ops/attention_portable.cpp ops/dropout.cpp ops/gelu.cpp
-          ops/indexed.cpp ops/linear.cpp ops/loss.cpp ops/norm.cpp ops/packing.cpp ops/rows.cpp
-          ops/stacked_linear.cpp ops/thin_product.cpp
-          encoder/embeddings.cpp encoder/layer.cpp encoder/pretrained.cpp encoder/shape.cpp
-          encoder/trunk.cpp
-          nlu/allotment.cpp nlu/architecture.cpp nlu/balance.cpp nlu/choices.cpp
-          nlu/domain_encoders.cpp nlu/experts.cpp nlu/gated_experts.cpp nlu/mixture.cpp
-          nlu/model.cpp nlu/router.cpp nlu/routes.cpp nlu/spec.cpp
-          routing/agents.cpp routing/autoencoder.cpp routing/credit.cpp routing/decisions.cpp
-          routing/dispatcher.cpp routing/episode.cpp routing/features.cpp routing/layers.cpp
-          routing/lstm.cpp routing/lstm_cell.cpp routing/nearest.cpp routing/network.cpp
-          routing/projection.cpp routing/spec.cpp routing/table.cpp
-  PUBLIC modex_parallel modex_text modex_kernels)
+  SOURCES encoders/shape.cpp nli/credit.cpp nli/decisions.cpp nli/nearest.cpp nli/spec.cpp
+    nli/table.cpp nlu/allotment.cpp nlu/architecture.cpp nlu/balance.cpp nlu/choices.cpp
+    nlu/spec.cpp
+  TORCH_SOURCES encoders/embeddings.cpp encoders/layer.cpp encoders/pretrained.cpp
+    encoders/trunk.cpp nli/agents.cpp nli/autoencoder.cpp nli/dispatcher.cpp nli/episode.cpp
+    nli/features.cpp nli/layers.cpp nli/lstm.cpp nli/lstm_cell.cpp nli/network.cpp
+    nli/projection.cpp nlu/domain_encoders.cpp nlu/experts.cpp nlu/gated_experts.cpp nlu/mixture.cpp
+    nlu/model.cpp nlu/router.cpp nlu/routes.cpp
+  PUBLIC modex_nn modex_schema modex_text)

@@ -1,19 +1,22 @@
 modex_library(parallel
-  SOURCES channel.cpp cores.cpp devices.cpp exchange.cpp launcher.cpp layout.cpp local.cpp meter.cpp move.cpp placement.cpp
-          reduction.cpp units.cpp
-  PUBLIC modex_core)
+  SOURCES channel.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
+  TORCH_SOURCES all_to_all_buffers.cpp exchange.cpp local.cpp meter.cpp move.cpp
+  PUBLIC modex_kernels)
 
 modex_library(backends
-  SOURCES backends/mpi_channel.cpp backends/mpi_communicator.cpp backends/mpi_session.cpp
-          backends/mpi_sum.cpp backends/mpi_waiter.cpp backends/parcels.cpp backends/watchdog.cpp
-  PUBLIC modex_parallel Threads::Threads
-  PRIVATE MPI::MPI_C)
-target_compile_definitions(modex_backends PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  TORCH_SOURCES mpi/channel.cpp mpi/communicator.cpp mpi/session.cpp mpi/sum.cpp mpi/waiter.cpp
+    mpi/watchdog.cpp
+  PUBLIC modex_parallel
+  TORCH_PRIVATE MPI::MPI_C)
+target_compile_definitions(backends_torch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 if(MODEX_CUDA)
-  target_sources(modex_backends PRIVATE
-    backends/gpu_cuda.cpp backends/nccl_communicator.cpp backends/nccl_lane.cpp)
+  set(gpu_sources nccl/communicator.cpp nccl/gpu_cuda.cpp nccl/stream.cpp)
+  target_link_libraries(backends_torch PRIVATE NCCL::nccl)
   target_link_libraries(modex_backends PRIVATE NCCL::nccl)
 else()
-  target_sources(modex_backends PRIVATE backends/gpu_none.cpp)
+  set(gpu_sources nccl/gpu_none.cpp)
 endif()
+target_sources(backends_torch PRIVATE ${gpu_sources})
+# The tests' double of NCCL takes the place of these one by one.
+set_source_files_properties(${gpu_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

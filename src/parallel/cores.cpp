@@ -6,6 +6,8 @@
 #include <fstream>
 #include <set>
 
+#include "core/format.h"
+
 namespace modex {
 namespace {
 
@@ -17,7 +19,7 @@ std::vector<int> allowed_cores() {
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &mask)) continue;
     std::ifstream siblings(
-        std::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
+        format_text("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
     int first = 0;
     cores.insert(siblings >> first ? first : cpu);
   }

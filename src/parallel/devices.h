@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include "config/parallel.h"
+
 namespace modex {
 
 /// Which of its `visible` GPUs a rank takes. Under `--gpus-per-task=1` each rank sees only its own
@@ -11,6 +13,6 @@ inline int gpu_for(int local_rank, int visible) { return local_rank % visible; }
 
 /// Whether tensors travel over NCCL. `setting` is parallel.communicator, and `cards` identifies
 /// each rank's GPU, or is empty for a rank on the CPU. Throws if the ranks cannot work that way.
-bool wants_nccl(const std::string& setting, std::span<const std::string> cards);
+bool wants_nccl(CommunicatorKind setting, std::span<const std::string> cards);
 
 }  // namespace modex

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "core/phases.h"
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 

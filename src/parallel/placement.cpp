@@ -87,7 +87,7 @@ std::vector<int> balance_near_homes(std::span<const int64_t> weights, std::span<
 
 Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int replicas,
                      std::span<const int> nodes)
-    : seats_(ranks), owners_(expert_loads.size()) {
+    : positions_(ranks), owners_(expert_loads.size()) {
   if (replicas < 1 || replicas > ranks) {
     throw InputError("parallel.replicas is {}, but must be from 1 to the number of ranks, {}",
                      replicas, ranks);
@@ -98,7 +98,7 @@ Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int repli
     const auto [entry, is_new] =
         node_numbers.emplace(nodes.empty() ? 0 : nodes[rank], static_cast<int>(by_node.size()));
     if (is_new) by_node.emplace_back();
-    seats_[rank].node = entry->second;
+    positions_[rank].node = entry->second;
     by_node[entry->second].push_back(rank);
   }
   members_ = (replicas < std::ssize(by_node) ? join_nodes : cut_nodes)(by_node, replicas);
@@ -107,8 +107,8 @@ Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int repli
     const std::vector<int>& group = members_[replica];
     const int size = static_cast<int>(group.size());
     for (int member = 0; member < size; ++member) {
-      seats_[group[member]].replica = replica;
-      seats_[group[member]].member = member;
+      positions_[group[member]].replica = replica;
+      positions_[group[member]].member = member;
     }
     const std::vector<int> holders = balance(expert_loads, size);
     for (size_t expert = 0; expert < holders.size(); ++expert)

@@ -18,6 +18,4 @@ struct Scalar {
 std::string opening_record(double wall_time);
 std::string scalars_record(double wall_time, int64_t step, const std::vector<Scalar>& scalars);
 
-uint32_t crc32c(std::string_view bytes);
-
 }  // namespace modex::reporting

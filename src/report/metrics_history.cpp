@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "core/json.h"
+#include "core/scores.h"
 #include "report/missing.h"
-#include "report/scores_format.h"
 
 namespace modex::reporting {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "report/records.h"
+#include "train/reporter.h"
 
 namespace modex::reporting {
 

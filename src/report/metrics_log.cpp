@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/json.h"
-#include "report/scores_format.h"
+#include "core/scores.h"
 
 namespace modex {
 

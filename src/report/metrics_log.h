@@ -4,7 +4,7 @@
 #include <fstream>
 #include <string>
 
-#include "report/records.h"
+#include "train/reporter.h"
 
 namespace modex {
 

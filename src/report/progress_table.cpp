@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 
+#include "core/format.h"
 #include "core/log.h"
 #include "report/scores_format.h"
 
@@ -18,26 +18,24 @@ std::string column_title(const std::string& metric) {
 }  // namespace
 
 void ProgressTable::on_step(const StepRecord& record) {
-  of_pairs_ |= std::ranges::count(record.measures, "reward", &Scores::Metric::name) > 0;
   epoch_.steps += 1;
   epoch_.loss += record.loss;
   epoch_.utterances += static_cast<double>(record.utterances);
   epoch_.seconds += record.seconds;
-  show_progress(std::format("  ... step {} of {}, loss {:.4f}, {:.0f} {}, {} left", record.step,
+  show_progress(format_text("  ... step {} of {}, loss {:.4f}, {:.0f} {}, {} left", record.step,
                             total_steps_, epoch_.loss / epoch_.steps,
-                            epoch_.utterances / epoch_.seconds, rate_unit(),
+                            epoch_.utterances / epoch_.seconds, rate_unit_,
                             time_left(record.step)));
 }
 
 void ProgressTable::on_epoch(const EpochRecord& record) {
-  of_pairs_ |= record.dev && are_of_pairs(*record.dev);
   std::string header =
-      std::format("{:>5} {:>7} {:>8} {:>7} {:>8}", "epoch", "step", "loss", rate_unit(), "left");
-  std::string row = std::format("{:>5} {:>7} ", record.epoch, record.step);
+      format_text("{:>5} {:>7} {:>8} {:>7} {:>8}", "epoch", "step", "loss", rate_unit_, "left");
+  std::string row = format_text("{:>5} {:>7} ", record.epoch, record.step);
   // A run may resume at an epoch's very end.
   row += epoch_.steps == 0
-             ? std::format("{:>8} {:>7} {:>8}", "-", "-", "-")
-             : std::format("{:>8.4f} {:>7.0f} {:>8}", epoch_.loss / epoch_.steps,
+             ? format_text("{:>8} {:>7} {:>8}", "-", "-", "-")
+             : format_text("{:>8.4f} {:>7.0f} {:>8}", epoch_.loss / epoch_.steps,
                            epoch_.utterances / epoch_.seconds, time_left(record.step));
   if (record.dev) {
     header += "  dev:";
@@ -45,8 +43,8 @@ void ProgressTable::on_epoch(const EpochRecord& record) {
     for (const Scores::Metric& metric : record.dev->metrics) {
       const std::string title = column_title(metric.name);
       const size_t width = std::max<size_t>(title.size(), 7);
-      header += std::format(" {:>{}}", title, width);
-      row += std::format(" {:>{}}", value_to_text(metric), width);
+      header += format_text(" {:>{}}", title, width);
+      row += format_text(" {:>{}}", value_to_text(metric), width);
     }
   }
   if (!header_shown_) note(header);
@@ -59,7 +57,7 @@ void ProgressTable::on_epoch(const EpochRecord& record) {
 std::string ProgressTable::time_left(int64_t step) const {
   const auto left = std::lround(elapsed_.seconds() * static_cast<double>(total_steps_ - step) /
                                 static_cast<double>(std::max<int64_t>(step - first_step_, 1)));
-  return std::format("{}:{:02}:{:02}", left / 3600, left / 60 % 60, left % 60);
+  return format_text("{}:{:02}:{:02}", left / 3600, left / 60 % 60, left % 60);
 }
 
 }  // namespace modex

@@ -82,7 +82,7 @@ void TensorBoardLog::on_start(int64_t steps, int64_t epochs) {
   fs::create_directories(folder_, shows_on_opening);
   remove_event_files(folder_);
   // Under the old name, a TensorBoard that is running would read on from its old place.
-  file_.open(folder_ / std::format("{}{:.6f}{}", kPrefix, now(), kSuffix), std::ios::binary);
+  file_.open(folder_ / format_text("{}{:.6f}{}", kPrefix, now(), kSuffix), std::ios::binary);
   append(records);
 }
 
@@ -93,7 +93,7 @@ void TensorBoardLog::on_epoch(const EpochRecord& record) { append(record_of(reco
 void TensorBoardLog::append(const std::string& records) {
   if (failed_ || file_ << records << std::flush) return;
   failed_ = true;
-  note(std::format("warning: cannot write TensorBoard's events to {}: {}", folder_.string(),
+  note(format_text("warning: cannot write TensorBoard's events to {}: {}", folder_.string(),
                    system_error_text()));
 }
 

@@ -1,5 +1,5 @@
 modex_library(text
-  SOURCES encoding.cpp hub_tokenizer.cpp pair.cpp sentencepiece.cpp tags.cpp tokenizer.cpp
-          unicode.cpp wordpiece.cpp words.cpp
+  SOURCES encoding.cpp pair.cpp sentencepiece.cpp tags.cpp tokenizer.cpp unicode.cpp wordpiece.cpp
+    words.cpp
   PUBLIC modex_core
-  PRIVATE OpenSSL::Crypto PkgConfig::sentencepiece PkgConfig::utf8proc)
+  PRIVATE PkgConfig::sentencepiece PkgConfig::utf8proc)

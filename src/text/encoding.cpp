@@ -6,7 +6,7 @@
 namespace modex {
 
 Encoding encode(const Tokenizer& tokenizer, std::string_view text, int64_t most_ids) {
-  const std::vector<Piece> pieces = tokenizer.split(text);
+  const std::vector<Token> pieces = tokenizer.split(text);
   const int64_t kept = std::min(std::ssize(pieces), most_ids - 2);
 
   Encoding encoding{.words = split_words(decode_utf8(text)),

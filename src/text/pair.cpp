@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "text/category.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -14,10 +15,6 @@ namespace {
 
 constexpr std::array<std::u32string_view, 7> kClitics = {U"n't", U"'s", U"'re", U"'ve",
                                                          U"'ll", U"'d", U"'m"};
-
-utf8proc_category_t category(char32_t c) {
-  return utf8proc_category(static_cast<utf8proc_int32_t>(c));
-}
 
 bool is_digit(char32_t c) { return c >= U'0' && c <= U'9'; }
 

@@ -23,7 +23,7 @@ class SentencePiece final : public Tokenizer {
     }
   }
 
-  std::vector<Piece> split(std::string_view text) const override {
+  std::vector<Token> split(std::string_view text) const override {
     if (!is_valid_utf8(text)) throw InputError("the text is not UTF-8");
     std::vector<int32_t> code_point_at(text.size() + 1, 0);
     for (size_t i = 0; i < text.size(); ++i) {
@@ -31,7 +31,7 @@ class SentencePiece final : public Tokenizer {
       code_point_at[i + 1] = code_point_at[i] + (starts_one ? 1 : 0);
     }
     const auto encoded = processor_.EncodeAsImmutableProto(text);
-    std::vector<Piece> pieces;
+    std::vector<Token> pieces;
     for (const auto& piece : encoded.pieces()) {
       const auto id = static_cast<int32_t>(piece.id());
       pieces.push_back({processor_.IsUnknown(id) ? kFairseqIds.unknown : id + 1,

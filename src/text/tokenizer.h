@@ -35,7 +35,7 @@ struct TokenizerSpec {
 TokenizerSpec read_tokenizer(const std::filesystem::path& folder);
 void write_tokenizer(const TokenizerSpec& spec, const std::filesystem::path& folder);
 
-struct Piece {
+struct Token {
   int32_t id = 0;
   /// The code points of the original text that the piece stands for.
   Range range;
@@ -52,7 +52,7 @@ class Tokenizer {
 
   virtual ~Tokenizer() = default;
   /// The pieces of `text`, without the two that frame it.
-  virtual std::vector<Piece> split(std::string_view text) const = 0;
+  virtual std::vector<Token> split(std::string_view text) const = 0;
   virtual SpecialIds special_ids() const = 0;
   /// One more than the highest id.
   virtual int32_t size() const = 0;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "text/category.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -25,8 +26,6 @@ constexpr auto kChinese = std::to_array<Range>({{0x3400, 0x4DC0},
                                                 {0x2A700, 0x2B820},
                                                 {0x2B920, 0x2CEB0},
                                                 {0x2F800, 0x2FA20}});
-
-utf8proc_category_t category(char32_t c) { return utf8proc_category(static_cast<int32_t>(c)); }
 
 bool is_chinese(char32_t c) {
   return std::ranges::any_of(kChinese, [code = static_cast<int32_t>(c)](Range range) {
@@ -65,8 +64,8 @@ class WordPiece final : public Tokenizer {
     special_ = {required(U"[CLS]"), required(U"[SEP]"), required(U"[UNK]")};
   }
 
-  std::vector<Piece> split(std::string_view text) const override {
-    std::vector<Piece> pieces;
+  std::vector<Token> split(std::string_view text) const override {
+    std::vector<Token> pieces;
     Word word;
     const auto end_word = [&] {
       if (!word.text.empty()) append_pieces(word, pieces);
@@ -115,7 +114,7 @@ class WordPiece final : public Tokenizer {
   }
 
   // Longest match first. A word with any unknown part is one unknown piece.
-  void append_pieces(const Word& word, std::vector<Piece>& pieces) const {
+  void append_pieces(const Word& word, std::vector<Token>& pieces) const {
     const size_t before = pieces.size();
     const size_t length = word.text.size();
     size_t begin = 0;

@@ -20,7 +20,7 @@ bool has_passed(double minutes, const Stopwatch& watch) {
 
 class Loop {
  public:
-  Loop(Task& task, const RunConfig& config, const Shelf& shelf,
+  Loop(Task& task, const RunConfig& config, const CheckpointManager& checkpoints,
        std::span<Reporter* const> reporters, Stopwatch job)
       : task_(&task),
         config_(config.train),
@@ -28,8 +28,8 @@ class Loop {
         reporters_(reporters),
         job_(job),
         stepper_(task.registry(), task.layout(), config_),
-        writer_(shelf, saving_, channel()),
-        progress_(resume(task, stepper_.optimizer(), config_, shelf)) {
+        writer_(checkpoints, saving_, channel()),
+        progress_(resume(task, stepper_.optimizer(), config_, checkpoints)) {
     writer_.reserve(task.registry());
     writer_.reuse_frozen_files(task.frozen_files());
     task.start_training();
@@ -152,9 +152,9 @@ class Loop {
 
 }  // namespace
 
-Outcome run_training(Task& task, const RunConfig& config, const Shelf& shelf,
+Outcome run_training(Task& task, const RunConfig& config, const CheckpointManager& checkpoints,
                      std::span<Reporter* const> reporters, Stopwatch job) {
-  return Loop(task, config, shelf, reporters, job).run();
+  return Loop(task, config, checkpoints, reporters, job).run();
 }
 
 }  // namespace modex

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/tensors.h"
 #include "kernels/launch.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 namespace {
@@ -53,7 +53,7 @@ void AdamW::step(std::span<const uint8_t> used_branches, double learning_rate,
     if (!unit.used_by(used_branches)) continue;
     const auto steps = static_cast<double>(++state.steps);
     const double rate = learning_rate * rate_scale(unit.role);
-    if (config_.optimizer == "sgd") {
+    if (config_.optimizer == OptimizerKind::kSgd) {
       unit.values.narrow(0, 0, unit.decaying).mul_(1 - (rate * config_.weight_decay));
       unit.values.addcmul_(unit.grads, grad_scale, -rate);
       unit.grads.zero_();

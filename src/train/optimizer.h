@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "parallel/units.h"
-#include "train/config.h"
+#include "config/run.h"
+#include "nn/units.h"
 
 namespace modex {
 

@@ -1,7 +1,7 @@
 #include "train/progress.h"
 
 #include "core/json.h"
-#include "report/scores_format.h"
+#include "core/scores.h"
 
 namespace modex {
 

@@ -28,10 +28,10 @@ at::Tensor Stepper::finish(const Contribution& contribution, double learning_rat
   reducer_.finish(contribution.used_branches);
 
   const InPhase phase(Phase::kOptimizer);
-  // Only a unit's keeper counts it, so the norm has each parameter once on any layout.
+  // Only a unit's owner rank counts it, so the norm has each parameter once on any layout.
   std::vector<at::Tensor> squares = {contribution.loss.new_zeros({}, at::kFloat)};
   for (const Unit& unit : registry_->units()) {
-    if (unit.keeper == world_->rank() && unit.learns_here() &&
+    if (unit.owner_rank == world_->rank() && unit.learns_here() &&
         unit.used_by(contribution.used_branches)) {
       squares.push_back(unit.grads.dot(unit.grads));
     }

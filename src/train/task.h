@@ -11,7 +11,7 @@
 #include "checkpoint/shards.h"
 #include "core/scores.h"
 #include "core/usage.h"
-#include "parallel/reduction.h"
+#include "train/reduction.h"
 
 namespace modex {
 

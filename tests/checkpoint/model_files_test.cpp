@@ -5,7 +5,7 @@
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::model_files_test {
 namespace {
 
 using testing::HasSubstr;
@@ -16,8 +16,8 @@ class ModelFiles : public testing::Test {
     SmallTrainer(world(), options).start_saving(writer, {.step = 1, .publish = true});
     writer.finish();
   }
-  std::unique_ptr<ShardedModel> load_alone() const {
-    return ShardedModel::load(folder, target().site(alone()));
+  std::unique_ptr<ShardedNluModel> load_alone() const {
+    return ShardedNluModel::load(folder, target().context(alone()));
   }
 
   /// Lets rank 0 damage a saved model, and returns what loading it then says.
@@ -30,9 +30,9 @@ class ModelFiles : public testing::Test {
     });
   }
 
-  Shelf shelf{shared_folder()};
-  fs::path folder = shelf.model();
-  CheckpointWriter writer{shelf, {}, world().channel()};
+  CheckpointManager checkpoints{shared_folder()};
+  fs::path folder = checkpoints.model();
+  CheckpointWriter writer{checkpoints, {}, world().channel()};
 };
 
 TEST_F(ModelFiles, SavedByManyRanksAndLoadedByOne) {
@@ -48,7 +48,7 @@ TEST_F(ModelFiles, SavedByManyRanksAndLoadedByOne) {
 }
 
 TEST_F(ModelFiles, DomainNamesNeverBecomePaths) {
-  ModelSpec spec = small_spec("hybrid", 3);
+  NluSpec spec = small_spec(Architecture::kHybrid, 3);
   spec.domains[0].name = "../../up";
   spec.domains[1].name = "A/b";
   spec.domains[2].name = std::string(400, 'z');
@@ -79,4 +79,4 @@ TEST_F(ModelFiles, ANewerFormatIsRefused) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::model_files_test

@@ -7,7 +7,7 @@
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::writer_test {
 namespace {
 
 using testing::ElementsAre;
@@ -49,8 +49,8 @@ class Checkpoints : public testing::Test {
     }
   }
 
-  Shelf shelf{shared_folder()};
-  CheckpointWriter writer{shelf, {.keep = 2}, world().channel()};
+  CheckpointManager checkpoints{shared_folder()};
+  CheckpointWriter writer{checkpoints, {.keep = 2}, world().channel()};
 };
 
 TEST_F(Checkpoints, EveryExpertKeepsItsOwnWeightsAndMomentsOnOtherRanks) {
@@ -61,9 +61,9 @@ TEST_F(Checkpoints, EveryExpertKeepsItsOwnWeightsAndMomentsOnOtherRanks) {
   for (const Moments& state : trainer.stepper().optimizer().states()) state.unit->values.zero_();
   writer.finish();
 
-  expect_stamps_in(shelf.checkpoint(1), alone());
+  expect_stamps_in(checkpoints.checkpoint(1), alone());
   const auto fewer = world().split(world().rank() > 0 ? 0 : Communicator::kNoGroup);
-  if (fewer) expect_stamps_in(shelf.checkpoint(1), *fewer);
+  if (fewer) expect_stamps_in(checkpoints.checkpoint(1), *fewer);
 }
 
 TEST_F(Checkpoints, EachUnitIsCopiedByOneRankIntoThePlannedRoom) {
@@ -81,24 +81,24 @@ TEST_F(Checkpoints, EachUnitIsCopiedByOneRankIntoThePlannedRoom) {
 
 TEST_F(Checkpoints, TheLastFewAndTheBestStayAndShareTheirFrozenFiles) {
   SmallTrainer trainer(world(),
-                       {.spec = small_spec("hybrid", 2),
+                       {.spec = small_spec(Architecture::kHybrid, 2),
                         .trainable = [](const Unit& unit) { return unit.name == "heads.d1"; }});
   for (const int64_t step : {5, 8, 9, 10}) {
     trainer.step(random_examples(step, 8, {0, 1}));
     trainer.start_saving(writer, {.step = step, .best_step = 5, .publish = step == 5});
   }
   writer.finish();
-  EXPECT_THAT(shelf.steps(), ElementsAre(10, 9, 5));
-  EXPECT_EQ(fs::hard_link_count(shelf.model() / "units/embeddings.safetensors"), 4);
-  EXPECT_EQ(fs::hard_link_count(shelf.checkpoint(10) / "units/heads.d1.safetensors"), 1);
-  EXPECT_FALSE(fs::exists(shelf.checkpoint(10) / "optimizer/embeddings.safetensors"));
-  EXPECT_TRUE(holds_model_of_step(shelf.model(), 5));
-  EXPECT_EQ(find_damage(shelf.checkpoint(10), world().channel()), "");
+  EXPECT_THAT(checkpoints.steps(), ElementsAre(10, 9, 5));
+  EXPECT_EQ(fs::hard_link_count(checkpoints.model() / "units/embeddings.safetensors"), 4);
+  EXPECT_EQ(fs::hard_link_count(checkpoints.checkpoint(10) / "units/heads.d1.safetensors"), 1);
+  EXPECT_FALSE(fs::exists(checkpoints.checkpoint(10) / "optimizer/embeddings.safetensors"));
+  EXPECT_TRUE(holds_model_of_step(checkpoints.model(), 5));
+  EXPECT_EQ(find_damage(checkpoints.checkpoint(10), world().channel()), "");
 }
 
 TEST_F(Checkpoints, WeightsThatAreNotFiniteAreNeverSaved) {
   SmallTrainer trainer(alone(), {});
-  const Shelf own(shelf.folder() / std::to_string(world().rank()));
+  const CheckpointManager own(checkpoints.folder() / std::to_string(world().rank()));
   CheckpointWriter lone(own, {.background = false}, alone().channel());
   trainer.model().registry().units()[1].values[3].fill_(std::numeric_limits<float>::infinity());
   EXPECT_THAT([&] { trainer.start_saving(lone, {.step = 1}); },
@@ -107,4 +107,4 @@ TEST_F(Checkpoints, WeightsThatAreNotFiniteAreNeverSaved) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::writer_test

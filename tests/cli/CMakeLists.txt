@@ -1,9 +1,10 @@
 target_sources(unit_tests PRIVATE
-  commands_test.cpp compose_test.cpp config_test.cpp errors_test.cpp grow_test.cpp
+  commands_test.cpp compose_test.cpp errors_test.cpp grow_test.cpp
   low_rank_test.cpp nli_test.cpp resume_test.cpp scoring_commands_test.cpp serving_test.cpp
   speed_commands_test.cpp study_test.cpp update_test.cpp)
 
 add_executable(print_logits print_logits.cpp)
+modex_test_code(print_logits)
 target_link_libraries(print_logits PRIVATE modex_infer)
 
 foreach(name real_data transformers tutorial versions)

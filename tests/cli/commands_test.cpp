@@ -2,7 +2,7 @@
 #include "support/process.h"
 #include "text/unicode.h"
 
-namespace modex {
+namespace modex::commands_test {
 namespace {
 
 using testing::HasSubstr;
@@ -127,4 +127,4 @@ TEST_F(Commands, OpensTheThirdAndFourthModelFormats) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::commands_test

@@ -1,7 +1,7 @@
 #include "cli/teams.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 
-namespace modex {
+namespace modex::compose_test {
 namespace {
 
 using testing::AllOf;
@@ -43,7 +43,7 @@ TEST_P(ComposeOf, ShipsBothUpdatesAndEachDomainAnswersAsItsOwnModelDid) {
   const Names texts = {"take eggs off my shopping list", "play some jazz",
                        "wake me at six on monday"};
   Names intents;
-  for (const Prediction& answer : predict(*ShardedModel::load(both, {alone.get()}), texts))
+  for (const Prediction& answer : predict(*ShardedNluModel::load(both, {alone.get()}), texts))
     intents.push_back(answer.parse.intent);
   EXPECT_EQ(intents, (Names{"lists_remove", "music_play", "alarm_set"}));
 
@@ -100,4 +100,4 @@ TEST_F(Compose, RetiresADomainAndRefusesWhatDoesNotFit) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::compose_test

@@ -8,7 +8,7 @@
 #include "support/http_server.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::errors_test {
 namespace {
 
 using testing::HasSubstr;
@@ -192,4 +192,4 @@ TEST_F(Errors, TwoJobsCannotShareARunFolder) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::errors_test

@@ -1,8 +1,8 @@
-#include "checkpoint/shelf.h"
+#include "checkpoint/manager.h"
 #include "core/json.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::grow_test {
 namespace {
 
 using testing::HasSubstr;
@@ -10,7 +10,7 @@ using testing::HasSubstr;
 class Grow : public ProgramTest {
  protected:
   fs::path grow(const fs::path& model, const Arguments& experts) {
-    const fs::path out = folder / std::format("grown-{}", ++grown_);
+    const fs::path out = folder / format_text("grown-{}", ++grown_);
     Arguments command = {"grow", model, "--out", out, "--experts"};
     command.insert(command.end(), experts.begin(), experts.end());
     succeed(1, command);
@@ -75,7 +75,7 @@ TEST_F(Grow, ACheckpointGoesOnFromItsStepWithItsMoments) {
                               "checkpoint.every_steps=25", "checkpoint.keep=9"};
   succeed(1, training(settings));
   const std::vector<double> unbroken = losses();
-  const fs::path checkpoint = Shelf(run).checkpoint(25);
+  const fs::path checkpoint = CheckpointManager(run).checkpoint(25);
   const fs::path grown = grow(checkpoint, {"alarm=2", "music=5"});
   expect_same_answers(checkpoint, grown);
   EXPECT_TRUE(read_file(grown / "optimizer/expert.music.3.safetensors") ==
@@ -121,4 +121,4 @@ TEST_F(Grow, AFirstFormatModelAndNeverOverwrites) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::grow_test

@@ -3,9 +3,9 @@
 #include <ATen/ops/equal.h>
 
 #include "cli/teams.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 
-namespace modex {
+namespace modex::low_rank_test {
 namespace {
 
 using testing::ElementsAre;
@@ -55,4 +55,4 @@ TEST_F(LowRank, TheRankIsPartOfTheStructure) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::low_rank_test

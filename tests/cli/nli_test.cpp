@@ -3,10 +3,11 @@
 #include <cmath>
 #include <set>
 
-#include "cli/config.h"
+#include "config/load.h"
+#include "core/format.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::nli_test {
 namespace {
 
 using testing::AllOf;
@@ -61,7 +62,7 @@ TEST_F(Nli, TrainsScoresAndPredictsAlike) {
   for (const Json& pair : pairs) {
     rows += pair.dump() + "\n";
     lines +=
-        std::format("{}\t{}\t{}\r\n", pair["premise"].get<std::string>(),
+        format_text("{}\t{}\t{}\r\n", pair["premise"].get<std::string>(),
                     pair["hypothesis"].get<std::string>(), pair["signature"].get<std::string>());
   }
   const std::vector<Json> answers = json_lines(run_alone({"predict", run / "model"}, lines).out);
@@ -92,7 +93,7 @@ TEST_F(Nli, TrainsScoresAndPredictsAlike) {
               HasSubstr("sentence pairs"));
 }
 
-TEST_F(Nli, T11ResumesOnOtherRanks) {
+TEST_F(Nli, ResumesOnOtherRanks) {
   // An epoch is ten steps, and its last has one pair.
   const Arguments keys = {"routing.dispatcher=ae_seq", "routing.learner=sarsa",
                           "data.train_rows=91", "train.batch_size=10", "model.dropout=0.1"};
@@ -180,7 +181,7 @@ TEST_F(Nli, KeysThatContradictEachOtherAreRefused) {
 
 TEST_F(Nli, AStudyGivesThePapersTable) {
   const fs::path study =
-      folder.write("study.yaml", std::format(R"(
+      folder.write("study.yaml", format_text(R"(
 base: {}
 set: {{data.path: {}, data.train_rows: 100, train.epochs: 1, routing.width: 8, parallel.threads: 1}}
 variants:
@@ -212,4 +213,4 @@ TEST_F(Nli, TheFirstFormatStillPredictsAndResumes) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::nli_test

@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "core/json.h"
-#include "core/tensors.h"
-#include "infer/sharded_model.h"
+#include "infer/nlu/sharded_model.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 namespace {
@@ -13,9 +13,9 @@ std::vector<float> numbers_of(const at::Tensor& tensor) {
   return {floats_of(flat).begin(), floats_of(flat).end()};
 }
 
-Json logits_of(const ShardedModel& model, int branch, const std::string& text) {
+Json logits_of(const ShardedNluModel& model, int branch, const std::string& text) {
   const NluModel& network = model.network();
-  const Pass pass = Pass::inference();
+  const Tape tape = Tape::inference();
   const Encoding encoding = model.encode(text);
   TokenBatch::Builder builder;
   builder.add(encoding.ids);
@@ -23,14 +23,14 @@ Json logits_of(const ShardedModel& model, int branch, const std::string& text) {
   const std::vector<Route> routes = {{0, branch, encoding.anchors}};
   const RoutedBatch routed(*batch.packing, routes, network.branches().size());
   const ExchangePlan plan = ExchangePlan::negotiate(model.layout(), routed.token_counts, at::kCPU);
-  const at::Tensor top = network.branch(pass, network.trunk()(pass, batch), routed,
+  const at::Tensor top = network.branch(tape, network.trunk()(tape, batch), routed,
                                         {.layout = &model.layout(), .plan = &plan});
   Json anchors = Json::array();
   for (const auto [piece, shift] : encoding.anchors) anchors.push_back({piece, shift});
   return {{"ids", encoding.ids},
           {"anchors", anchors},
-          {"intent", numbers_of(network.intent_logits(pass, top, routed))},
-          {"slots", numbers_of(network.slot_logits(pass, top, routed))}};
+          {"intent", numbers_of(network.intent_logits(tape, top, routed))},
+          {"slots", numbers_of(network.slot_logits(tape, top, routed))}};
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Json logits_of(const ShardedModel& model, int branch, const std::string& text) {
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
   const auto alone = modex::make_local_communicator();
-  const auto model = modex::ShardedModel::load(argv[1], {alone.get()});
+  const auto model = modex::ShardedNluModel::load(argv[1], {alone.get()});
   const int branch =
       model->spec().heads_per_domain ? model->spec().find_domain(argv[2]).value_or(0) : 0;
   for (std::string line; std::getline(std::cin, line);)

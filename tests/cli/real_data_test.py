@@ -54,5 +54,5 @@ class RealData(ProgramTest):
 if __name__ == "__main__":
     if not DATA.is_dir():
         print("set MODEX_DATA to the folder of real corpora")
-        sys.exit(77)
+        sys.exit(1 if os.environ.get("MODEX_DATA_REQUIRED") == "1" else 77)
     main()

@@ -1,11 +1,11 @@
 // Stopping on purpose. Crashes, signals and damage are in tests/faults.
 
-#include "checkpoint/shelf.h"
+#include "checkpoint/manager.h"
 #include "core/hash.h"
 #include "core/json.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::resume_test {
 namespace {
 
 using testing::DoubleNear;
@@ -15,7 +15,7 @@ using testing::Pointwise;
 class Resume : public ProgramTest {
  protected:
   Finished train(int ranks, Arguments settings, int stop = 0) const {
-    settings.push_back(std::format("train.stop_after_steps={}", stop));
+    settings.push_back(format_text("train.stop_after_steps={}", stop));
     return succeed(ranks, training(settings));
   }
 
@@ -29,7 +29,7 @@ class Resume : public ProgramTest {
     for (Json line : json_lines(read_file(run / "metrics.jsonl"))) {
       line.erase("seconds");
       line.erase("save_seconds");
-      files[std::format("line {:03}", files.size())] = line.dump();
+      files[format_text("line {:03}", files.size())] = line.dump();
     }
     Json summary = read_json(run / "summary.json");
     summary.erase("seconds");
@@ -79,7 +79,7 @@ TEST_F(Resume, KeepsItsPatienceAndItsBestModel) {
   EXPECT_THAT(train(1, settings).err, HasSubstr("stopped early"));
   EXPECT_EQ(read_file(run / "model/manifest.json"), best);
   EXPECT_EQ(read_json(run / "summary.json")["best_epoch"], 1);
-  EXPECT_THAT(Shelf(run).steps(), testing::ElementsAre(57, 19));
+  EXPECT_THAT(CheckpointManager(run).steps(), testing::ElementsAre(57, 19));
 }
 
 TEST_F(Resume, MendsADamagedFrozenFileAndOtherwiseNeedsNoEncoder) {
@@ -87,14 +87,15 @@ TEST_F(Resume, MendsADamagedFrozenFileAndOtherwiseNeedsNoEncoder) {
   const fs::path config = folder.write("config.yaml", "model: {encoder: encoder}");
   const auto train_until = [&](int step) {
     return succeed(2, {"train", config, "--out", run, "data.path=" + example_corpus().string(),
-                       std::format("train.stop_after_steps={}", step)});
+                       format_text("train.stop_after_steps={}", step)});
   };
   train_until(2);
   train_until(4);
   flip_bit(run / "checkpoints/step-4/units/embeddings.safetensors", -1);
-  EXPECT_THAT(train_until(6).err,
-              testing::AllOf(HasSubstr("embeddings.safetensors is damaged"),
-                             HasSubstr("resuming from " + Shelf(run).checkpoint(4).string())));
+  EXPECT_THAT(
+      train_until(6).err,
+      testing::AllOf(HasSubstr("embeddings.safetensors is damaged"),
+                     HasSubstr("resuming from " + CheckpointManager(run).checkpoint(4).string())));
   fs::remove_all(folder / "encoder");
   train_until(8);
   EXPECT_EQ(losses().size(), 8);
@@ -128,7 +129,8 @@ TEST_F(Resume, TheFirstCheckpointFormatAndRefusesALaterOne) {
                              run,
                              "train.stop_after_steps=0",
                              "data.path=" + (fixtures / "version-1/store.h5").string()};
-  const fs::path record = Shelf(run).checkpoint(Shelf(run).steps().at(0)) / "checkpoint.json";
+  const fs::path record =
+      CheckpointManager(run).checkpoint(CheckpointManager(run).steps().at(0)) / "checkpoint.json";
   const Json original = read_json(record);
   Json later = original;
   later["version"] = 99;
@@ -144,4 +146,4 @@ TEST_F(Resume, TheFirstCheckpointFormatAndRefusesALaterOne) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::resume_test

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "cli/teams.h"
-#include "infer/comparison.h"
+#include "infer/nlu/comparison.h"
 
-namespace modex {
+namespace modex::scoring_commands_test {
 namespace {
 
 using testing::HasSubstr;
@@ -149,4 +149,4 @@ TEST(Causes, AMoveIsTheExpertsDoingOnlyIfARefusalChanged) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::scoring_commands_test

@@ -3,7 +3,7 @@
 #include "cli/teams.h"
 #include "infer/predictor.h"
 
-namespace modex {
+namespace modex::serving_test {
 namespace {
 
 using testing::HasSubstr;
@@ -20,7 +20,7 @@ class Serving : public TeamsTest {
   std::string answers_when_loaded_whole() const {
     const auto alone = make_local_communicator();
     std::string lines;
-    for (const Prediction& answer : predict(*ShardedModel::load(base, {alone.get()}), texts()))
+    for (const Prediction& answer : predict(*ShardedNluModel::load(base, {alone.get()}), texts()))
       lines += to_json_line(answer) + "\n";
     return lines;
   }
@@ -116,4 +116,4 @@ TEST(Help, EveryCommandHasAnExampleAndAMistypedNameASuggestion) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::serving_test

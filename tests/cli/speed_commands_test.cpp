@@ -3,7 +3,7 @@
 #include "core/json.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::speed_commands_test {
 namespace {
 
 using testing::AllOf;
@@ -107,7 +107,7 @@ TEST_F(Measuring, PlanKeepsGroupsWithinNodesAndPrintsATable) {
 
 TEST_F(Measuring, OnSlurpMovingSavesTwoThirdsOfTheBytesAndRanksAreEvenlyLoaded) {
   const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
-  if (!fs::exists(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  if (lacks_real_data(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
   // The ratios follow from the depth and the data, so a narrow encoder of MiniLM's depth will do.
   const Arguments settings = {"data.path=" + slurp.string(), "model.scratch.layers=6",
                               "model.scratch.vocabulary=4000", "train.batch_size=64"};
@@ -166,4 +166,4 @@ TEST_F(Measuring, DoctorFindsFoldersThatAreMissingOrNotShared) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::speed_commands_test

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/study_queue.h"
+#include "core/format.h"
+#include "run/study/queue.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::study_test {
 namespace {
 
 using testing::Contains;
@@ -26,9 +27,9 @@ std::string small_corpus() {
   std::string rows;
   for (const char* domain : {"alarm", "email", "music", "weather"}) {
     for (const char* action : {"set", "query", "remove"}) {
-      const std::string intent = std::format("{}_{}", domain, action);
+      const std::string intent = format_text("{}_{}", domain, action);
       const auto add = [&](const char* time, const char* split) {
-        rows += massive_row(std::format("{} my {} at [time : {}]", action, domain, time), domain,
+        rows += massive_row(format_text("{} my {} at [time : {}]", action, domain, time), domain,
                             intent, split);
       };
       for (const char* time : {"one", "two", "six", "ten"}) add(time, "train");
@@ -203,7 +204,7 @@ TEST_F(Study, MistakesAreRefusedWithTheirLine) {
 TEST_F(Study, HugeGridsAndAliasBombsAreRefused) {
   std::string grid = "grid:\n train.epochs: &ten [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]\n";
   for (const char* key : {"batch_size", "patience", "clip_norm"})
-    grid += std::format(" train.{}: *ten\n", key);
+    grid += format_text(" train.{}: *ten\n", key);
   EXPECT_THAT(refusal_to_open(grid), HasSubstr("more than 5000 cells"));
   const std::string cube =
       "{train: {epochs: &ten [1, 2, 3, 4, 5, 6, 7, 8, 9, 10], batch_size: *ten, patience: *ten}}";
@@ -314,4 +315,4 @@ timesteps: [0, 1, 2, 3, 4]
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::study_test

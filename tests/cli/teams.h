@@ -5,7 +5,8 @@
 #include <sstream>
 
 #include "core/files.h"
-#include "infer/predict.h"
+#include "core/format.h"
+#include "infer/nlu/predict.h"
 #include "support/process.h"
 
 namespace modex {
@@ -62,10 +63,10 @@ class TeamsTest : public ProgramTest {
     const auto alone = make_local_communicator();
     const Names texts = {"wake me at six am", "will it rain on monday", "dim the kitchen lights"};
     std::string answers;
-    for (const Prediction& answer : predict(*ShardedModel::load(model, {alone.get()}), texts, {},
+    for (const Prediction& answer : predict(*ShardedNluModel::load(model, {alone.get()}), texts, {},
                                             Names(texts.size(), domain))) {
       EXPECT_EQ(answer.parse.domain, domain);
-      answers += to_json_line(answer) + std::format("{:a}\n", answer.intent_confidence);
+      answers += to_json_line(answer) + format_text("{:a}\n", answer.intent_confidence);
     }
     return answers;
   }

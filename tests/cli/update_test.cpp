@@ -3,7 +3,7 @@
 
 #include "cli/teams.h"
 
-namespace modex {
+namespace modex::update_test {
 namespace {
 
 using testing::HasSubstr;
@@ -21,7 +21,7 @@ TEST_P(UpdateOf, LearnsAnIntentAndADomainAndLeavesTheRestByteIdentical) {
   const auto before = contents_of(base);
   // On 3 ranks from the teams' own file; on 1 from all rows, which also retrains a classifier.
   for (const auto& [ranks, data] : {std::pair(3, team_rows), {1, example_corpus()}}) {
-    const std::string out = std::format("on-{}", ranks);
+    const std::string out = format_text("on-{}", ranks);
     const Finished result = succeed(ranks, updating(data, out, {"train.epochs=15"}));
     EXPECT_THAT(result.err, HasSubstr("new intent lists_remove"));
     EXPECT_THAT(result.err, HasSubstr("music (new domain"));
@@ -43,7 +43,7 @@ TEST_P(UpdateOf, LearnsAnIntentAndADomainAndLeavesTheRestByteIdentical) {
 
 TEST_F(Update, OnSlurpLearnsAnIntentAndADomainFromTheirTeamsRows) {
   const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
-  if (!fs::exists(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  if (lacks_real_data(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
   old_rows = corpus("old", {""}, {"lists_remove", "transport_"}, slurp);
   train_base({"model.scratch.vocabulary=2000", "model.scratch.width=64", "train.batch_size=64"});
   succeed(
@@ -121,7 +121,7 @@ TEST_F(Update, AGrownModelOfTheSecondFormatKeepsItsRunsSettings) {
   const fs::path old_run = source_folder() / "tests/fixtures/checkpoint-1/run";
   succeed(1, {"grow", old_run / "model", "--experts", "music=2", "--out", folder / "grown"});
   EXPECT_EQ(
-      ModelDescription::read(folder / "grown").settings.at("train.learning_rate"),
+      NluDescription::read(folder / "grown").settings.at("train.learning_rate"),
       read_json(old_run / "run.json").at("settings").at("train.learning_rate").get<std::string>());
 }
 
@@ -151,4 +151,4 @@ TEST_F(Update, AModelWithoutItsPrototypesSaysSo) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::update_test

@@ -4,9 +4,9 @@
 
 #include "core/hash.h"
 #include "core/random.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 
-namespace modex {
+namespace modex::files_test {
 namespace {
 
 using testing::ElementsAre;
@@ -158,4 +158,4 @@ TEST_F(Safetensors, RefusesRangesThatDoNotTileTheData) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::files_test

@@ -3,12 +3,12 @@
 
 #include "core/hash.h"
 #include "core/json.h"
-#include "data/fetch.h"
+#include "data/download/fetch.h"
 #include "support/http_server.h"
 #include "support/process.h"
-#include "train/encoder_source.h"
+#include "train/nlu/encoder_source.h"
 
-namespace modex {
+namespace modex::download_test {
 namespace {
 
 using testing::AllOf;
@@ -85,7 +85,7 @@ class Hub : public ProgramTest {
     const std::string pinned = "X-Repo-Commit: " + commit + "\r\n";
     if (file.extension() != ".safetensors") return {.body = read_file(file), .headers = pinned};
     return {.status = 302,
-            .headers = std::format("{}X-Linked-ETag: \"{}\"\r\nLocation: {}/blob\r\n", pinned,
+            .headers = format_text("{}X-Linked-ETag: \"{}\"\r\nLocation: {}/blob\r\n", pinned,
                                    sha256_of_file(file), storage.url())};
   }
 
@@ -163,4 +163,4 @@ TEST_F(Hub, AnEncoderTrainsByNameWithFrozenEmbeddings) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::download_test

@@ -2,13 +2,13 @@
 
 #include <thread>
 
+#include "config/yaml.h"
 #include "core/json.h"
+#include "core/limits.h"
 #include "data/import_support.h"
-#include "data/limits.h"
-#include "data/yaml_loader.h"
 #include "text/unicode.h"
 
-namespace modex {
+namespace modex::formats_test {
 namespace {
 
 using testing::AllOf;
@@ -285,7 +285,7 @@ TEST_F(Limits, YamlMayHaveAnchorsButNotBombs) {
   EXPECT_THAT(read("nlu:\n- intent: a\n  examples: &x |\n    - hi\n- intent: b\n  examples: *x\n"),
               SizeIs(2));
   std::string bomb = "nlu:\nk0: &k0 [a, a]\n";
-  for (int i = 1; i < 40; ++i) bomb += std::format("k{0}: &k{0} [*k{1}, *k{1}]\n", i, i - 1);
+  for (int i = 1; i < 40; ++i) bomb += format_text("k{0}: &k{0} [*k{1}, *k{1}]\n", i, i - 1);
   EXPECT_THAT(error_for(bomb), HasSubstr("aliases"));
   EXPECT_THAT(error_for("nlu: &a [*a]"), HasSubstr("holds it"));
   for (const size_t depth : {100, 100'000})
@@ -298,13 +298,13 @@ TEST_F(Limits, LabelsAreBounded) {
   EXPECT_THAT(error_for("text,intent\na," + std::string(kLongestLabel + 1, 'x')),
               HasSubstr("longer than the limit of 256"));
   std::string rows = "text,intent,domain\n";
-  for (size_t i = 0; i < kMostDomains + 9; ++i) rows += std::format("a,b,{}\n", i);
+  for (size_t i = 0; i < kMostDomains + 9; ++i) rows += format_text("a,b,{}\n", i);
   EXPECT_THAT(error_for(rows),
               AllOf(HasSubstr(":1002: there are more domains"), Not(HasSubstr("\n"))));
   rows = "nlu:\n- intent: a\n  examples: |\n";
-  for (size_t i = 0; i < kMostSlotNames + 9; ++i) rows += std::format("    - [a]({})\n", i);
+  for (size_t i = 0; i < kMostSlotNames + 9; ++i) rows += format_text("    - [a]({})\n", i);
   EXPECT_THAT(error_for(rows), AllOf(HasSubstr("more slot names"), Not(HasSubstr("\n"))));
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::formats_test

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/import.h"
-#include "data/store.h"
+#include "data/nlu/import.h"
+#include "data/service/nlu_store.h"
 #include "support/files.h"
 
 namespace modex {
@@ -13,7 +13,7 @@ class ImportTest : public testing::Test {
 
   static Rows rows_in(const fs::path& file) {
     Rows rows;
-    const Store opened(file);
+    const NluStore opened(file);
     for (const Split split : kSplits)
       opened.for_each(split, [&](const Utterance& row) { rows[split].push_back(row); });
     return rows;
@@ -33,7 +33,7 @@ class ImportTest : public testing::Test {
   }
 
   Rows import(const std::vector<fs::path>& sources, const ImportOptions& options = {}) {
-    listen_to([&] { import_sources(sources, store, options); });
+    listen_to([&] { import_nlu(sources, store, options); });
     return rows_in(store);
   }
   /// The training rows, which in a file of two rows are all.

@@ -2,9 +2,9 @@
 #include <set>
 
 #include "data/import_support.h"
-#include "data/inspection.h"
+#include "data/nlu/inspection.h"
 
-namespace modex {
+namespace modex::import_test {
 namespace {
 
 using testing::AllOf;
@@ -18,7 +18,7 @@ using Placement = std::map<std::string, Split>;
 /// Rows of a table whose last columns are `labels`.
 std::string table_rows(const std::string& labels, int count, int first = 0) {
   std::string rows;
-  for (int i = first; i < first + count; ++i) rows += std::format("\"{0} {1}\",{0}\n", labels, i);
+  for (int i = first; i < first + count; ++i) rows += format_text("\"{0} {1}\",{0}\n", labels, i);
   return rows;
 }
 
@@ -38,7 +38,7 @@ class Import : public ImportTest {
   }
   Rows for_model(const fs::path& source, const std::vector<Domain>& known) {
     fs::path cached;
-    listen_to([&] { cached = store_for(source, known); });
+    listen_to([&] { cached = nlu_store_for(source, known); });
     return rows_in(cached);
   }
   Placement placement(const std::string& rows, int seed = 0, const std::string& name = "data") {
@@ -130,7 +130,7 @@ TEST_F(Import, AFileNeitherReplacesADomainByChanceNorBecomesOneOfKnownIntents) {
 TEST_F(Import, TheCacheFollowsPathsButNotAModelThatCannotMatter) {
   const fs::path named = folder.write("a.csv", "text,intent,domain\na,b,c\n");
   const std::vector<Domain> known = {{"other", {"b"}}};
-  EXPECT_EQ(store_for(named, known), store_for(named));
+  EXPECT_EQ(nlu_store_for(named, known), nlu_store_for(named));
   table("bot/one/nlu.csv", {"a"});
   EXPECT_THAT(labels(for_model(folder / "bot", {})), ElementsAre("one a"));
   fs::rename(folder / "bot/one", folder / "bot/two");
@@ -151,7 +151,7 @@ TEST_F(Import, MadeSplitsAreStratifiedAndKeepEveryIntentInTraining) {
 
   std::string twice = "text,intent\n";
   for (int i = 0; i < 50; ++i)
-    twice += std::format("hi {0},a\nHi  {0},b{0}\nho {0},c\nho {0},c\n", i);
+    twice += format_text("hi {0},a\nHi  {0},b{0}\nho {0},c\nho {0},c\n", i);
   read(twice);
   const DataReport report = inspect_store(store);
   for (const DataFinding& finding : report.findings) {
@@ -219,16 +219,16 @@ TEST_F(Import, InspectionFindsWhatWouldHurtAModel) {
 }
 
 TEST_F(Import, RealSnipsAndRasaFilesNeedNoConversion) {
-  if (!fs::exists(real_data_folder() / "snips")) GTEST_SKIP() << "SNIPS is not in MODEX_DATA";
+  if (lacks_real_data(real_data_folder() / "snips")) GTEST_SKIP() << "SNIPS is not in MODEX_DATA";
   EXPECT_THAT(import({real_data_folder() / "snips"}).values,
               ElementsAre(SizeIs(13084), SizeIs(700), SizeIs(700)));
-  StoreSummary summary = Store(store).summary();
+  NluSummary summary = NluStore(store).summary();
   EXPECT_EQ(std::tuple(summary.domains, summary.intents, summary.slots), std::tuple(1, 7, 39));
   const Rows rasa = import({real_data_folder() / "rasa"});
   EXPECT_EQ(rasa[Split::kTrain].size() + rasa[Split::kDev].size() + rasa[Split::kTest].size(), 578);
-  summary = Store(store).summary();
+  summary = NluStore(store).summary();
   EXPECT_EQ(std::pair(summary.domains, summary.intents), std::pair(1L, 17L));
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::import_test

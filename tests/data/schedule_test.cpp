@@ -1,10 +1,10 @@
-#include "data/schedule.h"
+#include "data/service/schedule.h"
 
-#include "data/store.h"
-#include "data/store_writer.h"
+#include "data/service/nlu_store.h"
+#include "data/service/nlu_store_writer.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::schedule_test {
 namespace {
 
 using testing::HasSubstr;
@@ -14,7 +14,7 @@ IntentsByDomain labels_of(const std::vector<int>& sizes) {
   IntentsByDomain labels;
   for (size_t domain = 0; domain < sizes.size(); ++domain) {
     for (int intent = 0; intent < sizes[domain]; ++intent)
-      labels[std::format("d{}", domain)].insert(std::format("i{}", intent));
+      labels[format_text("d{}", domain)].insert(format_text("i{}", intent));
   }
   return labels;
 }
@@ -52,21 +52,21 @@ TEST(Timesteps, RefuseACorpusThatIsTooSmall) {
 
 TEST(Timesteps, AreViewsOfOneStoreThatFilterEverySplitAlike) {
   const TemporaryFolder folder;
-  write_store(folder / "rows.h5", [](const RowSink& sink) {
+  write_nlu_store(folder / "rows.h5", [](const RowSink& sink) {
     for (const auto& [domain, intents] : labels_of({3, 4, 2, 3})) {
       for (const std::string& intent : intents) {
         for (const Split split : kSplits)
-          sink(split, {std::format("{} {} {}", domain, intent, split_name(split)),
+          sink(split, {format_text("{} {} {}", domain, intent, split_name(split)),
                        domain,
                        intent,
                        {{"slot", {3, 5}}}});
       }
     }
   });
-  const Store whole(folder / "rows.h5");
+  const NluStore whole(folder / "rows.h5");
   std::set<std::string> fingerprints;
-  for (int timestep = 0; timestep <= DataView::kLastTimestep; ++timestep) {
-    const Store view(folder / "rows.h5", {timestep, 3});
+  for (int timestep = 0; timestep <= NluView::kLastTimestep; ++timestep) {
+    const NluStore view(folder / "rows.h5", {timestep, 3});
     fingerprints.insert(view.summary().fingerprint);
     for (const Split split : kSplits) {
       std::vector<Utterance> expected = whole.read_range(split, 0, 100);
@@ -77,11 +77,11 @@ TEST(Timesteps, AreViewsOfOneStoreThatFilterEverySplitAlike) {
         });
       }
       EXPECT_EQ(view.read_range(split, 0, 100), expected);
-      EXPECT_EQ(expected.size() == 12, timestep == DataView::kLastTimestep);
+      EXPECT_EQ(expected.size() == 12, timestep == NluView::kLastTimestep);
     }
   }
   EXPECT_EQ(fingerprints.size(), 5);
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::schedule_test

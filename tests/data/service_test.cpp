@@ -1,11 +1,11 @@
-#include "data/service.h"
+#include "data/service/service.h"
 
 #include <atomic>
 
-#include "data/store_writer.h"
+#include "data/service/nlu_store_writer.h"
 #include "support/ranks.h"
 
-namespace modex {
+namespace modex::service_test {
 namespace {
 
 constexpr int kBatches = 30;
@@ -17,7 +17,7 @@ class Service : public testing::TestWithParam<int> {
   static std::filesystem::path store() {
     const std::filesystem::path path = shared_folder() / "rows.h5";
     if (world().channel().is_root()) {
-      write_store(path, [](const RowSink& sink) {
+      write_nlu_store(path, [](const RowSink& sink) {
         for (int i = 0; i < kBatches * world().size(); ++i)
           sink(Split::kTrain, {std::to_string(i), "d", "i"});
       });
@@ -26,9 +26,9 @@ class Service : public testing::TestWithParam<int> {
     return world().rank() < GetParam() ? path : path / "absent";
   }
 
-  BatchStream open_stream() {
+  NluStream open_stream() {
     return {service, Channel::Topic::kTraining, kBatches,
-            [this, ranks = world().size()](const Store& rows, int64_t batch) {
+            [this, ranks = world().size()](const NluStore& rows, int64_t batch) {
               ++produced;
               std::vector<std::string> parts;
               for (const Utterance& row :
@@ -43,27 +43,28 @@ class Service : public testing::TestWithParam<int> {
   }
 
   int64_t produced_by_all() {
-    if (service.reads_here()) service.submit([](const Store&) {}).get();  // Waits for earlier jobs.
+    if (service.reads_here())
+      service.submit([](const NluStore&) {}).get();  // Waits for earlier jobs.
     int64_t count = produced;
     world().channel().sum({&count, 1}, "a test");
     return count;
   }
 
   std::atomic<int64_t> produced = 0;
-  DatasetService service{world().channel(), GetParam(), store()};
+  NluService service{world().channel(), GetParam(), store()};
 };
 INSTANTIATE_TEST_SUITE_P(Readers, Service, testing::Values(1, 2));
 
 TEST_P(Service, WorkersGetTheirRowsWithoutOpeningTheStore) {
   EXPECT_EQ(service.summary().rows[Split::kTrain], kBatches * world().size());
-  BatchStream stream = open_stream();
+  NluStream stream = open_stream();
   for (int batch = 0; batch < kBatches; ++batch) EXPECT_EQ(stream.next(), part_of(batch));
   EXPECT_EQ(produced > 0, world().rank() < GetParam());
   EXPECT_EQ(produced_by_all(), kBatches);
 }
 
 TEST_P(Service, PrefetchesABoundedNumberOfBatches) {
-  BatchStream stream = open_stream();
+  NluStream stream = open_stream();
   stream.next();
   EXPECT_THAT(produced_by_all(), testing::AllOf(testing::Gt(3), testing::Lt(kBatches / 2)));
   stream.close();
@@ -71,11 +72,11 @@ TEST_P(Service, PrefetchesABoundedNumberOfBatches) {
 
 TEST_P(Service, ClosingEarlyLeavesNothingForTheNextStream) {
   for (int attempt = 0; attempt < 3; ++attempt) {
-    BatchStream stream = open_stream();
+    NluStream stream = open_stream();
     for (int batch = 0; batch <= attempt; ++batch) EXPECT_EQ(stream.next(), part_of(batch));
     stream.close();
   }
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::service_test

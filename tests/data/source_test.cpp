@@ -1,11 +1,11 @@
-#include "data/source.h"
+#include "data/nlu/source.h"
 
 #include <set>
 
 #include "support/files.h"
 #include "text/unicode.h"
 
-namespace modex {
+namespace modex::source_test {
 namespace {
 
 using testing::AllOf;
@@ -78,7 +78,7 @@ TEST_F(Source, EveryBadRowIsReportedWithItsLine) {
   for (const auto& [row, problem] : cases) content += row + "\n";
   const std::string message = error_for(content + "x\ny\n");
   for (size_t i = 0; i < cases.size(); ++i)
-    EXPECT_THAT(message, HasSubstr(std::format("rows.jsonl:{}: {}", i + 2, cases[i].second)));
+    EXPECT_THAT(message, HasSubstr(format_text("rows.jsonl:{}: {}", i + 2, cases[i].second)));
   EXPECT_THAT(message, HasSubstr("rows.jsonl:13: "));
 }
 
@@ -91,7 +91,8 @@ TEST_F(Source, UnreadableFilesSayWhy) {
 }
 
 TEST(RealData, MassiveHasItsPublishedSizes) {
-  if (!fs::exists(real_data_folder() / "massive")) GTEST_SKIP() << "MASSIVE is not in MODEX_DATA";
+  if (lacks_real_data(real_data_folder() / "massive"))
+    GTEST_SKIP() << "MASSIVE is not in MODEX_DATA";
   for (const char* name : {"en-US.jsonl", "de-DE.jsonl", "zh-CN.jsonl"}) {
     const auto rows = read_all(real_data_folder() / "massive" / name);
     EXPECT_THAT(rows.values,
@@ -104,7 +105,7 @@ TEST(RealData, MassiveHasItsPublishedSizes) {
 }
 
 TEST(RealData, SlurpReadsInItsOwnLayout) {
-  if (!fs::exists(real_data_folder() / "slurp")) GTEST_SKIP() << "SLURP is not in MODEX_DATA";
+  if (lacks_real_data(real_data_folder() / "slurp")) GTEST_SKIP() << "SLURP is not in MODEX_DATA";
   const std::vector<Utterance> rows =
       read_all(real_data_folder() / "slurp/devel.jsonl")[Split::kDev];
   EXPECT_EQ(rows.size(), 2033);
@@ -116,4 +117,4 @@ TEST(RealData, SlurpReadsInItsOwnLayout) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::source_test

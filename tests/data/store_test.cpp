@@ -1,40 +1,40 @@
-#include "data/store.h"
-
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/format.h"
 #include "core/random.h"
-#include "data/import.h"
-#include "data/store_format.h"
-#include "data/store_writer.h"
-#include "data/survey.h"
+#include "data/nlu/import.h"
+#include "data/nlu/statistics.h"
+#include "data/service/nlu_store.h"
+#include "data/service/nlu_store_writer.h"
+#include "data/service/store_format.h"
 #include "support/process.h"
 
-namespace modex {
+namespace modex::store_test {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 Utterance row(int64_t number) {
-  Utterance utterance{std::format("né {} {}", number, std::string(number % 90, 'x')),
-                      std::format("domain {}", number % 7), std::format("意图{}", number % 11)};
+  Utterance utterance{format_text("né {} {}", number, std::string(number % 90, 'x')),
+                      format_text("domain {}", number % 7), format_text("意图{}", number % 11)};
   for (int32_t i = 0; i < number % 3; ++i)
-    utterance.slots.push_back({std::format("slot{}", (number + i) % 5), {2 * i, (2 * i) + 2}});
+    utterance.slots.push_back({format_text("slot{}", (number + i) % 5), {2 * i, (2 * i) + 2}});
   return utterance;
 }
 
 class StoreTest : public ProgramTest {
  protected:
   void write(int64_t rows) const {
-    write_store(file, [&](const RowSink& sink) {
+    write_nlu_store(file, [&](const RowSink& sink) {
       for (int64_t i = 0; i < rows; ++i) sink(Split::kTrain, row(i));
       sink(Split::kTest, row(3));
     });
   }
   std::string error_on_reading() const {
-    return input_error_of([&] { Store(file).for_each(Split::kTrain, [](const Utterance&) {}); });
+    return input_error_of([&] { NluStore(file).for_each(Split::kTrain, [](const Utterance&) {}); });
   }
 
   fs::path file = folder / "rows.h5";
@@ -43,7 +43,7 @@ class StoreTest : public ProgramTest {
 TEST_F(StoreTest, GivesBackAnyRowsInAnyOrder) {
   constexpr int64_t kRows = 40'000;  // More than the writer buffers.
   write(kRows);
-  const Store store(file);
+  const NluStore store(file);
   EXPECT_THAT(store.summary().rows.values, ElementsAre(kRows, 0, 1));
   EXPECT_EQ(store.summary().intents, 11);
   std::vector<int64_t> wanted = {kRows - 1, 0, 1, 2};
@@ -84,42 +84,42 @@ TEST_F(StoreTest, AFailedImportLosesNothing) {
   write(5);
   const std::vector sources = {folder.write("good.jsonl", massive_row("hi")),
                                folder.write("bad.jsonl", "{\n")};
-  EXPECT_THAT(input_error_of([&] { import_sources(sources, file); }), HasSubstr("bad.jsonl:1"));
-  EXPECT_THAT(input_error_of([&] { import_sources({sources.data(), 1}, sources[0]); }),
+  EXPECT_THAT(input_error_of([&] { import_nlu(sources, file); }), HasSubstr("bad.jsonl:1"));
+  EXPECT_THAT(input_error_of([&] { import_nlu({sources.data(), 1}, sources[0]); }),
               HasSubstr("not a readable store"));
-  EXPECT_EQ(Store(file).summary().rows[Split::kTrain], 5);
+  EXPECT_EQ(NluStore(file).summary().rows[Split::kTrain], 5);
   EXPECT_EQ(read_file(sources[0]), massive_row("hi"));
   EXPECT_THAT(files_in(folder.path()), ElementsAre("bad.jsonl", "good.jsonl", "rows.h5"));
 }
 
 TEST_F(StoreTest, ASourceIsImportedAgainOnlyWhenItChanges) {
   const fs::path source = folder.write("data/a.jsonl", massive_row("one")).parent_path();
-  const fs::path first = store_for(source);
+  const fs::path first = nlu_store_for(source);
   const auto written = fs::last_write_time(first);
-  EXPECT_EQ(fs::last_write_time(store_for(source)), written);
+  EXPECT_EQ(fs::last_write_time(nlu_store_for(source)), written);
   folder.write("data/b.jsonl", massive_row("two"));
   folder.write("data/train_synthetic.jsonl", massive_row("left out"));
-  EXPECT_EQ(Store(store_for(source)).summary().rows[Split::kTrain], 2);
+  EXPECT_EQ(NluStore(nlu_store_for(source)).summary().rows[Split::kTrain], 2);
 }
 
 TEST_F(StoreTest, ADomainsFingerprintFollowsItsOwnRowsInAnyOrder) {
   const auto survey_of = [&](const std::string& rows) {
-    return survey_training_split(Store(store_for(folder.write("a.jsonl", rows))));
+    return training_statistics(NluStore(nlu_store_for(folder.write("a.jsonl", rows))));
   };
   const std::string first = massive_row("at [time : nine]");
   const std::string second = massive_row("never mind", "alarm", "cancel");
-  const Survey before = survey_of(first + second + massive_row("play", "music") +
-                                  massive_row("x", "unseen", "y", "dev"));
-  const Survey after = survey_of(massive_row("pray", "music") + second + first);
+  const DatasetStatistics before = survey_of(first + second + massive_row("play", "music") +
+                                             massive_row("x", "unseen", "y", "dev"));
+  const DatasetStatistics after = survey_of(massive_row("pray", "music") + second + first);
   ASSERT_EQ(before.domains.size(), 2);
   EXPECT_THAT(before.domains[0].intents, ElementsAre("cancel", "set"));
   EXPECT_TRUE(before.domains[0] == after.domains[0]);
   EXPECT_NE(before.domains[1].fingerprint, after.domains[1].fingerprint);
 
   write(3000);
-  EXPECT_EQ(survey_training_split(Store(file)).samples.at("domain 0").size(),
-            Survey::kSamplesPerDomain);
+  EXPECT_EQ(training_statistics(NluStore(file)).samples.at("domain 0").size(),
+            DatasetStatistics::kSamplesPerDomain);
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::store_test

@@ -1,13 +1,13 @@
-#include "data/unpack.h"
+#include "data/download/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "data/fetch.h"
+#include "data/download/fetch.h"
 #include "support/files.h"
 #include "support/http_server.h"
 
-namespace modex {
+namespace modex::unpack_test {
 namespace {
 
 using testing::ElementsAre;
@@ -120,4 +120,4 @@ TEST_P(Unpack, StopsAtItsLimitWhenNoSizeIsDeclared) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::unpack_test

@@ -1,8 +1,8 @@
-#include "data/pairs/vectors.h"
+#include "data/nli/vectors.h"
 
 #include "support/files.h"
 
-namespace modex {
+namespace modex::vectors_test {
 namespace {
 
 using testing::AllOf;
@@ -47,11 +47,11 @@ TEST_F(Vectors, BadLinesAreNamed) {
 
 TEST_F(Vectors, RealGloVeIsRead) {
   const fs::path file = real_data_folder() / "glove/glove.6B.50d.subset.txt";
-  if (!fs::exists(file)) GTEST_SKIP() << "there is no " << file;
+  if (lacks_real_data(file)) GTEST_SKIP() << "there is no " << file;
   const WordVectors vectors = read_vectors(file, std::vector<std::string>{"the", "n't", "The"});
   EXPECT_EQ(vectors.width, 50);
   EXPECT_THAT(vectors.found, ElementsAre(1, 1, 0));
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::vectors_test

@@ -65,7 +65,7 @@ def the_last_good_checkpoint_is_used(training: Training) -> None:
         job.check_resumed_from(LAST_GOOD_STEP, warns=True)
         for warning, (step, (file, _)) in zip(job.warnings(), DAMAGE.items(), strict=True):
             assert str(run.checkpoint(step) / file) in warning, f"step {step}: {warning}"
-            kept = run.shelf / f"step-{step}.damaged"
+            kept = run.checkpoints / f"step-{step}.damaged"
             assert checksums(kept) == damaged[step], f"{kept} is not what was found"
         run.check_checkpoints()
         run.check_same_result(training.unbroken())

@@ -42,21 +42,21 @@ class RunFolder:
         return self.path / "model"
 
     @property
-    def shelf(self) -> Path:
+    def checkpoints(self) -> Path:
         return self.path / "checkpoints"
 
     def checkpoint(self, step: int) -> Path:
-        return self.shelf / f"step-{step}"
+        return self.checkpoints / f"step-{step}"
 
     def saved_steps(self) -> list[int]:
-        numbers = (entry.name.removeprefix("step-") for entry in self.shelf.glob("step-*"))
+        numbers = (entry.name.removeprefix("step-") for entry in self.checkpoints.glob("step-*"))
         return sorted(int(number) for number in numbers if number.isdigit())
 
     def newest_step(self) -> int:
         return max(self.saved_steps(), default=0)
 
     def saves_in_progress(self) -> set[Path]:
-        return set(self.shelf.glob(".modex-step-*.partial"))
+        return set(self.checkpoints.glob(".modex-step-*.partial"))
 
     def metrics_lines(self) -> list[str]:
         """Only the whole ones."""

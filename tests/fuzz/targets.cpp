@@ -8,15 +8,16 @@
 #include <map>
 #include <sstream>
 
+#include "core/format.h"
 #include "core/log.h"
-#include "core/safetensors.h"
-#include "data/fetch.h"
-#include "data/formats/mapping.h"
-#include "data/formats/markup.h"
-#include "data/formats/readers.h"
+#include "data/download/fetch.h"
 #include "data/json_row.h"
-#include "data/pairs/row.h"
-#include "data/pairs/vectors.h"
+#include "data/nli/row.h"
+#include "data/nli/vectors.h"
+#include "data/nlu/formats/mapping.h"
+#include "data/nlu/formats/markup.h"
+#include "data/nlu/formats/readers.h"
+#include "nn/safetensors.h"
 #include "text/unicode.h"
 #include "text/wordpiece.h"
 
@@ -64,7 +65,7 @@ fs::path as_file(const std::string& bytes) {
   require(::ftruncate(descriptor, 0) == 0 &&
               ::pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
           "the input can be written");
-  return std::format("/proc/self/fd/{}", descriptor);
+  return format_text("/proc/self/fd/{}", descriptor);
 }
 
 void decoding(const std::string& bytes) {

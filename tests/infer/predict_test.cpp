@@ -1,11 +1,11 @@
-#include "infer/predict.h"
+#include "infer/nlu/predict.h"
 
 #include <cmath>
 
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::predict_test {
 namespace {
 
 /// A model whose answers are set by its biases: the router prefers d2, then d4, d0, d3 and d1.
@@ -16,13 +16,13 @@ class FallBack : public testing::Test {
     const std::array preference = {3, 1, 5, 2, 4};
     for (int d = 0; d < 5; ++d) {
       weights.at("router/router.bias")[d].fill_(preference[d]);
-      weights.at(std::format("heads.d{}/intent.weight", d)).zero_();
+      weights.at(format_text("heads.d{}/intent.weight", d)).zero_();
       intent_bias(d).zero_()[d].fill_(1);
     }
   }
 
   const at::Tensor& intent_bias(int domain) {
-    return weights.at(std::format("heads.d{}/intent.bias", domain));
+    return weights.at(format_text("heads.d{}/intent.bias", domain));
   }
   void refuse_in(int domain) { intent_bias(domain)[domain + 1].fill_(2); }
 
@@ -33,8 +33,8 @@ class FallBack : public testing::Test {
         predict(trainer.model(), std::vector<std::string>(asks ? 1 : 0, "some text"));
     ASSERT_EQ(predictions.size(), asks ? 1 : 0);
     for (const Prediction& prediction : predictions) {
-      EXPECT_EQ(prediction.parse.domain, std::format("d{}", domain));
-      EXPECT_EQ(prediction.parse.intent, std::format("intent{}", domain));
+      EXPECT_EQ(prediction.parse.domain, format_text("d{}", domain));
+      EXPECT_EQ(prediction.parse.intent, format_text("intent{}", domain));
       EXPECT_EQ(prediction.out_of_domain, out_of_domain);
       EXPECT_EQ(to_json_line(prediction).find("\"out_of_domain\":true") != std::string::npos,
                 out_of_domain);
@@ -68,7 +68,8 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
   std::vector<std::string> texts = {"wake me up", "", "   ", "这周五 ok", "x, y"};
   // Rank 0 has more tokens than fit one batch, and the others wait on it.
   texts.insert(texts.begin(), world().rank() == 0 ? 9 : 1, too_long);
-  for (const char* architecture : {"hybrid", "dense", "individual"}) {
+  for (const Architecture architecture :
+       {Architecture::kHybrid, Architecture::kDense, Architecture::kIndividual}) {
     const SmallTrainer one(alone(), {.spec = small_spec(architecture)});
     const SmallTrainer many(world(), {.spec = small_spec(architecture)});
     const std::vector<Prediction> together = predict(many.model(), texts);
@@ -85,4 +86,4 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::predict_test

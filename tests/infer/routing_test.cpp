@@ -4,12 +4,12 @@
 #include <ATen/ops/cdist.h>
 #include <ATen/ops/stack.h>
 
-#include "core/tensors.h"
-#include "infer/predict.h"
+#include "infer/nlu/predict.h"
+#include "kernels/tensors.h"
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::routing_test {
 namespace {
 
 /// Whatever the text, the router gives d2 three quarters and d4 one quarter.
@@ -25,21 +25,21 @@ class TwoDomains {
   }
 
   void set_refusal(int domain, double bias) {
-    weights_.at(std::format("heads.d{}/intent.bias", domain))[domain + 1].fill_(bias);
+    weights_.at(format_text("heads.d{}/intent.bias", domain))[domain + 1].fill_(bias);
   }
   /// Calls `change(tensor's name, tensor)` on what this rank has of a domain's expert.
   template <typename Change>
   void change_expert(int domain, Change change) {
-    const std::string unit = std::format("expert.d{}.0/", domain);
+    const std::string unit = format_text("expert.d{}.0/", domain);
     for (const auto& [name, tensor] : weights_) {
       if (name.starts_with(unit)) change(name.substr(unit.size()), tensor);
     }
     round_weights(trainer_.model());
   }
   const at::Tensor& expert_tensor(int domain, const std::string& name) const {
-    return weights_.at(std::format("expert.d{}.0/{}", domain, name));
+    return weights_.at(format_text("expert.d{}.0/{}", domain, name));
   }
-  std::vector<Prediction> answers(const Routing& routing) const {
+  std::vector<Prediction> answers(const DomainRouting& routing) const {
     return predict(trainer_.model(), std::vector<std::string>{"wake me up", "x", "play some jazz"},
                    routing);
   }
@@ -88,7 +88,7 @@ TEST(FallBackThroughHeads, KeepsTheFirstDomainsExperts) {
   same_experts.set_refusal(2, 100);
   const std::vector<Prediction> expected = same_experts.answers({});
   EXPECT_EQ(expected[0].parse.domain, "d4");
-  EXPECT_LT(largest_difference(model.answers({.fallback = "heads"}), expected),
+  EXPECT_LT(largest_difference(model.answers({.fallback = Fallback::kHeads}), expected),
             target().tolerance(1e-5, 1e-2));
   EXPECT_GT(largest_difference(model.answers({}), expected), 1e-3);
 }
@@ -131,4 +131,4 @@ TEST(DomainStatistics, AreThoseOfAllRanksRows) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::routing_test

@@ -1,10 +1,10 @@
-#include "infer/scoring.h"
+#include "infer/nlu/scoring.h"
 
 #include "core/json.h"
 #include "report/scores_format.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::scoring_test {
 namespace {
 
 /// An utterance of eight-letter words, which most vocabularies split into several pieces.
@@ -57,4 +57,4 @@ TEST(Scoring, AnIntentOfTheSameNameInAnotherDomainIsWrong) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::scoring_test

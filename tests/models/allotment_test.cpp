@@ -4,7 +4,7 @@
 #include "support/files.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::allotment_test {
 namespace {
 
 using testing::ElementsAre;
@@ -14,7 +14,7 @@ constexpr int kAuto = ModelConfig::kAuto;
 
 // The domains' loads are 40, 100, 60, 120 and 80.
 std::vector<int> counts_for(const ModelConfig& config) {
-  ModelSpec spec = small_spec(config.architecture);
+  NluSpec spec = small_spec(config.architecture);
   spec.gates = allot_experts(config, spec);
   std::vector<int> counts;
   for (const Branch& branch : spec.branches()) counts.push_back(branch.experts());
@@ -45,7 +45,7 @@ TEST(Allotment, ImpossibleSettingsAreNamed) {
   EXPECT_THAT(error_for({.experts_per_domain = kAuto, .expert_budget = 4}),
               HasSubstr("at least 5"));
   EXPECT_THAT(error_for({.expert_budget = 9}), HasSubstr("is auto"));
-  EXPECT_THAT(error_for({.architecture = "dense", .experts_per_domain = 2}),
+  EXPECT_THAT(error_for({.architecture = Architecture::kDense, .experts_per_domain = 2}),
               HasSubstr("dense has no experts"));
   EXPECT_THAT(input_error_of([] { grow_spec(gated_spec(), {{"d3", 3}}); }),
               HasSubstr("has 4 experts, and cannot shrink to 3"));
@@ -62,4 +62,4 @@ TEST(Choices, EachRowTakesItsBestExpertsButOneOfAFamily) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::allotment_test

@@ -1,11 +1,11 @@
 #include "core/json.h"
-#include "core/safetensors.h"
-#include "models/encoder/pretrained.h"
+#include "models/encoders/pretrained.h"
 #include "models/nlu/architecture.h"
+#include "nn/safetensors.h"
 #include "support/pretrained.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::encoder_test {
 namespace {
 
 using testing::AllOf;
@@ -15,7 +15,7 @@ using Sequences = std::vector<std::vector<int32_t>>;
 /// A model on one rank, with the weights of a Hugging Face folder.
 class Loaded {
  public:
-  explicit Loaded(const EncoderSource& source, const std::string& architecture = "dense")
+  explicit Loaded(const EncoderSource& source, Architecture architecture = Architecture::kDense)
       : model_({make_spec({.architecture = architecture}, source.shape, small_spec().domains),
                 source.tokenizer},
                {.world = alone_.get()}, no_units) {
@@ -35,7 +35,7 @@ class Loaded {
     const TokenBatch batch = builder.build(at::kCPU);
     const RoutedBatch routed(*batch.packing, routes, branches);
     const ExchangePlan plan(model_.layout(), routed.token_counts, at::kCPU);
-    return network.branch(Pass::inference(), network.trunk()(Pass::inference(), batch), routed,
+    return network.branch(Tape::inference(), network.trunk()(Tape::inference(), batch), routed,
                           {.plan = &plan});
   }
 
@@ -57,14 +57,14 @@ class Loaded {
 
  private:
   std::unique_ptr<Communicator> alone_ = make_local_communicator();
-  ShardedModel model_;
+  ShardedNluModel model_;
 };
 
 class SmallEncoder : public testing::TestWithParam<std::string> {
  protected:
   SmallEncoder() { fs::copy(reference_folder() / "small" / GetParam(), folder.path()); }
 
-  Loaded load(const std::string& architecture = "dense") const {
+  Loaded load(Architecture architecture = Architecture::kDense) const {
     return Loaded(find_pretrained(folder.path()), architecture);
   }
 
@@ -93,7 +93,7 @@ INSTANTIATE_TEST_SUITE_P(Families, SmallEncoder, testing::Values("bert", "xlmr")
 TEST_P(SmallEncoder, MatchesTransformersAloneAndPacked) { load().expect_states_of(folder.path()); }
 
 TEST_P(SmallEncoder, ExpertsStartAsCopiesOfTheirLayer) {
-  load("hybrid").expect_states_of(folder.path());
+  load(Architecture::kHybrid).expect_states_of(folder.path());
 }
 
 TEST_P(SmallEncoder, Refuses513Pieces) {
@@ -109,7 +109,7 @@ TEST_P(SmallEncoder, ReadsTheLayerNormNamesOfEarlyFiles) {
 
 TEST_P(SmallEncoder, NamesAnUnmatchedTensor) {
   rename_tensors("layer.3.intermediate.dense.bias", "layer.3.renamed");
-  EXPECT_THAT(input_error_of([&] { load("hybrid"); }),
+  EXPECT_THAT(input_error_of([&] { load(Architecture::kHybrid); }),
               AllOf(HasSubstr("layer.3.intermediate.dense.bias"), HasSubstr("layer.3.renamed")));
 }
 
@@ -129,4 +129,4 @@ INSTANTIATE_TEST_SUITE_P(Hub, PretrainedEncoder, testing::Values("xlmr", "minilm
 TEST_P(PretrainedEncoder, MatchesTransformers) { Loaded(source()).expect_states_of(reference()); }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::encoder_test

@@ -6,24 +6,24 @@
 #include <cmath>
 #include <functional>
 
-#include "models/routing/credit.h"
-#include "models/routing/table.h"
+#include "models/nli/credit.h"
+#include "models/nli/table.h"
 
-namespace modex {
+namespace modex::learners_test {
 namespace {
 
 using testing::ElementsAre;
 using testing::FloatNear;
 
-constexpr std::array kRewardedRules = {Rule::kAdvantage, Rule::kQLearning,   Rule::kSarsa,
-                                       Rule::kReinforce, Rule::kActorCritic, Rule::kWpl};
+constexpr std::array kRewardedRules = {Learner::kAdvantage, Learner::kQLearning,   Learner::kSarsa,
+                                       Learner::kReinforce, Learner::kActorCritic, Learner::kWpl};
 constexpr int kBatch = 64;
 
 using Actions = std::vector<int32_t>;
 
 /// One agent with a table. It has a row for each sequence of actions so far, or for each depth.
 struct Player {
-  Player(Rule learner, int choices, int depths, uint64_t seed)
+  Player(Learner learner, int choices, int depths, uint64_t seed)
       : rule(learner),
         actions(choices),
         depth(depths),
@@ -92,11 +92,11 @@ struct Player {
   /// Of the first action, for a rule that samples.
   float probability(int action) const {
     std::vector<float> shares(values.begin(), values.begin() + actions);
-    if (rule != Rule::kWpl) softmax(shares, shares);
+    if (rule != Learner::kWpl) softmax(shares, shares);
     return shares[action];
   }
 
-  Rule rule;
+  Learner rule;
   int actions;
   int depth;
   Random random;
@@ -113,7 +113,7 @@ struct Player {
 };
 
 /// The first row after one example took action 0 in each row. Each action's share is a half.
-std::vector<float> after_one_step(Rule rule, std::vector<std::vector<float>> rows, float reward,
+std::vector<float> after_one_step(Learner rule, std::vector<std::vector<float>> rows, float reward,
                                   double collaboration = 0) {
   const int actions = static_cast<int>(rows[0].size()) - 1;
   std::vector<Decisions> layers;
@@ -132,28 +132,29 @@ auto is_near(const std::vector<float>& expected) {
   return testing::Pointwise(FloatNear(1e-5F), expected);
 }
 
-TEST(KnownAnswers, T0OneStepByHand) {
-  EXPECT_THAT(after_one_step(Rule::kAdvantage, {{0.1F, 0, 0.2F}}, 1), is_near({0.24F, 0, 0.36F}));
+TEST(KnownAnswers, OneStepMatchesTheHandComputedUpdate) {
+  EXPECT_THAT(after_one_step(Learner::kAdvantage, {{0.1F, 0, 0.2F}}, 1),
+              is_near({0.24F, 0, 0.36F}));
   // Two decisions, and a step reward of -0.04 * 0.5 / 2.
   const std::vector<std::vector<float>> two = {{0.5F, 0, 0}, {0.2F, 0.8F, 0}};
-  EXPECT_THAT(after_one_step(Rule::kQLearning, two, 1, -0.04), is_near({0.558F, 0, 0}));
-  EXPECT_THAT(after_one_step(Rule::kSarsa, two, 1, -0.04), is_near({0.438F, 0, 0}));
-  EXPECT_THAT(after_one_step(Rule::kReinforce, {{0, 0, 0}}, 1), is_near({0.05F, -0.05F, 0}));
-  EXPECT_THAT(after_one_step(Rule::kActorCritic, {{0, 0, 0.5F}}, 1),
+  EXPECT_THAT(after_one_step(Learner::kQLearning, two, 1, -0.04), is_near({0.558F, 0, 0}));
+  EXPECT_THAT(after_one_step(Learner::kSarsa, two, 1, -0.04), is_near({0.438F, 0, 0}));
+  EXPECT_THAT(after_one_step(Learner::kReinforce, {{0, 0, 0}}, 1), is_near({0.05F, -0.05F, 0}));
+  EXPECT_THAT(after_one_step(Learner::kActorCritic, {{0, 0, 0.5F}}, 1),
               is_near({0.025F, -0.025F, 0.6F}));
   const std::vector<std::vector<float>> mixed = {{0.2F, 0.3F, 0.5F, 0}};
-  EXPECT_THAT(after_one_step(Rule::kWpl, mixed, 0.5F),
+  EXPECT_THAT(after_one_step(Learner::kWpl, mixed, 0.5F),
               is_near({0.23077F, 0.28846F, 0.48077F, 0.1F}));
-  EXPECT_THAT(after_one_step(Rule::kWpl, mixed, -0.5F),
+  EXPECT_THAT(after_one_step(Learner::kWpl, mixed, -0.5F),
               is_near({0.19192F, 0.30303F, 0.50505F, -0.1F}));
   // With nothing expected of the next state, the target is the step reward alone.
   const std::vector<std::vector<float>> four(4, {0, 0, 0});
-  EXPECT_THAT(after_one_step(Rule::kSarsa, four, 1, -0.1), is_near({0.2F * -0.0125F, 0, 0}));
+  EXPECT_THAT(after_one_step(Learner::kSarsa, four, 1, -0.1), is_near({0.2F * -0.0125F, 0, 0}));
 }
 
-TEST(KnownAnswers, T1Bandit) {
+TEST(KnownAnswers, EveryLearnerFindsABanditsBestArm) {
   constexpr std::array kOdds = {0.2, 0.4, 0.5, 0.8, 0.6};
-  for (const Rule rule : kRewardedRules) {
+  for (const Learner rule : kRewardedRules) {
     SCOPED_TRACE(static_cast<int>(rule));
     Player player(rule, 5, 1, 1);
     Random luck(2);
@@ -163,18 +164,18 @@ TEST(KnownAnswers, T1Bandit) {
     EXPECT_THAT(player.greedy(), ElementsAre(3));
     if (bootstraps(rule)) {
       EXPECT_NEAR(player.values[3], 0.6, 0.15);
-    } else if (rule == Rule::kWpl) {
+    } else if (rule == Learner::kWpl) {
       EXPECT_NEAR(player.probability(3), 0.465, 0.05);
-    } else if (rule != Rule::kAdvantage) {
+    } else if (rule != Learner::kAdvantage) {
       EXPECT_GT(player.probability(3), 0.98);
     }
   }
 }
 
-TEST(KnownAnswers, T2CliffTellsQLearningFromSarsa) {
+TEST(KnownAnswers, CliffTellsQLearningFromSarsa) {
   constexpr int32_t kSafe = 0;
   constexpr int32_t kRisky = 1;
-  for (const Rule rule : {Rule::kQLearning, Rule::kSarsa, Rule::kAdvantage}) {
+  for (const Learner rule : {Learner::kQLearning, Learner::kSarsa, Learner::kAdvantage}) {
     Player player(rule, 2, 2, 1);
     player.epsilon = 0.5;
     player.rate = 0.02;
@@ -183,13 +184,13 @@ TEST(KnownAnswers, T2CliffTellsQLearningFromSarsa) {
       if (player.layers[0].chosen[i] == kSafe) return 0.5F;
       return player.layers[1].chosen[i] == 0 ? 1.0F : -3.0F;
     });
-    const bool optimistic = rule == Rule::kQLearning;
+    const bool optimistic = rule == Learner::kQLearning;
     EXPECT_NEAR(player.values[kRisky] + player.values[2], optimistic ? 1 : 0, 0.15);
     EXPECT_EQ(player.greedy()[0], optimistic ? kRisky : kSafe);
   }
 }
 
-bool finds_hidden_path(Rule rule, bool by_history, uint64_t seed) {
+bool finds_hidden_path(Learner rule, bool by_history, uint64_t seed) {
   const Actions hidden = {2, 0, 1};
   Player player(rule, 3, 3, seed);
   player.epsilon = 0.3;
@@ -203,8 +204,8 @@ bool finds_hidden_path(Rule rule, bool by_history, uint64_t seed) {
   return player.greedy() == hidden;
 }
 
-TEST(KnownAnswers, T3HiddenPath) {
-  for (const Rule rule : kRewardedRules) {
+TEST(KnownAnswers, EveryLearnerFindsAHiddenPath) {
+  for (const Learner rule : kRewardedRules) {
     SCOPED_TRACE(static_cast<int>(rule));
     EXPECT_TRUE(finds_hidden_path(rule, true, 1));
     // By depth alone, bootstrapping is left to chance.
@@ -215,12 +216,12 @@ TEST(KnownAnswers, T3HiddenPath) {
 }
 
 /// How far the first player strays from a half in the last 1000 steps.
-double straying_at_pennies(Rule rule) {
+double straying_at_pennies(Learner rule) {
   std::array players = {Player(rule, 2, 1, 1), Player(rule, 2, 1, 2)};
   const auto start = [&](Player& player, float heads) {
-    player.values[0] = rule == Rule::kWpl ? heads : std::log(heads);
-    player.values[1] = rule == Rule::kWpl ? 1 - heads : std::log(1 - heads);
-    player.rate = rule == Rule::kWpl ? 0.01 : 0.1;
+    player.values[0] = rule == Learner::kWpl ? heads : std::log(heads);
+    player.values[1] = rule == Learner::kWpl ? 1 - heads : std::log(1 - heads);
+    player.rate = rule == Learner::kWpl ? 0.01 : 0.1;
   };
   start(players[0], 0.9F);
   start(players[1], 0.2F);
@@ -238,15 +239,15 @@ double straying_at_pennies(Rule rule) {
   return farthest;
 }
 
-TEST(KnownAnswers, T4MatchingPenniesTellsWplFromReinforce) {
-  EXPECT_LT(straying_at_pennies(Rule::kWpl), 0.03);
-  EXPECT_GT(straying_at_pennies(Rule::kReinforce), 0.4);
+TEST(KnownAnswers, MatchingPenniesTellsWplFromReinforce) {
+  EXPECT_LT(straying_at_pennies(Learner::kWpl), 0.03);
+  EXPECT_GT(straying_at_pennies(Learner::kReinforce), 0.4);
 }
 
-TEST(KnownAnswers, T5SignOfTheCollaborationReward) {
+TEST(KnownAnswers, SignOfTheCollaborationReward) {
   for (const auto [collaboration, expected] :
        {std::array{-0.5, std::log(4)}, std::array{0.5, 0.349}}) {
-    Player player(Rule::kAdvantage, 4, 1, 1);
+    Player player(Learner::kAdvantage, 4, 1, 1);
     player.collaboration = collaboration;
     player.play(2000, [](size_t /*example*/) { return 1.0F; });
     std::array<double, 4> shares{};
@@ -262,7 +263,7 @@ TEST(KnownAnswers, T5SignOfTheCollaborationReward) {
 
 /// Among modules x -> w x, for an input of 1 and a wanted output of 1.
 float chosen_by_gumbel(std::array<float, 3> modules, bool straight_through) {
-  Player player(Rule::kGumbel, 3, 1, 1);
+  Player player(Learner::kGumbel, 3, 1, 1);
   player.epsilon = 1.0 / 11;  // A temperature of 1.
   for (int step = 0; step < 1000; ++step) {
     player.act();
@@ -279,7 +280,7 @@ float chosen_by_gumbel(std::array<float, 3> modules, bool straight_through) {
   return modules.at(player.greedy()[0]);
 }
 
-TEST(KnownAnswers, T6GumbelEstimators) {
+TEST(KnownAnswers, GumbelEstimatorsGiveTheirGradients) {
   EXPECT_EQ(chosen_by_gumbel({-1, -0.5F, 1}, false), 1);
   EXPECT_EQ(chosen_by_gumbel({-1, -0.5F, 1}, true), 1);
   EXPECT_EQ(chosen_by_gumbel({-1, 0.2F, 1}, true), 1);
@@ -287,4 +288,4 @@ TEST(KnownAnswers, T6GumbelEstimators) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::learners_test

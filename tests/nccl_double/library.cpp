@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/files.h"
+#include "core/format.h"
 #include "nccl_double/stream.h"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
@@ -75,7 +76,7 @@ Operation::Transfer& grouped_transfer(ncclComm_t comm, int peer, cudaStream_t st
 /// Each member's world rank. The members meet through files, which have no order to upset.
 std::vector<int> meet(const std::string& name, int ranks, int rank) {
   const auto file_of = [&](int member) {
-    return meeting_folder() / std::format("{}.{}", name, member);
+    return meeting_folder() / format_text("{}.{}", name, member);
   };
   write_file(file_of(rank), std::to_string(network().rank()));
   std::vector<int> world_ranks;
@@ -107,7 +108,7 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
   Id meeting;
   std::memcpy(static_cast<void*>(&meeting), &id, sizeof meeting);
-  const std::string name = std::format("{}.{}", meeting.maker, meeting.number);
+  const std::string name = format_text("{}.{}", meeting.maker, meeting.number);
   *comm = &library().all.emplace_back(ncclComm{name, meet(name, ranks, rank)});
   library().live.insert(*comm);
   return ncclSuccess;

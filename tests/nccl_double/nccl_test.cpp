@@ -4,7 +4,7 @@
 #include <ATen/ops/ones.h>
 
 #include "nccl_double/stream.h"
-#include "parallel/backends/nccl_communicator.h"
+#include "parallel/nccl/communicator.h"
 #include "support/ranks.h"
 
 namespace modex {

@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "parallel/backends/side_stream.h"
 #include "parallel/channel.h"
+#include "parallel/nccl/side_stream.h"
 
 // A stand-in for NCCL that moves host memory over MPI, and turns what would hang or corrupt data
 // on GPUs into errors. It holds its user to these rules:

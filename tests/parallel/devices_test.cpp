@@ -2,7 +2,7 @@
 
 #include "support/files.h"
 
-namespace modex {
+namespace modex::devices_test {
 namespace {
 
 using Cards = std::vector<std::string>;
@@ -15,21 +15,23 @@ TEST(Devices, LocalRankThreeWithOneTwoAndFourVisibleGpus) {
 }
 
 TEST(Devices, NcclIsChosenByCardsAndNotByTheirNumbers) {
-  EXPECT_TRUE(wants_nccl("auto", Cards{"a", "b", "c"}));
-  EXPECT_FALSE(wants_nccl("auto", Cards{"a", "b", "a"})) << "ranks that share a card";
-  EXPECT_FALSE(wants_nccl("auto", Cards{"a"}));
-  EXPECT_FALSE(wants_nccl("auto", Cards{"", ""}));
-  EXPECT_FALSE(wants_nccl("mpi", Cards{"a", "b"}));
-  EXPECT_TRUE(wants_nccl("nccl", Cards{"a"}));
+  EXPECT_TRUE(wants_nccl(CommunicatorKind::kAuto, Cards{"a", "b", "c"}));
+  EXPECT_FALSE(wants_nccl(CommunicatorKind::kAuto, Cards{"a", "b", "a"}))
+      << "ranks that share a card";
+  EXPECT_FALSE(wants_nccl(CommunicatorKind::kAuto, Cards{"a"}));
+  EXPECT_FALSE(wants_nccl(CommunicatorKind::kAuto, Cards{"", ""}));
+  EXPECT_FALSE(wants_nccl(CommunicatorKind::kMpi, Cards{"a", "b"}));
+  EXPECT_TRUE(wants_nccl(CommunicatorKind::kNccl, Cards{"a"}));
 }
 
 TEST(Devices, WhatCannotWorkIsRefusedWithItsCause) {
-  EXPECT_THAT(input_error_of([] { wants_nccl("nccl", Cards{"a", "b", "a"}); }),
+  EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kNccl, Cards{"a", "b", "a"}); }),
               HasSubstr("ranks 0 and 2 share one"));
-  EXPECT_THAT(input_error_of([] { wants_nccl("nccl", Cards{"", ""}); }), HasSubstr("needs GPUs"));
-  EXPECT_THAT(input_error_of([] { wants_nccl("auto", Cards{"a", ""}); }),
+  EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kNccl, Cards{"", ""}); }),
+              HasSubstr("needs GPUs"));
+  EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kAuto, Cards{"a", ""}); }),
               HasSubstr("rank 0 has a GPU but rank 1 has none"));
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::devices_test

@@ -3,12 +3,12 @@
 #include <ATen/ops/arange.h>
 
 #include "core/random.h"
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 #include "parallel/move.h"
 #include "support/ranks.h"
 #include "support/target.h"
 
-namespace modex {
+namespace modex::exchange_test {
 namespace {
 
 constexpr int kExperts = 7;
@@ -121,4 +121,4 @@ TEST(Waiting, EndsAtTheDeadlineAndNamesTheOperation) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::exchange_test

@@ -2,7 +2,7 @@
 
 #include "support/files.h"
 
-namespace modex {
+namespace modex::launcher_test {
 namespace {
 
 TEST(Launcher, TasksThatMpiDidNotJoinAreRefused) {
@@ -21,4 +21,4 @@ TEST(Launcher, TasksThatMpiDidNotJoinAreRefused) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::launcher_test

@@ -3,7 +3,7 @@
 #include "parallel/cores.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::placement_test {
 namespace {
 
 using testing::ElementsAre;
@@ -63,4 +63,4 @@ TEST(Cores, AreSharedOutByWhatEachRankMayUse) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::placement_test

@@ -1,10 +1,10 @@
-#include "parallel/backends/watchdog.h"
+#include "parallel/mpi/watchdog.h"
 
 #include <gmock/gmock.h>
 
 #include <future>
 
-namespace modex {
+namespace modex::watchdog_test {
 namespace {
 
 TEST(Watchdog, NamesWhatItWasLastArmedForWhileTheMainThreadIsBlocked) {
@@ -22,4 +22,4 @@ TEST(Watchdog, NamesWhatItWasLastArmedForWhileTheMainThreadIsBlocked) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::watchdog_test

@@ -2,14 +2,14 @@
 
 #include <numeric>
 
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 #include "parallel/move.h"
 #include "properties/seeds.h"
 #include "support/ranks.h"
 #include "support/target.h"
 
 // Every rank draws what all ranks have, and so knows what it must get without asking them.
-namespace modex {
+namespace modex::exchange_properties_test {
 namespace {
 
 constexpr uint64_t kLayouts = 12;
@@ -124,4 +124,4 @@ TEST(ExchangeProperties, OnAnyLayoutRowsReachTheirPlacesAndComeBack) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::exchange_properties_test

@@ -15,7 +15,7 @@ inline const std::vector<std::string>& slot_names() {
 }
 
 /// A text that is put together from words, so that its words and slots are known beforehand.
-struct Sentence {
+struct LabelledSentence {
   std::u32string text;
   std::vector<Range> words;
   /// The same slots, counting words and counting code points.
@@ -23,7 +23,7 @@ struct Sentence {
   std::vector<Slot> slots;
 };
 
-inline void add_word(Sentence& sentence, Random& random) {
+inline void add_word(LabelledSentence& sentence, Random& random) {
   // The characters of one alphabet join into a word. Some take several code points.
   static const std::vector<std::vector<std::u32string>> kAlphabets = {
       {U"a", U"Z", U"7", U"ß", U"\u00e9", U"e\u0301"},
@@ -66,8 +66,8 @@ inline void add_word(Sentence& sentence, Random& random) {
   sentence.words.push_back({begin, static_cast<int32_t>(text.size())});
 }
 
-inline Sentence random_sentence(Random& random, size_t most_words) {
-  Sentence sentence;
+inline LabelledSentence random_sentence(Random& random, size_t most_words) {
+  LabelledSentence sentence;
   const auto words = static_cast<int32_t>(random.below(most_words + 1));
   for (int32_t word = 0; word < words; ++word) add_word(sentence, random);
   for (int32_t begin = 0, end = 0; begin < words; begin = end) {

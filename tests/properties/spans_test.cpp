@@ -1,9 +1,9 @@
-#include "data/annotation.h"
+#include "data/nlu/annotation.h"
 #include "properties/sentences.h"
 #include "text/tags.h"
 #include "text/words.h"
 
-namespace modex {
+namespace modex::spans_properties_test {
 namespace {
 
 constexpr uint64_t kSeeds = 2000;
@@ -13,7 +13,7 @@ std::string part_of(const std::u32string& text, int32_t begin, int32_t end) {
   return encode_utf8(text.substr(begin, end - begin));
 }
 
-std::string markup_of(const Sentence& sentence) {
+std::string markup_of(const LabelledSentence& sentence) {
   std::string markup;
   int32_t done = 0;
   for (const auto& [name, range] : sentence.slots) {
@@ -35,7 +35,7 @@ void expect_well_formed(const std::vector<Slot>& slots, size_t words) {
 
 TEST(SpanProperties, ATextSplitsIntoTheWordsThatItWasMadeOf) {
   for_seeds(kSeeds, [](Random random) {
-    const Sentence sentence = random_sentence(random, kMostWords);
+    const LabelledSentence sentence = random_sentence(random, kMostWords);
     const std::string text = encode_utf8(sentence.text);
     ASSERT_TRUE(decode_utf8(text) == sentence.text);
     EXPECT_EQ(split_words(sentence.text), sentence.words) << text;
@@ -46,7 +46,7 @@ TEST(SpanProperties, ATextSplitsIntoTheWordsThatItWasMadeOf) {
 
 TEST(SpanProperties, SpansBecomeTagsAndComeBack) {
   for_seeds(kSeeds, [](Random random) {
-    const Sentence sentence = random_sentence(random, kMostWords);
+    const LabelledSentence sentence = random_sentence(random, kMostWords);
     const std::vector<Slot> in_words = slots_in_words(sentence.slots, sentence.words);
     ASSERT_EQ(in_words, sentence.word_slots);
 
@@ -67,7 +67,7 @@ TEST(SpanProperties, SpansBecomeTagsAndComeBack) {
 
 TEST(SpanProperties, AnySpansGiveWholeWordsThatCoverThem) {
   for_seeds(kSeeds, [](Random random) {
-    const Sentence sentence = random_sentence(random, kMostWords);
+    const LabelledSentence sentence = random_sentence(random, kMostWords);
     const auto length = static_cast<int32_t>(sentence.text.size());
     std::vector<Slot> ragged;
     for (int32_t begin = 0, end = 0; begin < length; begin = end) {
@@ -117,7 +117,7 @@ TEST(SpanProperties, AnyScoresGiveTheBestOfAllWellFormedTaggings) {
 
 TEST(SpanProperties, InlineMarkupGivesBackItsTextAndSpans) {
   for_seeds(kSeeds, [](Random random) {
-    const Sentence sentence = random_sentence(random, kMostWords);
+    const LabelledSentence sentence = random_sentence(random, kMostWords);
     const Annotation annotation = parse_annotation(markup_of(sentence));
     EXPECT_EQ(annotation.text, encode_utf8(sentence.text));
     EXPECT_EQ(annotation.slots, sentence.slots) << markup_of(sentence);
@@ -126,7 +126,7 @@ TEST(SpanProperties, InlineMarkupGivesBackItsTextAndSpans) {
 
 TEST(SpanProperties, SpansFollowTheirWordsIntoOtherSpacingAndCase) {
   for_seeds(kSeeds, [](Random random) {
-    const Sentence sentence = random_sentence(random, kMostWords);
+    const LabelledSentence sentence = random_sentence(random, kMostWords);
     std::u32string other;
     std::vector<Range> words;
     for (const auto [begin, end] : sentence.words) {
@@ -143,4 +143,4 @@ TEST(SpanProperties, SpansFollowTheirWordsIntoOtherSpacingAndCase) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::spans_properties_test

@@ -1,13 +1,12 @@
-#include "data/store.h"
-
 #include <numeric>
 #include <set>
 
-#include "data/store_writer.h"
+#include "data/service/nlu_store.h"
+#include "data/service/nlu_store_writer.h"
 #include "properties/sentences.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::store_properties_test {
 namespace {
 
 using Rows = std::vector<Utterance>;
@@ -17,12 +16,12 @@ constexpr std::array<size_t, 8> kSizes = {0, 1, 127, 128, 129, 700, 4096, 4097};
 constexpr std::array<size_t, 4> kLongTexts = {4095, 4096, 9000, 400'000};
 
 Rows random_rows(Random random) {
-  std::vector<Sentence> pool(60);
-  for (Sentence& sentence : pool) sentence = random_sentence(random, 10);
+  std::vector<LabelledSentence> pool(60);
+  for (LabelledSentence& sentence : pool) sentence = random_sentence(random, 10);
   const size_t domains = 1 + random.below(5);
   Rows rows(one_of(kSizes, random));
   for (Utterance& row : rows) {
-    const Sentence& sentence = one_of(pool, random);
+    const LabelledSentence& sentence = one_of(pool, random);
     row = {.text = encode_utf8(sentence.text) + std::to_string(random.below(1000)),
            .domain = "领域 " + std::to_string(random.below(domains)),
            .intent = "intent/" + std::to_string(random.below(9)),
@@ -37,13 +36,13 @@ void write_rows(const fs::path& path, const PerSplit<Rows>& rows, Random random)
   std::vector<Split> turns;
   for (const Split split : kSplits) turns.insert(turns.end(), rows[split].size(), split);
   random.shuffle(turns);
-  write_store(path, [&](const RowSink& sink) {
+  write_nlu_store(path, [&](const RowSink& sink) {
     PerSplit<size_t> done;
     for (const Split split : turns) sink(split, rows[split][done[split]++]);
   });
 }
 
-void check_reads(const Store& store, Split split, const Rows& rows, Random random) {
+void check_reads(const NluStore& store, Split split, const Rows& rows, Random random) {
   ASSERT_EQ(store.summary().rows[split], rows.size());
   Rows visited;
   store.for_each(split, [&](const Utterance& row) { visited.push_back(row); });
@@ -84,14 +83,14 @@ TEST(StoreProperties, GivesBackWhatWasWrittenInAnyOrderAndRange) {
       for (const Utterance& row : rows[split]) domains.insert(row.domain);
     }
     write_rows(folder / "first.h5", rows, random.fork(1));
-    const Store store(folder / "first.h5");
+    const NluStore store(folder / "first.h5");
     EXPECT_EQ(store.summary().domains, domains.size());
     for (const Split split : kSplits) check_reads(store, split, rows[split], random.fork(2));
 
     write_rows(folder / "second.h5", rows, random.fork(3));
-    EXPECT_EQ(Store(folder / "second.h5").summary().fingerprint, store.summary().fingerprint);
+    EXPECT_EQ(NluStore(folder / "second.h5").summary().fingerprint, store.summary().fingerprint);
   });
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::store_properties_test

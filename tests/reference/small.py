@@ -27,17 +27,18 @@ SIZES = {
     "hidden_dropout_prob": 0.0,
     "attention_probs_dropout_prob": 0.0,
 }
+WIDE_SIZES = SIZES | {"hidden_size": 96, "intermediate_size": 160}
 # The C++ tests use the same.
 SLOT_WEIGHT, LEARNING_RATE, WEIGHT_DECAY, CLIP_NORM = 2.0, 2e-3, 0.1, 1.0
 BALANCE_WEIGHT, EXPERTS = 3.0, [1, 2, 1, 4, 2]
 rng = random.Random(1)
 
 
-def scrambled(model):
+def scrambled(model, spread=0.1):
     """Moves every weight, so that no bias is zero and no two experts are alike."""
     with torch.no_grad():
         for weight in model.parameters():
-            weight.add_(0.1 * torch.randn_like(weight))
+            weight.add_(spread * torch.randn_like(weight))
     return model
 
 
@@ -122,20 +123,22 @@ def random_example(labels, branches, out_of_domain):
     return Example(ids, words, [rng.randrange(tags) for _ in words], branch, real_intent, foreign)
 
 
-def write_training(folder, shared_layers, names, labels, top_k=0):
-    encoder = transformers.BertModel(transformers.BertConfig(**SIZES), add_pooling_layer=False)
+def write_training(folder, sizes, shared_layers, names, labels, top_k=0):
+    encoder = transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False)
+    width = sizes["hidden_size"]
     if top_k:
-        model = scrambled(GatedModel(encoder, shared_layers, labels, EXPERTS, top_k))
+        model = GatedModel(encoder, shared_layers, labels, EXPERTS, top_k)
     elif folder.name == "lowrank":
-        model = scrambled(LowRankModel(encoder, shared_layers, labels, SIZES["hidden_size"] // 4))
+        model = LowRankModel(encoder, shared_layers, labels, width // 4)
     elif folder.name == "individual":
-        model = scrambled(IndividualModel(encoder, labels))
+        model = IndividualModel(encoder, labels)
     else:
-        model = scrambled(StockModel(encoder, shared_layers, labels))
+        model = StockModel(encoder, shared_layers, labels)
+    scrambled(model, 0.1 * (SIZES["hidden_size"] / width) ** 0.5)
     if folder.name in ("sue", "moe", "individual"):
         model.router = None  # Their classifier is trained apart.
     out_of_domain = folder.name not in ("dense", "individual")
-    folder.mkdir()
+    folder.mkdir(parents=True)
     save_file(modex_tensors(model, names, lambda weight: weight), folder / "weights.safetensors")
 
     named = list(model.named_parameters())
@@ -165,6 +168,20 @@ def write_training(folder, shared_layers, names, labels, top_k=0):
     (folder / "steps.json").write_text(json.dumps(steps))
 
 
+def write_trainings(out, sizes):
+    # Domain d has d + 1 intents and d slots; see small_spec in tests/support/small_model.cpp.
+    labels = [(d + 2, 2 * d + 1) for d in range(5)]
+    names = [f"d{d}" for d in range(5)]
+    for architecture, shared_layers in {"hybrid": 2, "sue": 4, "moe": 0}.items():
+        write_training(out / architecture, sizes, shared_layers, names, labels)
+    in_domain = [(intents - 1, tags) for intents, tags in labels]
+    write_training(out / "individual", sizes, 0, names, in_domain)
+    write_training(out / "dense", sizes, 4, ["all"], [(15, 9)])
+    for top_k in (1, 2):
+        write_training(out / f"top{top_k}", sizes, 2, names, labels, top_k)
+    write_training(out / "lowrank", sizes, 2, names, labels)
+
+
 def write_seqeval(path):
     from seqeval.metrics import f1_score
 
@@ -190,16 +207,8 @@ def main():
     out.mkdir(parents=True)
     torch.manual_seed(1)
     write_encoders(out)
-    # Domain d has d + 1 intents and d slots; see small_spec in tests/support/small_model.cpp.
-    labels = [(d + 2, 2 * d + 1) for d in range(5)]
-    names = [f"d{d}" for d in range(5)]
-    for architecture, shared_layers in {"hybrid": 2, "sue": 4, "moe": 0}.items():
-        write_training(out / architecture, shared_layers, names, labels)
-    write_training(out / "individual", 0, names, [(intents - 1, tags) for intents, tags in labels])
-    write_training(out / "dense", 4, ["all"], [(15, 9)])
-    for top_k in (1, 2):
-        write_training(out / f"top{top_k}", 2, names, labels, top_k)
-    write_training(out / "lowrank", 2, names, labels)
+    write_trainings(out, SIZES)
+    write_trainings(out / "wide", WIDE_SIZES)
     # An offline host lacks seqeval, and runs no test that needs it.
     if "--without-seqeval" not in sys.argv[2:]:
         write_seqeval(out / "seqeval.json")

@@ -1,13 +1,14 @@
 #include <numbers>
 
 #include "core/json.h"
-#include "report/pages.h"
 #include "report/progress_table.h"
 #include "report/scores_format.h"
 #include "report/study/statistics.h"
+#include "report/task_report.h"
+#include "run/reports.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::nli_pages_test {
 namespace {
 
 using testing::AllOf;
@@ -72,14 +73,15 @@ std::string page_of(const MadeRun& run) {
 }
 
 TEST(NliConsole, OnlyFractionsAreInPercent) {
-  EXPECT_EQ(scores_to_text("dev", scores_from_json(scores(0.5))),
+  EXPECT_EQ(scores_to_text("dev", scores_from_json(scores(0.5)), nli_report().rows),
             "dev (100 pairs)\n"
             "  accuracy          50.00%\n"
             "  dispatch_entropy   0.69 nats\n"
             "  paths                 3\n"
             "  majority_rate     41.00%\n");
   testing::internal::CaptureStderr();
-  ProgressTable(9).on_epoch({.step = 9, .epoch = 1, .dev = scores_from_json(scores(0.5))});
+  ProgressTable(9, nli_report().rate_unit)
+      .on_epoch({.step = 9, .epoch = 1, .dev = scores_from_json(scores(0.5))});
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "epoch    step     loss pairs/s     left  dev: accuracy entropy   paths majority\n"
             "    1       9        -       -        -          50.00    0.69       3    41.00\n");
@@ -116,7 +118,7 @@ TEST(NliRunPage, RareSignaturesShareAColumn) {
   const TemporaryFolder folder;
   write_run(folder.path(), {});
   Json cluster = {{"cluster", 0}, {"count", 465}, {"right", 0}};
-  for (int size = 1; size <= 30; ++size) cluster["signatures"][std::format("s{}", size)] = size;
+  for (int size = 1; size <= 30; ++size) cluster["signatures"][format_text("s{}", size)] = size;
   write_json(folder / "evaluation.json", {{"clusters", Json::array({cluster})}});
   EXPECT_THAT(read_file(write_report(folder.path())),
               HasSubstr("cluster 0 → (7 others): 28 of 465"));
@@ -133,7 +135,7 @@ TEST(StudentMargin, MatchesTheTables) {
 class NliStudyPage : public testing::Test {
  protected:
   void add(const MadeRun& run) {
-    const std::string folder = std::format("runs/{}", plan["cells"].size());
+    const std::string folder = format_text("runs/{}", plan["cells"].size());
     plan["cells"].push_back({{"run", folder},
                              {"variant", run.name},
                              {"candidate", run.candidate},
@@ -217,8 +219,8 @@ TEST_F(NliStudyPage, OnlyThePapersModelsGetItsFigures) {
   EXPECT_THAT(page, HasSubstr("paper, on SCI: 83.24 (0.62)"));
   expect_near("/table/1/paper/accuracy", 0.6704);
   for (const int entry : {2, 3, 4})
-    EXPECT_EQ(at(std::format("/table/{}/paper/accuracy", entry)), nullptr);
+    EXPECT_EQ(at(format_text("/table/{}/paper/accuracy", entry)), nullptr);
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::nli_pages_test

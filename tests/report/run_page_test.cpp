@@ -1,8 +1,8 @@
 #include "core/json.h"
-#include "report/pages.h"
+#include "run/reports.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::run_page_test {
 namespace {
 
 using testing::AllOf;
@@ -31,7 +31,7 @@ constexpr const char* kEvaluation = R"({"split": "test",
              "state_bytes": 3000000}]})";
 
 std::string step_line(int step) {
-  return std::format(R"({{"step":{},"epoch":1,"loss":{},"seconds":0.1}})", step, step % 7) + "\n";
+  return format_text(R"({{"step":{},"epoch":1,"loss":{},"seconds":0.1}})", step, step % 7) + "\n";
 }
 
 class RunPage : public testing::Test {
@@ -96,7 +96,7 @@ TEST_F(RunPage, BoundsItsChartsForLongRunsAndManyDomains) {
   run.write("summary.json", kOldSummary);
   Json confusion;
   for (int domain = 0; domain < 300; ++domain) {
-    confusion.push_back({{"domain", std::format("d{}", domain)},
+    confusion.push_back({{"domain", format_text("d{}", domain)},
                          {"intent", "a"},
                          {"predicted_domain", "d0"},
                          {"predicted_intent", "a"},
@@ -117,4 +117,4 @@ TEST_F(RunPage, RefusesOtherFoldersAndNamesADamagedFile) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::run_page_test

@@ -1,8 +1,8 @@
 #include "core/json.h"
-#include "report/pages.h"
+#include "run/reports.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::study_page_test {
 namespace {
 
 using testing::AllOf;
@@ -51,7 +51,7 @@ Json evaluation_of(const MadeCell& cell) {
                      {"layers", {{{"layer", 1}, {"prototype", cell.test}, {"gmm", cell.dev}}}}};
   for (size_t domain = 0; domain < cell.exact.size(); ++domain) {
     Json row = Json::parse(R"({"intent": "a", "count": 10, "intent_right": 9, "domain_right": 9})");
-    row["domain"] = std::format("d{}", domain);
+    row["domain"] = format_text("d{}", domain);
     row["exact"] = cell.exact[domain];
     evaluation["intents"].push_back(row);
   }
@@ -61,7 +61,7 @@ Json evaluation_of(const MadeCell& cell) {
 class StudyPage : public testing::Test {
  protected:
   void add(const MadeCell& cell, std::string run = "") {
-    if (run.empty()) run = std::format("runs/{}", plan["cells"].size());
+    if (run.empty()) run = format_text("runs/{}", plan["cells"].size());
     plan["cells"].push_back({{"run", run},
                              {"variant", cell.variant},
                              {"candidate", cell.candidate},
@@ -207,4 +207,4 @@ TEST_F(StudyPage, RefusesANewerVersionAndRunsOutsideTheFolder) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::study_page_test

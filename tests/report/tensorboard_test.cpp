@@ -8,12 +8,21 @@
 #include "report/metrics_log.h"
 #include "support/files.h"
 
-namespace modex {
+namespace modex::tensorboard_test {
 namespace {
 
-using reporting::crc32c;
 using testing::ElementsAre;
 using testing::Pair;
+
+/// Bit by bit, apart from the library that the writer uses.
+uint32_t crc32c(std::string_view bytes) {
+  uint32_t crc = ~0U;
+  for (const unsigned char byte : bytes) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82F63B78U);
+  }
+  return ~crc;
+}
 
 std::string take(std::string& bytes, size_t count) {
   std::string first = bytes.substr(0, count);
@@ -116,4 +125,4 @@ TEST(TensorBoard, AFolderThatCannotBeWrittenDoesNotStopTheRun) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::tensorboard_test

@@ -5,7 +5,7 @@
 
 #include "core/json.h"
 #include "core/log.h"
-#include "data/annotation.h"
+#include "data/nlu/annotation.h"
 
 namespace modex {
 
@@ -16,6 +16,12 @@ fs::path mpirun_program() { return environment("MODEX_TEST_MPIRUN").value_or(MOD
 
 fs::path real_data_folder() {
   return environment("MODEX_DATA").value_or(source_folder() / "../shared/data");
+}
+
+bool lacks_real_data(const fs::path& corpus) {
+  if (fs::exists(corpus)) return false;
+  EXPECT_NE(environment("MODEX_DATA_REQUIRED"), "1") << "there is no " << corpus;
+  return true;
 }
 
 TemporaryFolder::TemporaryFolder() {

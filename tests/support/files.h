@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/format.h"
 
 namespace modex {
 
@@ -18,6 +19,8 @@ fs::path mpirun_program();
 inline fs::path reference_folder() { return build_folder() / "reference"; }
 /// The real corpora, which a machine may lack.
 fs::path real_data_folder();
+/// Whether a test of this corpus has to be skipped. Under MODEX_DATA_REQUIRED=1 that fails it.
+bool lacks_real_data(const fs::path& corpus);
 
 class TemporaryFolder {
  public:

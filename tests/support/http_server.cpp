@@ -50,7 +50,7 @@ void HttpServer::answer(int connection) {
   std::istringstream(head) >> method >> path;
   const Response response = handler_(path);
   const std::string reply =
-      std::format("HTTP/1.1 {} Status\r\nConnection: close\r\nContent-Length: {}\r\n{}\r\n{}",
+      format_text("HTTP/1.1 {} Status\r\nConnection: close\r\nContent-Length: {}\r\n{}\r\n{}",
                   response.status, response.body.size() + response.missing_bytes, response.headers,
                   method == "HEAD" ? "" : response.body);
   ::send(connection, reply.data(), reply.size(), MSG_NOSIGNAL);

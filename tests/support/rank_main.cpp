@@ -2,9 +2,10 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/runtime.h"
+#include "run/runtime.h"
 #include "support/ranks.h"
 #include "support/simulated_device.h"
+#include "support/small_model.h"
 #include "support/target.h"
 
 namespace modex {
@@ -15,30 +16,32 @@ Communicator* chosen_world = nullptr;
 // After a failure the ranks may be out of step, and each later test would wait out its deadline.
 class EndAllRanksOnFailure : public testing::EmptyTestEventListener {
   void OnTestEnd(const testing::TestInfo& test) override {
-    if (test.result()->Failed()) session().fail(1, std::format("{} failed", test.name()));
+    if (test.result()->Failed()) session().fail(1, format_text("{} failed", test.name()));
   }
 };
 
-RunConfig read_flags(int argc, char** argv) {
-  RunConfig config{.device = "cpu", .parallel = {.threads = 1}};
+int run_tests(int argc, char** argv) {
+  std::string device = "cpu";
+  std::string precision = "fp32";
+  std::string communicator = "auto";
   CLI::App flags;
-  flags.add_option("--device", config.device)->check(CLI::IsMember({"cpu", "cuda", "simulated"}));
-  flags.add_option("--precision", config.precision)->check(CLI::IsMember({"fp32", "bf16"}));
-  flags.add_option("--communicator", config.parallel.communicator)
-      ->check(CLI::IsMember({"auto", "mpi", "nccl"}));
+  flags.add_option("--device", device);
+  flags.add_option("--precision", precision);
+  flags.add_option("--communicator", communicator);
+  flags.add_flag("--wide", wide_models());
   flags.parse(argc, argv);
-  return config;
-}
-
-int run_tests(RunConfig config) {
-  const bool simulated = config.device == "simulated";
-  if (simulated) config.device = "cpu";
+  const bool simulated = device == "simulated";
+  const RunConfig config{
+      .device = simulated ? DeviceKind::kCpu : named<DeviceKind>(device),
+      .precision = named<Precision>(precision),
+      .parallel = {.communicator = named<CommunicatorKind>(communicator), .threads = 1}};
   const Runtime runtime(session(), config);
-  target() = {simulated ? simulated_device() : runtime.site().device, runtime.site().precision};
+  target() = {simulated ? simulated_device() : runtime.context().device,
+              runtime.context().precision};
   const std::unique_ptr<Communicator> stand_in = make_stand_in_world();
-  chosen_world = stand_in ? stand_in.get() : runtime.site().world;
+  chosen_world = stand_in ? stand_in.get() : runtime.context().world;
   if (world().rank() == 0) {
-    std::cout << std::format("{} in {} over {}\n", simulated ? "simulated" : target().device.str(),
+    std::cout << format_text("{} in {} over {}\n", simulated ? "simulated" : target().device.str(),
                              config.precision, world().name());
   }
   return RUN_ALL_TESTS();
@@ -57,7 +60,7 @@ int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   try {
     testing::UnitTest::GetInstance()->listeners().Append(new modex::EndAllRanksOnFailure);
-    const int status = modex::run_tests(modex::read_flags(argc, argv));
+    const int status = modex::run_tests(argc, argv);
     session.finish();
     return status;
   } catch (const std::exception& error) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "parallel/backends/mpi_session.h"
+#include "parallel/mpi/session.h"
 
 // For the tests that run under mpirun, where every rank runs every test.
 namespace modex {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 #include "train/nli/batches.h"
 #include "train/nli/kmeans.h"
 #include "train/nli/ward.h"
@@ -13,10 +13,9 @@
 namespace modex {
 namespace {
 
-PairDescription describe(const RoutingTrainer::Settings& settings, const Points& vectors) {
+NliDescription describe(const RoutingTrainer::Settings& settings, const Points& vectors) {
   const auto words = static_cast<int64_t>(vectors.size());
-  PairDescription description{
-      {settings.routing, words, words, settings.learns_vectors, {"0", "1"}}};
+  NliDescription description{{settings.routing, words, words, settings.learns_vectors, {"0", "1"}}};
   description.spec.routing.width = static_cast<int>(vectors.width);
   description.spec.resolve();
   return description;
@@ -56,10 +55,11 @@ std::vector<EncodedPair> random_pairs(int count, int words, uint64_t seed) {
   return draw_pairs(count, draw, Random(seed));
 }
 
-RoutingTrainer::RoutingTrainer(const Site& site, const Settings& settings, const Points& vectors)
+RoutingTrainer::RoutingTrainer(const DeviceContext& context, const Settings& settings,
+                               const Points& vectors)
     : settings_(settings),
-      model_(describe(settings, vectors), site, all_units),
-      reinforcement_(model_.network(), site.world->channel(), settings.dropout),
+      model_(describe(settings, vectors), context, all_units),
+      reinforcement_(model_.network(), context.world->channel(), settings.dropout),
       stepper_(model_.registry(), model_.layout(), settings.train) {
   model_.network().initialize(settings.seed,
                               to_tensor(vectors.values, at::kCPU).view({-1, vectors.width}));
@@ -69,7 +69,7 @@ void RoutingTrainer::fit_clusters(PairBatch pairs) {
   const RoutingConfig& config = model_.spec().routing;
   const Points sums{config.width, floats_on_host(model_.network().premise_sums(pairs))};
   const Points centroids =
-      config.dispatcher == "kmeans"
+      config.dispatcher == DispatcherKind::kKmeans
           ? kmeans(sums, 0, config.clusters, Random(1), make_local_communicator()->channel())
           : ward_means(sums, config.clusters);
   model_.network().centroids->value.copy_(
@@ -96,7 +96,7 @@ void RoutingTrainer::train(int steps, const std::function<EncodedPair(Random&)>&
 Scores RoutingTrainer::score(const std::function<EncodedPair(Random&)>& draw) const {
   const std::vector<EncodedPair> pairs = draw_pairs(2000, draw, Random(0).fork("test"));
   const Episode episode(model_.network(), pairs);
-  PairTally tally;
+  NliTally tally;
   for (size_t i = 0; i < pairs.size(); ++i)
     tally.add({episode.clusters()[i], episode.path(i), "", pairs[i].label,
                first_best(episode.logits(i))});

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "core/random.h"
-#include "infer/pair_model.h"
-#include "models/routing/nearest.h"
+#include "infer/nli/model.h"
+#include "models/nli/nearest.h"
 #include "train/nli/reinforcement.h"
 #include "train/nli/tally.h"
 #include "train/stepper.h"
@@ -28,7 +28,7 @@ class RoutingTrainer {
     uint64_t seed = 1;
   };
 
-  RoutingTrainer(const Site& site, const Settings& settings, const Points& vectors);
+  RoutingTrainer(const DeviceContext& context, const Settings& settings, const Points& vectors);
 
   /// For k-means and Ward's method.
   void fit_clusters(PairBatch pairs);
@@ -39,13 +39,13 @@ class RoutingTrainer {
   /// On 2000 fresh pairs.
   Scores score(const std::function<EncodedPair(Random&)>& draw) const;
 
-  const PairModel& model() const { return model_; }
+  const NliModel& model() const { return model_; }
   const Reinforcement& reinforcement() const { return reinforcement_; }
   std::vector<float> weights() const;
 
  private:
   Settings settings_;
-  PairModel model_;
+  NliModel model_;
   Reinforcement reinforcement_;
   Stepper stepper_;
 };

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 #include "models/nlu/allotment.h"
 #include "models/nlu/architecture.h"
 #include "text/tags.h"
-#include "train/gradients.h"
+#include "train/nlu/gradients.h"
 
 namespace modex {
 namespace {
@@ -19,7 +19,7 @@ double norm_of(const at::Tensor& tensor) {
   return tensor.to(at::kCPU, at::kDouble).norm().item<double>();
 }
 
-NamedTensors tensors_of(const ShardedModel& model, at::Tensor Parameter::* member) {
+NamedTensors tensors_of(const ShardedNluModel& model, at::Tensor Parameter::* member) {
   NamedTensors tensors;
   for (const Unit& unit : model.registry().units()) {
     for (const Parameter& parameter : unit.parameters) {
@@ -30,35 +30,35 @@ NamedTensors tensors_of(const ShardedModel& model, at::Tensor Parameter::* membe
   return tensors;
 }
 
-Site site_of(Communicator& world, const SmallTrainer::Options& options) {
-  Site site = options.on.site(world, options.replicas);
-  site.nodes = options.nodes;
-  return site;
+DeviceContext context_of(Communicator& world, const SmallTrainer::Options& options) {
+  DeviceContext context = options.on.context(world, options.replicas);
+  context.nodes = options.nodes;
+  return context;
 }
 
 }  // namespace
 
-ModelSpec small_spec(const std::string& architecture, int domains) {
+NluSpec small_spec(Architecture architecture, int domains) {
   std::vector<Domain> list;
   for (int d = 0; d < domains; ++d) {
     Domain domain{
-        .name = std::format("d{}", d), .utterances = 10, .words = int64_t{20} * ((d * 3 % 5) + 1)};
-    for (int i = 0; i <= d; ++i) domain.intents.push_back(std::format("intent{}", i));
-    for (int i = 0; i < d; ++i) domain.slots.push_back(std::format("slot{}", i));
+        .name = format_text("d{}", d), .utterances = 10, .words = int64_t{20} * ((d * 3 % 5) + 1)};
+    for (int i = 0; i <= d; ++i) domain.intents.push_back(format_text("intent{}", i));
+    for (int i = 0; i < d; ++i) domain.slots.push_back(format_text("slot{}", i));
     list.push_back(domain);
   }
   const EncoderShape shape{.vocabulary = kPieces,
-                           .width = 24,
+                           .width = wide_models() ? 96 : 24,
                            .layers = 4,
                            .heads = 3,
-                           .inner_width = 40,
+                           .inner_width = wide_models() ? 160 : 40,
                            .positions = 512,
                            .norm_epsilon = 1e-12};
   return make_spec({.architecture = architecture}, shape, list);
 }
 
-ModelSpec gated_spec(int top_k) {
-  ModelSpec spec = grow_spec(small_spec(), {{"d1", 2}, {"d3", 4}, {"d4", 2}});
+NluSpec gated_spec(int top_k) {
+  NluSpec spec = grow_spec(small_spec(), {{"d1", 2}, {"d3", 4}, {"d4", 2}});
   spec.top_k = top_k;
   return spec;
 }
@@ -68,7 +68,7 @@ TokenizerSpec small_tokenizer() {
                      .vocabulary = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n"};
   for (const char* prefix : {"", "##"}) {
     for (char letter = 'a'; letter <= 'z'; ++letter)
-      spec.vocabulary += std::format("{}{}\n", prefix, letter);
+      spec.vocabulary += format_text("{}{}\n", prefix, letter);
   }
   return spec;
 }
@@ -92,19 +92,22 @@ std::vector<Example> random_examples(uint64_t seed, int count, const std::vector
   return examples;
 }
 
-NamedTensors weights_of(const ShardedModel& model) { return tensors_of(model, &Parameter::value); }
+NamedTensors weights_of(const ShardedNluModel& model) {
+  return tensors_of(model, &Parameter::value);
+}
 
-void round_weights(const ShardedModel& model) {
+void round_weights(const ShardedNluModel& model) {
   for (const Unit& unit : model.registry().units()) unit.round_values();
 }
 
-void scramble(const ShardedModel& model) {
+void scramble(const ShardedNluModel& model) {
   for (const auto& [name, tensor] : weights_of(model)) {
     Random random = Random(1).fork(name);
     const double centre = name.ends_with("norm.weight") ? 1 : 0;
+    const double range = wide_models() ? 0.2 : 0.4;
     std::vector<float> values(tensor.numel());
     for (float& value : values)
-      value = static_cast<float>(centre + (0.4 * (random.uniform() - 0.5)));
+      value = static_cast<float>(centre + (range * (random.uniform() - 0.5)));
     tensor.copy_(to_tensor(values, at::kCPU).view(tensor.sizes()));
   }
   round_weights(model);
@@ -126,19 +129,19 @@ void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
 
 SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
     : options_(options),
-      model_({options.spec, small_tokenizer()}, site_of(world, options), options.trainable),
+      model_({options.spec, small_tokenizer()}, context_of(world, options), options.trainable),
       balance_(model_.spec()),
       stepper_(model_.registry(), model_.layout(), {.weight_decay = 0.1, .clip_norm = 1}) {
   scramble(model_);
 }
 
-StepShare SmallTrainer::share_of(const std::vector<Example>& batch) const {
-  return share_out(batch, model_.layout().placement(),
-                   {model_.network().branches(), options_.micro_batches, options_.move,
-                    model_.spec().whole_encoders})[model_.layout().world().rank()];
+RankBatch SmallTrainer::share_of(const std::vector<Example>& batch) const {
+  return partition_batch(batch, model_.layout().placement(),
+                         {model_.network().branches(), options_.micro_batches, options_.move,
+                          model_.spec().whole_encoders})[model_.layout().world().rank()];
 }
 
-NamedTensors SmallTrainer::gradients(const StepShare& share) {
+NamedTensors SmallTrainer::gradients(const RankBatch& share) {
   // Buckets of one unit each, so that a bucket sent too early would show.
   GradientReducer reducer(model_.registry(), model_.layout(), 1);
   accumulate(share, reducer);
@@ -147,21 +150,21 @@ NamedTensors SmallTrainer::gradients(const StepShare& share) {
   return tensors_of(model_, &Parameter::grad);
 }
 
-Stepper::Totals SmallTrainer::step(const StepShare& share) {
+Stepper::Totals SmallTrainer::step(const RankBatch& share) {
   const at::Tensor sums = stepper_.finish(accumulate(share, stepper_.reducer()), kLearningRate);
   const Stepper::Totals totals = stepper_.read(sums, share.utterances);
   balance_.end_step(model_.layout().world().channel());
   return totals;
 }
 
-Contribution SmallTrainer::accumulate(const StepShare& share, GradientReducer& reducer) {
+Contribution SmallTrainer::accumulate(const RankBatch& share, GradientReducer& reducer) {
   return accumulate_gradients(model_, stage(model_, share),
                               {.dropout = options_.dropout, .slot_weight = 2, .balance_weight = 3},
                               balance_, reducer);
 }
 
 void SmallTrainer::start_saving(CheckpointWriter& writer, CheckpointWriter::Contents contents) {
-  contents.describe = std::bind_front(&ModelDescription::write, model_.description());
+  contents.describe = std::bind_front(&NluDescription::write, model_.description());
   writer.save(model_.registry(), stepper_.optimizer().states(), std::move(contents));
 }
 

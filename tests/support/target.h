@@ -1,6 +1,6 @@
 #pragma once
 
-#include "infer/sharded_model.h"
+#include "infer/nlu/sharded_model.h"
 
 namespace modex {
 
@@ -9,7 +9,7 @@ struct Target {
   at::Device device = at::kCPU;
   at::ScalarType precision = at::kFloat;
 
-  Site site(Communicator& world, int replicas = 1) const {
+  DeviceContext context(Communicator& world, int replicas = 1) const {
     return {.world = &world, .device = device, .replicas = replicas, .precision = precision};
   }
   /// Picks the tolerance for this precision. bf16 keeps 8 bits of a number, and fp32 24.

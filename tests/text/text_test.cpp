@@ -5,7 +5,7 @@
 #include "text/unicode.h"
 #include "text/words.h"
 
-namespace modex {
+namespace modex::text_test {
 namespace {
 
 using testing::ElementsAre;
@@ -67,4 +67,4 @@ TEST(Tags, DecodingFindsTheBestWellFormedSequence) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::text_test

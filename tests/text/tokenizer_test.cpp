@@ -5,7 +5,7 @@
 #include "text/sentencepiece.h"
 #include "text/unicode.h"
 
-namespace modex {
+namespace modex::tokenizer_test {
 namespace {
 
 using testing::ElementsAre;
@@ -29,7 +29,7 @@ void expect_one_label_per_word(const Tokenizer& tokenizer) {
        {"nine, ten ,eleven", "a 🙂🙂 b 👨\u200d👩", "\u200b wake \u00ad \u0007 me \u200b",
         "五点叫我 q五", "ﬁ ½ nine"}) {
     const Encoding encoding = encode(tokenizer, text, 512);
-    const std::vector<Piece> pieces = tokenizer.split(text);
+    const std::vector<Token> pieces = tokenizer.split(text);
     ASSERT_EQ(encoding.anchors.size(), encoding.words.size()) << text;
     for (size_t w = 0; w < encoding.words.size(); ++w) {
       const Range word = encoding.words[w];
@@ -43,10 +43,10 @@ void expect_one_label_per_word(const Tokenizer& tokenizer) {
 }
 
 TEST(WordPiece, NormalisesAndKeepsOffsets) {
-  const std::vector<Piece> pieces = wordpiece()->split(" CAFE\u0301S,五 cafex");
+  const std::vector<Token> pieces = wordpiece()->split(" CAFE\u0301S,五 cafex");
   std::vector<std::array<int32_t, 3>> found;
   found.reserve(pieces.size());
-  for (const Piece& piece : pieces) found.push_back({piece.id, piece.range.begin, piece.range.end});
+  for (const Token& piece : pieces) found.push_back({piece.id, piece.range.begin, piece.range.end});
   const std::vector<std::array<int32_t, 3>> expected = {
       {3, 1, 5}, {4, 6, 7}, {5, 7, 8}, {6, 8, 9}, {0, 10, 15}};
   EXPECT_EQ(found, expected);
@@ -113,11 +113,12 @@ TEST_P(PretrainedTokenizer, MatchesHuggingFaceOnAwkwardText) {
 }
 
 TEST_P(PretrainedTokenizer, MatchesHuggingFaceOnAllOfThreeLanguages) {
-  if (!fs::exists(real_data_folder() / "massive")) GTEST_SKIP() << "MASSIVE is not in MODEX_DATA";
+  if (lacks_real_data(real_data_folder() / "massive"))
+    GTEST_SKIP() << "MASSIVE is not in MODEX_DATA";
   const auto tokenizer = make_tokenizer(source().tokenizer);
   for (const char* file : {"en-US.json", "de-DE.json", "zh-CN.json"})
     expect_ids_of(*tokenizer, reference() / file, 16521);
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::tokenizer_test

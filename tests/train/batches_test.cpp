@@ -1,12 +1,12 @@
-#include "train/batches.h"
+#include "train/nlu/batches.h"
 
 #include <set>
 
-#include "data/store_writer.h"
+#include "data/service/nlu_store_writer.h"
 #include "support/files.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::batches_test {
 namespace {
 
 std::vector<Example> without_draws(int count) {
@@ -41,11 +41,11 @@ TEST(OutOfDomain, TheRatioMayBeAFractionOrZero) {
 
 TEST(BatchMaker, EachRowComesOncePerEpochWhicheverStepIsMadeFirst) {
   const TemporaryFolder folder;
-  write_store(folder / "rows.h5", [](const RowSink& sink) {
+  write_nlu_store(folder / "rows.h5", [](const RowSink& sink) {
     for (int i = 1; i <= 23; ++i)
       sink(Split::kTrain, {"b " + std::string(i, 'a'), "d2", "intent1", {{"slot1", {2, 2 + i}}}});
   });
-  const Store store(folder / "rows.h5");
+  const NluStore store(folder / "rows.h5");
   const auto tokenizer = make_tokenizer(small_tokenizer());
   BatchMaker maker({.train = {.batch_size = 5}}, small_spec(), *tokenizer, 23);
   ASSERT_EQ(maker.steps_per_epoch(), 5);
@@ -78,4 +78,4 @@ TEST(Schedule, RisesThenFalls) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::batches_test

@@ -8,9 +8,9 @@
 #include "support/ranks.h"
 #include "support/simulated_device.h"
 #include "support/small_model.h"
-#include "train/gradients.h"
+#include "train/nlu/gradients.h"
 
-namespace modex {
+namespace modex::device_test {
 namespace {
 
 /// How often `action` makes the host wait for the device. On a GPU, the first wait throws.
@@ -33,7 +33,7 @@ TEST(Device, TheHostWaitsOnlyToReadAFinishedStep) {
   for (const int replicas : {1, group.size()}) {
     SmallTrainer trainer(group, {.replicas = replicas, .micro_batches = 2, .dropout = 0.1});
     trainer.step(random_examples(1, 24));
-    const StepShare share = trainer.share_of(random_examples(2, 24, {0, 2, 3}));
+    const RankBatch share = trainer.share_of(random_examples(2, 24, {0, 2, 3}));
     at::Tensor sums;
     const auto queue_step = [&] {
       Stepper& stepper = trainer.stepper();
@@ -63,9 +63,9 @@ TEST(Device, SharedGradientsLeaveWhileTheBackwardPassRuns) {
   Traffic traffic;
   const auto metered = meter(world().split(0), traffic);
   SmallTrainer trainer(*metered, {});
-  const ShardedModel& model = trainer.model();
+  const ShardedNluModel& model = trainer.model();
   GradientReducer reducer(model.registry(), model.layout(), 1);
-  const StagedShare share = stage(model, trainer.share_of(random_examples(1, 24)));
+  const DeviceBatch share = stage(model, trainer.share_of(random_examples(1, 24)));
   accumulate_gradients(model, share, {}, trainer.balance(), reducer);
   EXPECT_EQ(traffic.reduced_bytes, model.registry().replicated_grads().nbytes() -
                                        model.registry().units()[0].grads.nbytes())
@@ -74,4 +74,4 @@ TEST(Device, SharedGradientsLeaveWhileTheBackwardPassRuns) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::device_test

@@ -2,27 +2,27 @@
 
 #include <set>
 
-#include "data/store_writer.h"
-#include "infer/predict.h"
-#include "infer/scoring.h"
+#include "data/service/nlu_store_writer.h"
+#include "infer/nlu/predict.h"
+#include "infer/nlu/scoring.h"
 #include "support/ranks.h"
 #include "support/small_model.h"
-#include "train/evaluate.h"
-#include "train/nlu_task.h"
+#include "train/nlu/evaluate.h"
+#include "train/nlu/task.h"
 
-namespace modex {
+namespace modex::loop_test {
 namespace {
 
 Utterance row(int number) {
   const std::string text =
       std::string(1 + (number % 7), static_cast<char>('a' + (number % 26))) + " b c";
-  return {text, std::format("d{}", number % 5), "intent0"};
+  return {text, format_text("d{}", number % 5), "intent0"};
 }
 
 std::string write_rows(int train, int dev) {
   const std::string path = shared_folder() / "rows.h5";
   if (world().channel().is_root()) {
-    write_store(path, [&](const RowSink& sink) {
+    write_nlu_store(path, [&](const RowSink& sink) {
       for (int i = 0; i < train + dev; ++i) sink(i < dev ? Split::kDev : Split::kTrain, row(i));
     });
   }
@@ -40,7 +40,7 @@ TEST(Evaluation, CountsEachRowOnce) {
     const std::vector<Prediction> predictions = predict(one.model(), texts);
     for (int i = 0; i < rows; ++i) expected.add(row(i), predictions[i].parse);
 
-    DatasetService service(world().channel(), 1, write_rows(0, rows));
+    NluService service(world().channel(), 1, write_rows(0, rows));
     for (const int replicas : replica_counts()) {
       const SmallTrainer many(world(), {.replicas = replicas});
       const Scores scores = evaluate(many.model(), service, {Split::kDev});
@@ -59,20 +59,20 @@ class TrainingLoop : public testing::Test {
     if (config.data.path.empty()) config.data = {.path = write_rows(21, dev_rows), .readers = 2};
     config.model.scratch = {
         .vocabulary = 100, .layers = 2, .width = 16, .heads = 2, .inner_width = 16};
-    Corpus corpus(config.data, world().channel());
-    config.train.start_from = shelf.find_newest_whole(world().channel());
+    NluCorpus corpus(config.data, world().channel());
+    config.train.start_from = checkpoints.find_newest_whole(world().channel());
     config.train.resuming = !config.train.start_from.empty();
-    NluTask task(config, corpus, target().site(world()));
-    Outcome outcome = run_training(task, config, shelf, reporters);
+    NluTask task(config, corpus, target().context(world()));
+    Outcome outcome = run_training(task, config, checkpoints, reporters);
     expect_same_on_all_ranks(
-        std::format("{} {}", outcome.progress.steps, outcome.progress.best_epoch), "the outcome");
-    EXPECT_TRUE(std::filesystem::exists(shelf.model() / "manifest.json"));
+        format_text("{} {}", outcome.progress.steps, outcome.progress.best_epoch), "the outcome");
+    EXPECT_TRUE(std::filesystem::exists(checkpoints.model() / "manifest.json"));
     return outcome;
   }
 
   // Three steps an epoch, the last of one row.
   RunConfig config{.train = {.epochs = 9, .batch_size = 10, .patience = 2}};
-  Shelf shelf{shared_folder()};
+  CheckpointManager checkpoints{shared_folder()};
 };
 
 TEST_F(TrainingLoop, AllRanksStopEarlyAtTheSameStep) {
@@ -125,4 +125,4 @@ TEST_F(TrainingLoop, ResumedInsideAndAtTheEndOfAnEpochTakesEachRowOncePerEpoch) 
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::loop_test

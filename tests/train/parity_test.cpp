@@ -8,7 +8,7 @@
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::parity_test {
 namespace {
 
 using Options = SmallTrainer::Options;
@@ -22,7 +22,7 @@ void expect_as_on_one_rank(const Batches& batches, Options options = {}) {
   plain.on = {};
   const NamedTensors expected = SmallTrainer(alone(), plain).gradients(batches[0]);
   for (const int replicas : replica_counts()) {
-    SCOPED_TRACE(std::format("{} replicas", replicas));
+    SCOPED_TRACE(format_text("{} replicas", replicas));
     options.replicas = replicas;
     expect_match(SmallTrainer(world(), options).gradients(batches[0]), expected);
     SmallTrainer one(alone(), plain);
@@ -58,7 +58,7 @@ TEST(Parity, RanksDealtOutToTwoNodesInTurn) {
 }
 
 TEST(Parity, FrozenEmbeddings) {
-  ModelSpec spec = small_spec();
+  NluSpec spec = small_spec();
   spec.frozen_embeddings = true;
   const std::vector<Example> batch = random_examples(1, 24);
   expect_match(SmallTrainer(world(), {.spec = spec}).gradients(batch),
@@ -78,10 +78,10 @@ TEST(Parity, GatesThatChooseEveryExpertInAnyPrecision) {
 }
 
 TEST(Parity, LowRankExpertsAloneOrBehindGates) {
-  const ModelSpec spec = small_spec("lowrank");
+  const NluSpec spec = small_spec(Architecture::kLowrank);
   expect_as_on_one_rank({random_examples(1, 24), random_examples(2, 1)},
                         {.spec = spec, .dropout = 0.1, .move = false});
-  ModelSpec grown = grow_spec(spec, {{"d3", 2}});
+  NluSpec grown = grow_spec(spec, {{"d3", 2}});
   grown.top_k = 2;
   expect_as_on_one_rank(random_batches(2, 24), {.spec = grown});
 }
@@ -90,8 +90,8 @@ TEST(Parity, WholeEncodersMovedToOrDispatchedTo) {
   Batches batches = {random_examples(1, 24), random_examples(2, 3, {1})};
   for (Example& example : batches[0]) example.foreign_branches.clear();
   for (const bool move : {true, false})
-    expect_as_on_one_rank(batches,
-                          {.spec = small_spec("individual"), .dropout = 0.2, .move = move});
+    expect_as_on_one_rank(
+        batches, {.spec = small_spec(Architecture::kIndividual), .dropout = 0.2, .move = move});
 }
 
 TEST(Parity, OneDomainBatch) { expect_as_on_one_rank(random_batches(3, 12, {3})); }
@@ -99,7 +99,8 @@ TEST(Parity, OneDomainBatch) { expect_as_on_one_rank(random_batches(3, 12, {3}))
 TEST(Parity, BatchSmallerThanTheWorld) { expect_as_on_one_rank(random_batches(3, 1)); }
 
 TEST(Parity, RanksWithNoExpert) {
-  expect_as_on_one_rank(random_batches(3, 12, {0, 1}), {.spec = small_spec("hybrid", 2)});
+  expect_as_on_one_rank(random_batches(3, 12, {0, 1}),
+                        {.spec = small_spec(Architecture::kHybrid, 2)});
 }
 
 TEST(Parity, RanksWithOnlyFrozenExperts) {
@@ -146,4 +147,4 @@ TEST(Parity, TinyMessageChunks) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::parity_test

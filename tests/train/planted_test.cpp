@@ -10,7 +10,7 @@
 #include "train/nli/kmeans.h"
 #include "train/nli/ward.h"
 
-namespace modex {
+namespace modex::planted_test {
 namespace {
 
 class Planted : public testing::Test {
@@ -26,7 +26,7 @@ class Planted : public testing::Test {
   }
 
   Scores learn(const std::string& dispatcher, int steps, EncodedPair (*draw)(Random&)) {
-    settings.routing.dispatcher = dispatcher;
+    settings.routing.dispatcher = named<DispatcherKind>(dispatcher);
     RoutingTrainer trainer({alone.get()}, settings, vectors);
     if (trainer.model().spec().clusters_offline())
       trainer.fit_clusters(draw_pairs(300, draw, Random(9)));
@@ -43,15 +43,15 @@ double accuracy(const Scores& scores) { return scores.metrics[0].value; }
 double entropy(const Scores& scores) { return scores.metrics[1].value; }
 int32_t below(Random& random, int bound) { return static_cast<int32_t>(random.below(bound)); }
 
-TEST_F(Planted, T0GradientsMatchFiniteDifferences) {
+TEST_F(Planted, GradientsMatchFiniteDifferences) {
   const std::vector<EncodedPair> pairs = random_pairs(9, 23, 1);
   settings.learns_vectors = true;
   settings.dropout = 0.3;
   settings.routing.table_rate = 0;  // So that every pass takes the same actions.
   settings.routing.autoencoder.width = 6;
   for (const std::string kind : {"lstm", "signature", "ae_seq"}) {
-    settings.routing.encoder = kind == "lstm" ? kind : "cbow";
-    settings.routing.dispatcher = kind == "lstm" ? "none" : kind;
+    settings.routing.encoder = kind == "lstm" ? SentenceEncoder::kLstm : SentenceEncoder::kCbow;
+    settings.routing.dispatcher = named<DispatcherKind>(kind == "lstm" ? "none" : kind);
     settings.routing.pass = kind == "signature";
     const RoutingTrainer trainer({alone.get()}, settings, vectors);
     Reinforcement learner(trainer.model().network(), alone->channel(), settings.dropout);
@@ -93,7 +93,7 @@ EncodedPair ordered_markers(Random& random) {
   return pair;
 }
 
-TEST_F(Planted, T7ADispatcherSolvesWhatNoBagOfWordsCan) {
+TEST_F(Planted, ADispatcherSolvesWhatNoBagOfWordsCan) {
   EXPECT_LE(accuracy(learn("none", 2000, ordered_markers)), 0.55);
   EXPECT_GE(accuracy(learn("signature", 2000, ordered_markers)), 0.98);
   const Scores learned = learn("basic", 2000, ordered_markers);
@@ -101,7 +101,7 @@ TEST_F(Planted, T7ADispatcherSolvesWhatNoBagOfWordsCan) {
   EXPECT_GE(entropy(learned), 0.6);
 }
 
-TEST_F(Planted, T7NoOrderLeaksToTheOtherDispatchers) {
+TEST_F(Planted, NoOrderLeaksToTheOtherDispatchers) {
   for (const char* dispatcher : {"kmeans", "agglomerative", "ae", "ae_attention", "ae_onehot"})
     EXPECT_NEAR(accuracy(learn(dispatcher, 600, ordered_markers)), 0.5, 0.05) << dispatcher;
 }
@@ -116,9 +116,9 @@ EncodedPair two_topics(Random& random) {
   return pair;
 }
 
-TEST_F(Planted, T8TopicsLiftALinearClassifier) {
+TEST_F(Planted, TopicsLiftALinearClassifier) {
   for (int word = 1; word <= 16; ++word) vectors[word][word <= 8 ? 0 : 1] += 1;
-  settings.routing.features = "plain";
+  settings.routing.features = PairFeatures::kPlain;
   settings.routing.classifier_width = 0;
   EXPECT_LE(accuracy(learn("none", 1000, two_topics)), 0.78);
   for (const char* dispatcher : {"kmeans", "agglomerative"})
@@ -135,7 +135,7 @@ TEST_F(Planted, T8TopicsLiftALinearClassifier) {
   }
 }
 
-TEST_F(Planted, T9BothOfflineMethodsRecoverBlobs) {
+TEST_F(Planted, BothOfflineMethodsRecoverBlobs) {
   Points points = random_vectors(200, 6, 2);
   for (size_t i = 0; i < points.size(); ++i) points[i][i % 5] += 10;
   for (const Points& means :
@@ -152,9 +152,9 @@ TEST_F(Planted, T9BothOfflineMethodsRecoverBlobs) {
 
 EncodedPair on_a_ray(Random& random) { return {{1 + below(random, 3)}, {0}}; }
 
-TEST_F(Planted, T9ABottleneckKeepsOneRay) {
+TEST_F(Planted, ABottleneckKeepsOneRay) {
   vectors = {3, {0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1}};
-  settings.routing.dispatcher = "ae";
+  settings.routing.dispatcher = DispatcherKind::kAe;
   settings.routing.autoencoder = {.alpha = 0, .width = 16, .bottleneck = 1, .linear = true};
   for (const int clusters : {1, 3}) {
     settings.routing.clusters = clusters;
@@ -208,4 +208,4 @@ TEST(Ward, KeepsNoMatrixOfDistances) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::planted_test

@@ -1,12 +1,12 @@
 // modex, on this many ranks, against the same model in PyTorch.
 
 #include "core/json.h"
-#include "core/safetensors.h"
+#include "nn/safetensors.h"
 #include "support/files.h"
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::reference_test {
 namespace {
 
 std::vector<Example> examples_of(const Json& step) {
@@ -24,7 +24,9 @@ std::vector<Example> examples_of(const Json& step) {
 
 class PyTorch : public testing::TestWithParam<std::string> {
  protected:
-  static fs::path folder() { return reference_folder() / "small" / GetParam(); }
+  static fs::path folder() {
+    return reference_folder() / (wide_models() ? "small/wide" : "small") / GetParam();
+  }
 
   static bool gated() { return GetParam().starts_with("top"); }
   void SetUp() override {
@@ -34,8 +36,8 @@ class PyTorch : public testing::TestWithParam<std::string> {
 
   static std::unique_ptr<SmallTrainer> make_trainer(int replicas,
                                                     const TrainableSet& trainable = all_units) {
-    const ModelSpec spec =
-        gated() ? gated_spec(std::stoi(GetParam().substr(3))) : small_spec(GetParam());
+    const NluSpec spec = gated() ? gated_spec(std::stoi(GetParam().substr(3)))
+                                 : small_spec(named<Architecture>(GetParam()));
     auto trainer = std::make_unique<SmallTrainer>(
         world(), SmallTrainer::Options{.spec = spec, .replicas = replicas, .trainable = trainable});
     SafetensorsReader weights(folder() / "weights.safetensors");
@@ -85,4 +87,4 @@ TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::reference_test

@@ -6,7 +6,7 @@
 #include "train/nli/batches.h"
 #include "train/nli/kmeans.h"
 
-namespace modex {
+namespace modex::routing_ranks_test {
 namespace {
 
 constexpr int kWords = 20;
@@ -14,13 +14,13 @@ constexpr int kWords = 20;
 RoutingTrainer::Settings small(const std::string& dispatcher, const std::string& learner) {
   RoutingTrainer::Settings settings;
   RoutingConfig& routing = settings.routing;
-  routing.dispatcher = dispatcher;
-  routing.learner = learner;
+  routing.dispatcher = named<DispatcherKind>(dispatcher);
+  routing.learner = named<Learner>(learner);
   routing.classifier_width = 8;
   routing.clusters = 3;
   routing.autoencoder = {.width = 6, .bottleneck = 2};
   // Adam would magnify the rounding of gradients that are nearly zero.
-  settings.train.optimizer = "sgd";
+  settings.train.optimizer = OptimizerKind::kSgd;
   settings.train.learning_rate = 0.1;
   settings.learns_vectors = true;
   settings.dropout = 0.2;
@@ -28,10 +28,10 @@ RoutingTrainer::Settings small(const std::string& dispatcher, const std::string&
 }
 
 void expect_as_on_one_rank(const RoutingTrainer::Settings& settings, int steps) {
-  SCOPED_TRACE(settings.routing.dispatcher + " " + settings.routing.learner);
+  SCOPED_TRACE(name_of(settings.routing.dispatcher) + " " + name_of(settings.routing.learner));
   const Points vectors = random_vectors(kWords, 6, 1);
   RoutingTrainer one({&alone()}, settings, vectors);
-  RoutingTrainer many(target().site(world()), settings, vectors);
+  RoutingTrainer many(target().context(world()), settings, vectors);
   for (RoutingTrainer* trainer : {&one, &many}) {
     if (one.model().spec().clusters_offline()) trainer->fit_clusters(random_pairs(30, kWords, 99));
   }
@@ -47,24 +47,24 @@ void expect_as_on_one_rank(const RoutingTrainer::Settings& settings, int steps) 
   EXPECT_THAT(many.weights(), testing::Pointwise(testing::FloatNear(1e-5F), one.weights()));
 }
 
-TEST(RoutingRanks, T11EveryLearnerTakesTheSameSteps) {
+TEST(RoutingRanks, EveryLearnerTakesTheSameSteps) {
   if (target().precision != at::kFloat) GTEST_SKIP() << "routing networks are in fp32";
   const std::vector<std::string> dispatchers = {"ae_seq",    "ae_onehot", "ae",   "ae_attention",
                                                 "signature", "kmeans",    "basic"};
-  for (size_t i = 0; const std::string& learner : learner_names())
+  for (size_t i = 0; const std::string& learner : all_names<Learner>())
     expect_as_on_one_rank(small(dispatchers.at(i++), learner), 20);
 }
 
 TEST(RoutingRanks, SoDoTheOtherLayouts) {
   if (target().precision != at::kFloat) GTEST_SKIP() << "routing networks are in fp32";
   RoutingTrainer::Settings settings = small("none", "gumbel");
-  settings.routing.encoder = "lstm";
+  settings.routing.encoder = SentenceEncoder::kLstm;
   expect_as_on_one_rank(settings, 5);
-  settings.routing.encoder = "cbow";
-  settings.routing.policy = "single";
-  settings.routing.layout = "recursive";
-  settings.routing.gumbel_estimator = "straight_through";
-  settings.routing.features = "distance";
+  settings.routing.encoder = SentenceEncoder::kCbow;
+  settings.routing.policy = PolicyKind::kSingle;
+  settings.routing.layout = ModuleLayout::kRecursive;
+  settings.routing.gumbel_estimator = GumbelEstimator::kStraightThrough;
+  settings.routing.features = PairFeatures::kDistance;
   expect_as_on_one_rank(settings, 5);
 }
 
@@ -82,4 +82,4 @@ TEST(RoutingRanks, KMeansFindsTheSameCentroids) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::routing_ranks_test

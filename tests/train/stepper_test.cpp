@@ -5,7 +5,7 @@
 #include "support/ranks.h"
 #include "support/small_model.h"
 
-namespace modex {
+namespace modex::stepper_test {
 namespace {
 
 std::string bytes_of(const at::Tensor& tensor) {
@@ -105,4 +105,4 @@ TEST(SharedWeights, StayBitIdenticalOnAllRanks) {
 }
 
 }  // namespace
-}  // namespace modex
+}  // namespace modex::stepper_test

@@ -8,7 +8,7 @@
 namespace modex {
 namespace {
 
-void check_domains(const std::map<std::string, int>& counts, const ModelSpec& spec,
+void check_domains(const std::map<std::string, int>& counts, const NluSpec& spec,
                    std::string_view setting) {
   const std::vector<std::string> names = names_of(spec.domains);
   for (const auto& [name, count] : counts) {
@@ -48,7 +48,7 @@ void spend_budget(const ModelConfig& config, const std::vector<Branch>& branches
 
 }  // namespace
 
-void check_takes_experts(const ModelConfig& config, const ModelSpec& spec) {
+void check_takes_experts(const ModelConfig& config, const NluSpec& spec) {
   if (!config.sets_experts()) return;
   if (!spec.has_experts()) {
     throw InputError("model.experts_per_domain is set, but model.architecture {} has no experts",
@@ -58,7 +58,7 @@ void check_takes_experts(const ModelConfig& config, const ModelSpec& spec) {
     throw InputError("model.experts_per_domain is set, but individual has one encoder per domain");
 }
 
-std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec) {
+std::vector<Gate> allot_experts(const ModelConfig& config, const NluSpec& spec) {
   if (!config.sets_experts()) return {};
   check_takes_experts(config, spec);
   check_domains(config.experts_of_domain, spec, "model.experts_per_domain");
@@ -85,7 +85,7 @@ std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec
   return gates;
 }
 
-ModelSpec grow_spec(ModelSpec spec, const std::map<std::string, int>& counts) {
+NluSpec grow_spec(NluSpec spec, const std::map<std::string, int>& counts) {
   if (!spec.has_experts()) throw InputError("a {} model has no experts to grow", spec.architecture);
   if (spec.whole_encoders)
     throw InputError("an individual model has one encoder per domain, and cannot grow");

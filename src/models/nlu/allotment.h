@@ -9,13 +9,13 @@
 namespace modex {
 
 /// Throws an InputError if the config asks for experts that such a model cannot have.
-void check_takes_experts(const ModelConfig& config, const ModelSpec& spec);
+void check_takes_experts(const ModelConfig& config, const NluSpec& spec);
 
 /// The gates that a config asks for, on a model of these domains.
-std::vector<Gate> allot_experts(const ModelConfig& config, const ModelSpec& spec);
+std::vector<Gate> allot_experts(const ModelConfig& config, const NluSpec& spec);
 
 /// `spec` with more experts for the domains named, each up to its count. A new expert is a copy of
 /// the one whose number is its own modulo the old count.
-ModelSpec grow_spec(ModelSpec spec, const std::map<std::string, int>& counts);
+NluSpec grow_spec(NluSpec spec, const std::map<std::string, int>& counts);
 
 }  // namespace modex

@@ -7,7 +7,7 @@
 
 namespace modex {
 
-GateBalance::GateBalance(const ModelSpec& spec)
+GateBalance::GateBalance(const NluSpec& spec)
     : gated_(spec.branches()),
       layers_(spec.expert_layers()),
       experts_(std::ssize(spec.expert_loads())),

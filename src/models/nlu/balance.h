@@ -15,7 +15,7 @@ namespace modex {
 /// passes have begun.
 class GateBalance {
  public:
-  explicit GateBalance(const ModelSpec& spec);
+  explicit GateBalance(const NluSpec& spec);
 
   /// `layer` counts from the first expert layer.
   void count(int64_t layer, std::span<const int64_t> rows_per_expert);

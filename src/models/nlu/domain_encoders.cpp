@@ -1,7 +1,7 @@
 #include "models/nlu/domain_encoders.h"
 
-#include "core/tensors.h"
-#include "models/ops/gelu.h"
+#include "kernels/tensors.h"
+#include "nn/gelu.h"
 
 namespace modex {
 namespace {
@@ -36,11 +36,11 @@ void DomainEncoders::add(Unit& unit, const EncoderShape& shape) {
     layers_[layer].push_back({Layer(unit, layer, shape), FeedForward(unit, layer, shape)});
 }
 
-at::Tensor DomainEncoders::operator()(const Pass& pass, const at::Tensor& x,
+at::Tensor DomainEncoders::operator()(const Tape& tape, const at::Tensor& x,
                                       const PackingPtr& packing, const ExchangePlan& plan,
                                       bool x_learns) const {
   const PackingPtr here = packing_at_owners(packing, plan);
-  if (x_learns) pass.record([&plan](const at::Tensor& grad) { return plan.combine(grad); });
+  if (x_learns) tape.record([&plan](const at::Tensor& grad) { return plan.combine(grad); });
   at::Tensor rows = plan.dispatch(x);
   for (const std::deque<WholeLayer>& domains : layers_) {
     std::vector<Layer::Group> groups;
@@ -53,14 +53,14 @@ at::Tensor DomainEncoders::operator()(const Pass& pass, const at::Tensor& x,
       downs.push_back({domains[domain].network.down, count});
     }
     if (groups.empty()) break;
-    const auto networks = [&](const Pass& inner, const at::Tensor& input) {
+    const auto networks = [&](const Tape& inner, const at::Tensor& input) {
       const InPhase phase(Phase::kExperts);
       const at::Tensor wide = grouped_linear(inner, input, ups, ups[0].linear.outputs());
       return grouped_linear(inner, gelu(inner, wide), downs, input.size(1));
     };
-    rows = Layer::run(pass, rows, here, groups, networks, x_learns || &domains != layers_.data());
+    rows = Layer::run(tape, rows, here, groups, networks, x_learns || &domains != layers_.data());
   }
-  pass.record([&plan](const at::Tensor& grad) { return plan.dispatch(grad); });
+  tape.record([&plan](const at::Tensor& grad) { return plan.dispatch(grad); });
   return plan.combine(rows);
 }
 

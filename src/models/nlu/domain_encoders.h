@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "models/encoder/layer.h"
+#include "models/encoders/layer.h"
 #include "parallel/exchange.h"
 
 namespace modex {
@@ -17,7 +17,7 @@ class DomainEncoders {
 
   /// x: [rows sorted by domain, width]. All ranks call it together. `plan` must outlive the
   /// backward pass.
-  at::Tensor operator()(const Pass& pass, const at::Tensor& x, const PackingPtr& packing,
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
                         const ExchangePlan& plan, bool x_learns) const;
 
  private:

@@ -1,21 +1,21 @@
 #include "models/nlu/experts.h"
 
-#include "models/ops/gelu.h"
+#include "nn/gelu.h"
 
 namespace modex {
 
-at::Tensor ExpertRunner::operator()(const Pass& pass, const at::Tensor& x,
+at::Tensor ExpertRunner::operator()(const Tape& tape, const at::Tensor& x,
                                     const std::vector<FeedForward>& experts) {
   const InPhase phase(Phase::kExperts);
-  pass.record([plan = exchange_](const at::Tensor& grad) { return plan->combine(grad); });
+  tape.record([plan = exchange_](const at::Tensor& grad) { return plan->combine(grad); });
   const at::Tensor inner =
-      gelu(pass, apply(pass, exchange_->dispatch(x), experts, &FeedForward::up));
-  const at::Tensor output = apply(pass, inner, experts, &FeedForward::down);
-  pass.record([plan = exchange_](const at::Tensor& grad) { return plan->dispatch(grad); });
+      gelu(tape, apply(tape, exchange_->dispatch(x), experts, &FeedForward::up));
+  const at::Tensor output = apply(tape, inner, experts, &FeedForward::down);
+  tape.record([plan = exchange_](const at::Tensor& grad) { return plan->dispatch(grad); });
   return exchange_->combine(output);
 }
 
-at::Tensor ExpertRunner::apply(const Pass& pass, const at::Tensor& x,
+at::Tensor ExpertRunner::apply(const Tape& tape, const at::Tensor& x,
                                const std::vector<FeedForward>& experts, Linear FeedForward::* map) {
   std::vector<Linear> maps;
   std::vector<int64_t> rows_per_map;
@@ -26,9 +26,9 @@ at::Tensor ExpertRunner::apply(const Pass& pass, const at::Tensor& x,
     if (rows > 0) busy.push_back({maps.back(), rows});
   }
   if (busy.size() < 2 || !can_stack(x, maps))
-    return grouped_linear(pass, x, busy, (experts[0].*map).outputs());
+    return grouped_linear(tape, x, busy, (experts[0].*map).outputs());
   if (!stack_) stack_.emplace(rows_per_map, x.options());
-  return stacked_linear(pass, x, maps, *stack_);
+  return stacked_linear(tape, x, maps, *stack_);
 }
 
 }  // namespace modex

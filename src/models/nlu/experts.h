@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "models/encoder/layer.h"
-#include "models/ops/stacked_linear.h"
+#include "models/encoders/layer.h"
+#include "nn/stacked_linear.h"
 #include "parallel/exchange.h"
 
 namespace modex {
@@ -16,11 +16,11 @@ class ExpertRunner {
   explicit ExpertRunner(const ExchangePlan& exchange) : exchange_(&exchange) {}
 
   /// x: [rows sorted by expert, width]. All ranks call it together.
-  at::Tensor operator()(const Pass& pass, const at::Tensor& x,
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x,
                         const std::vector<FeedForward>& experts);
 
  private:
-  at::Tensor apply(const Pass& pass, const at::Tensor& x, const std::vector<FeedForward>& experts,
+  at::Tensor apply(const Tape& tape, const at::Tensor& x, const std::vector<FeedForward>& experts,
                    Linear FeedForward::* map);
 
   const ExchangePlan* exchange_;

@@ -5,10 +5,10 @@
 #include <limits>
 #include <memory>
 
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 #include "models/nlu/choices.h"
 #include "models/nlu/experts.h"
-#include "models/ops/rows.h"
+#include "nn/rows.h"
 
 namespace modex {
 namespace {
@@ -28,9 +28,9 @@ at::Tensor gather_cells(const at::Tensor& matrix, const at::Tensor& cells) {
 }
 
 /// How a row's chosen experts are weighted. The weights add up to 1, so equal experts act as one.
-class Mixture {
+class GateMixture {
  public:
-  Mixture(const at::Tensor& logits, at::Tensor probabilities, at::Tensor cells, int top_k)
+  GateMixture(const at::Tensor& logits, at::Tensor probabilities, at::Tensor cells, int top_k)
       : cells_(std::move(cells)), shares_(std::move(probabilities)) {
     // A lone weight is always 1. It takes the gradient of the choice's log-probability instead.
     if (top_k == 1) return;
@@ -80,10 +80,10 @@ GatedExperts::GatedExperts(const std::vector<Branch>& branches, int top_k, const
   gate_of_row_ = to_tensor(gates, routed.source_rows.device());
 }
 
-at::Tensor GatedExperts::operator()(const Pass& pass, const at::Tensor& x,
+at::Tensor GatedExperts::operator()(const Tape& tape, const at::Tensor& x,
                                     const ExpertLayer& layer) const {
   const InPhase phase(Phase::kExperts);
-  const Pass gating = pass.fork();
+  const Tape gating = tape.fork();
   const at::Tensor logits = logits_of(gating, x, layer);
   layout_->group().drain();
   const at::Tensor host_logits = logits.cpu();
@@ -94,15 +94,15 @@ at::Tensor GatedExperts::operator()(const Pass& pass, const at::Tensor& x,
 
   const at::Tensor rows = to_tensor(choices.rows, x.device());
   const at::Tensor probabilities = logits.softmax(1);
-  const Mixture mixture(logits, probabilities, to_tensor(choices.cells, x.device()), top_k_);
-  const Pass running = pass.fork();
+  const GateMixture mixture(logits, probabilities, to_tensor(choices.cells, x.device()), top_k_);
+  const Tape running = tape.fork();
   const at::Tensor copies =
       mixture.weighted(ExpertRunner(*plan)(running, select_rows(running, x, rows), layer.experts));
 
   if (training_.balance != nullptr) {
     training_.balance->count(layer.number, choices.rows_per_expert);
     // It holds the plan for the steps of `running`.
-    pass.record([=, kept = plan, balancing = add_balance_loss(probabilities, layer.number)](
+    tape.record([=, kept = plan, balancing = add_balance_loss(probabilities, layer.number)](
                     const at::Tensor& grad) -> at::Tensor {
       const at::Tensor grad_copies = grad.index_select(0, rows);
       return running.backward(mixture.weighted(grad_copies))
@@ -112,7 +112,7 @@ at::Tensor GatedExperts::operator()(const Pass& pass, const at::Tensor& x,
   return x.new_zeros(x.sizes()).index_add_(0, rows, copies);
 }
 
-at::Tensor GatedExperts::logits_of(const Pass& pass, const at::Tensor& x,
+at::Tensor GatedExperts::logits_of(const Tape& tape, const at::Tensor& x,
                                    const ExpertLayer& layer) const {
   std::vector<LinearGroup> groups;
   auto gate = layer.gates.begin();
@@ -121,7 +121,7 @@ at::Tensor GatedExperts::logits_of(const Pass& pass, const at::Tensor& x,
     if (rows_per_branch_[index] > 0) groups.push_back({*gate, rows_per_branch_[index]});
     ++gate;
   }
-  return grouped_linear(pass, convert(pass, select_rows(pass, x, gated_rows_), at::kFloat), groups,
+  return grouped_linear(tape, convert(tape, select_rows(tape, x, gated_rows_), at::kFloat), groups,
                         columns_);
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "models/encoder/layer.h"
+#include "models/encoders/layer.h"
 #include "models/nlu/balance.h"
 #include "models/nlu/routes.h"
 #include "parallel/layout.h"
@@ -34,11 +34,11 @@ class GatedExperts {
                const RoutedBatch& routed, GateTraining training);
 
   /// x: [rows sorted by branch, width]. All ranks call it together, and wait for their devices.
-  at::Tensor operator()(const Pass& pass, const at::Tensor& x, const ExpertLayer& layer) const;
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x, const ExpertLayer& layer) const;
 
  private:
   /// [gated rows, columns], in fp32. Columns past a branch's own experts are minus infinity.
-  at::Tensor logits_of(const Pass& pass, const at::Tensor& x, const ExpertLayer& layer) const;
+  at::Tensor logits_of(const Tape& tape, const at::Tensor& x, const ExpertLayer& layer) const;
   /// Adds a layer's balance loss, and returns its gradient for the logits.
   at::Tensor add_balance_loss(const at::Tensor& probabilities, int64_t layer) const;
 

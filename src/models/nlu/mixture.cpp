@@ -1,6 +1,6 @@
 #include "models/nlu/mixture.h"
 
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 namespace {

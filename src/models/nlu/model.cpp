@@ -3,8 +3,8 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "models/nlu/experts.h"
-#include "models/ops/dropout.h"
-#include "models/ops/rows.h"
+#include "nn/dropout.h"
+#include "nn/rows.h"
 #include "text/tags.h"
 
 namespace modex {
@@ -13,14 +13,14 @@ namespace {
 constexpr const char* kClassifierEmbeddings = "classifier.embeddings";
 constexpr const char* kClassifierLayers = "classifier.layer.";
 
-Unit& add_embeddings(const ModelSpec& spec, UnitRegistry& registry) {
+Unit& add_embeddings(const NluSpec& spec, UnitRegistry& registry) {
   const bool of_classifier = spec.is_classifier() && !spec.frozen_embeddings;
   return registry.add({.name = of_classifier ? kClassifierEmbeddings : "embeddings",
                        .trainable = !spec.frozen_embeddings,
                        .always_fp32 = true});
 }
 
-at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Linear>& heads,
+at::Tensor run_heads(const Tape& tape, const at::Tensor& x, const std::vector<Linear>& heads,
                      const std::vector<int64_t>& rows, bool x_learns) {
   std::vector<LinearGroup> groups;
   // Were other branches to set the width, an update to one could change how the rest round.
@@ -30,15 +30,15 @@ at::Tensor run_heads(const Pass& pass, const at::Tensor& x, const std::vector<Li
     width = std::max(width, heads[branch].outputs());
     groups.push_back({heads[branch], rows[branch]});
   }
-  return grouped_linear(pass, x, groups, width, x_learns);
+  return grouped_linear(tape, x, groups, width, x_learns);
 }
 
-at::Tensor sum_of(const Pass& pass, const at::Tensor& x, const Layer::Block& one,
+at::Tensor sum_of(const Tape& tape, const at::Tensor& x, const Layer::Block& one,
                   const Layer::Block& other) {
-  const Pass first = pass.fork();
-  const Pass second = pass.fork();
+  const Tape first = tape.fork();
+  const Tape second = tape.fork();
   const at::Tensor output = one(first, x);
-  pass.record([first, second](const at::Tensor& grad) {
+  tape.record([first, second](const at::Tensor& grad) {
     const at::Tensor grad_x = first.backward(grad);
     return second.backward(grad).add_(grad_x);
   });
@@ -54,12 +54,12 @@ std::string heads_unit_name(const Branch& branch) {
 std::string gate_unit_name(const Branch& branch) { return "gate." + escape_file_name(branch.name); }
 
 std::string expert_unit_name(const Branch& branch, int expert) {
-  return std::format("expert.{}.{}", escape_file_name(branch.name), expert);
+  return format_text("expert.{}.{}", escape_file_name(branch.name), expert);
 }
 
-bool is_of_classifier(const Unit& unit) { return unit.name.starts_with(ModelSpec::kClassifier); }
+bool is_of_classifier(const Unit& unit) { return unit.name.starts_with(NluSpec::kClassifier); }
 
-NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
+NluModel::NluModel(const NluSpec& spec, UnitRegistry& registry)
     : has_experts_(spec.has_experts()),
       has_gates_(!spec.gates.empty()),
       top_k_(spec.top_k),
@@ -74,19 +74,19 @@ NluModel::NluModel(const ModelSpec& spec, UnitRegistry& registry)
   if (spec.has_classifier()) add_classifier(spec, registry);
 }
 
-void NluModel::add_expert_layers(const ModelSpec& spec, UnitRegistry& registry) {
+void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {
   // Before the expert layers, as a gate's gradient is whole only once they have all gone backward.
   const std::vector<std::vector<Linear>> gates = add_gates(spec, registry);
   for (int64_t number = 0; number < spec.expert_layers(); ++number) {
     const int64_t layer = spec.shared_layers + number;
-    Unit& unit = registry.add({.name = std::format("layer.{}", layer)});
+    Unit& unit = registry.add({.name = format_text("layer.{}", layer)});
     levels_.push_back({&unit, Layer(unit, layer, spec.encoder), {number, gates[number]}});
-    if (spec.rank > 0) levels_.back().shared.emplace(unit, layer, spec.encoder);
+    if (spec.expert_rank > 0) levels_.back().shared.emplace(unit, layer, spec.encoder);
   }
 }
 
 // It is trained as a model of its own, so here it is frozen.
-void NluModel::add_classifier(const ModelSpec& spec, UnitRegistry& registry) {
+void NluModel::add_classifier(const NluSpec& spec, UnitRegistry& registry) {
   if (!spec.frozen_embeddings) {
     classifier_embeddings_.emplace(
         registry.add({.name = kClassifierEmbeddings, .trainable = false, .always_fp32 = true}),
@@ -96,7 +96,7 @@ void NluModel::add_classifier(const ModelSpec& spec, UnitRegistry& registry) {
                       spec.encoder, spec.encoder.layers, kClassifierLayers, /*trainable=*/false);
 }
 
-std::vector<std::vector<Linear>> NluModel::add_gates(const ModelSpec& spec,
+std::vector<std::vector<Linear>> NluModel::add_gates(const NluSpec& spec,
                                                      UnitRegistry& registry) const {
   std::vector<std::vector<Linear>> gates(spec.expert_layers());
   for (int index = 0; index < std::ssize(branches_); ++index) {
@@ -106,14 +106,14 @@ std::vector<std::vector<Linear>> NluModel::add_gates(const ModelSpec& spec,
                                .branch = index,
                                .always_fp32 = true});
     for (int64_t number = 0; number < spec.expert_layers(); ++number) {
-      gates[number].emplace_back(unit, std::format("layer.{}.gate", spec.shared_layers + number),
+      gates[number].emplace_back(unit, format_text("layer.{}.gate", spec.shared_layers + number),
                                  spec.encoder.width, branches_[index].experts());
     }
   }
   return gates;
 }
 
-void NluModel::add_branch(int index, const ModelSpec& spec, UnitRegistry& registry) {
+void NluModel::add_branch(int index, const NluSpec& spec, UnitRegistry& registry) {
   const EncoderShape& shape = spec.encoder;
   const Branch& labels = branches_[index];
   Unit& heads = registry.add({.name = heads_unit_name(labels),
@@ -131,9 +131,9 @@ void NluModel::add_branch(int index, const ModelSpec& spec, UnitRegistry& regist
     if (spec.whole_encoders) encoders_.add(expert, shape);
     for (Level& level : levels_) {
       const int64_t layer = spec.shared_layers + level.networks.number;
-      level.networks.experts.push_back(spec.rank > 0
-                                           ? FeedForward(expert, layer, shape.width, spec.rank)
-                                           : FeedForward(expert, layer, shape));
+      level.networks.experts.push_back(
+          spec.expert_rank > 0 ? FeedForward(expert, layer, shape.width, spec.expert_rank)
+                               : FeedForward(expert, layer, shape));
     }
   }
 }
@@ -143,64 +143,64 @@ const Router& NluModel::router() const {
   return *router_;
 }
 
-at::Tensor NluModel::router_logits(const Pass& pass, const at::Tensor& states,
+at::Tensor NluModel::router_logits(const Tape& tape, const at::Tensor& states,
                                    const PackingPtr& packing) const {
-  const at::Tensor kept = convert(pass, dropout(pass, states, packing, "router"), at::kFloat);
-  return router()(pass, mean_pool(pass, kept, packing));
+  const at::Tensor kept = convert(tape, dropout(tape, states, packing, "router"), at::kFloat);
+  return router()(tape, mean_pool(tape, kept, packing));
 }
 
-at::Tensor NluModel::branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
+at::Tensor NluModel::branch(const Tape& tape, const at::Tensor& states, const RoutedBatch& routed,
                             const ExpertAccess& access, const OnGradients& on_gradients) const {
-  at::Tensor rows = select_rows(pass.if_needed(trunk_.learns()), states, routed.source_rows);
+  at::Tensor rows = select_rows(tape.if_needed(trunk_.learns()), states, routed.source_rows);
   if (!encoders_.empty())
-    rows = encoders_(pass, rows, routed.packing, *access.plan, trunk_.learns());
-  if (!levels_.empty()) rows = run_expert_layers(pass, rows, routed, access, on_gradients);
-  const Pass top = pass.if_needed(learns_below_heads());
+    rows = encoders_(tape, rows, routed.packing, *access.plan, trunk_.learns());
+  if (!levels_.empty()) rows = run_expert_layers(tape, rows, routed, access, on_gradients);
+  const Tape top = tape.if_needed(learns_below_heads());
   return convert(top, dropout(top, rows, routed.packing, "heads"), at::kFloat);
 }
 
-at::Tensor NluModel::run_expert_layers(const Pass& pass, at::Tensor rows, const RoutedBatch& routed,
+at::Tensor NluModel::run_expert_layers(const Tape& tape, at::Tensor rows, const RoutedBatch& routed,
                                        const ExpertAccess& access,
                                        const OnGradients& on_gradients) const {
   const Mixture* mixture = access.mixture;
-  std::function<at::Tensor(const Pass&, const at::Tensor&, const ExpertLayer&)> run_experts;
+  std::function<at::Tensor(const Tape&, const at::Tensor&, const ExpertLayer&)> run_experts;
   if (has_gates_) {
     run_experts = GatedExperts(branches_, top_k_, *access.layout,
                                mixture != nullptr ? mixture->copies() : routed, access.training);
   } else {
-    run_experts = [runner = ExpertRunner(*access.plan)](const Pass& inner, const at::Tensor& x,
+    run_experts = [runner = ExpertRunner(*access.plan)](const Tape& inner, const at::Tensor& x,
                                                         const ExpertLayer& layer) mutable {
       return runner(inner, x, layer.experts);
     };
   }
   for (const Level& level : levels_) {
-    const auto experts = [&](const Pass& inner, const at::Tensor& x) {
+    const auto experts = [&](const Tape& inner, const at::Tensor& x) {
       if (mixture == nullptr) return run_experts(inner, x, level.networks);
       return mixture->blend(run_experts(inner, mixture->spread(x), level.networks));
     };
-    const auto networks = [&](const Pass& inner, const at::Tensor& x) {
+    const auto networks = [&](const Tape& inner, const at::Tensor& x) {
       return level.shared ? sum_of(inner, x, experts, *level.shared) : experts(inner, x);
     };
-    report_gradients(pass, level.unit, on_gradients);
-    rows = level.layer(pass, rows, routed.packing, networks,
+    report_gradients(tape, level.unit, on_gradients);
+    rows = level.layer(tape, rows, routed.packing, networks,
                        level.networks.number > 0 || trunk_.learns());
   }
   return rows;
 }
 
-at::Tensor NluModel::intent_logits(const Pass& pass, const at::Tensor& states,
+at::Tensor NluModel::intent_logits(const Tape& tape, const at::Tensor& states,
                                    const RoutedBatch& routed) const {
-  const at::Tensor pooled = mean_pool(pass.if_needed(learns_below_heads()), states, routed.packing);
-  return run_heads(pass, pooled, intent_heads_, routed.route_counts, learns_below_heads());
+  const at::Tensor pooled = mean_pool(tape.if_needed(learns_below_heads()), states, routed.packing);
+  return run_heads(tape, pooled, intent_heads_, routed.route_counts, learns_below_heads());
 }
 
-at::Tensor NluModel::slot_logits(const Pass& pass, const at::Tensor& states,
+at::Tensor NluModel::slot_logits(const Tape& tape, const at::Tensor& states,
                                  const RoutedBatch& routed) const {
-  const Pass below = pass.if_needed(learns_below_heads());
+  const Tape below = tape.if_needed(learns_below_heads());
   at::Tensor words = select_rows(below, states, routed.word_rows);
   // Words that share a piece each see its state rotated differently, so their tags can differ.
   if (routed.word_shifts.defined()) words = rotate_rows(below, words, routed.word_shifts);
-  return run_heads(pass, words, slot_heads_, routed.word_counts, learns_below_heads());
+  return run_heads(tape, words, slot_heads_, routed.word_counts, learns_below_heads());
 }
 
 }  // namespace modex

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/encoder/trunk.h"
+#include "models/encoders/trunk.h"
 #include "models/nlu/domain_encoders.h"
 #include "models/nlu/gated_experts.h"
 #include "models/nlu/mixture.h"
@@ -37,7 +37,7 @@ bool is_of_classifier(const Unit& unit);
 /// It declares its parameters in a registry, and knows nothing of ranks.
 class NluModel {
  public:
-  NluModel(const ModelSpec& spec, UnitRegistry& registry);
+  NluModel(const NluSpec& spec, UnitRegistry& registry);
   NluModel(const NluModel&) = delete;
   NluModel& operator=(const NluModel&) = delete;
   ~NluModel() = default;
@@ -55,19 +55,19 @@ class NluModel {
   /// The layers that the router reads: the separate classifier's, or the shared ones.
   const Trunk& router_trunk() const { return classifier_ ? *classifier_ : trunk_; }
   /// [utterances, branches], from the output of those layers.
-  at::Tensor router_logits(const Pass& pass, const at::Tensor& states,
+  at::Tensor router_logits(const Tape& tape, const at::Tensor& states,
                            const PackingPtr& packing) const;
   /// The expert layers, from the trunk's output: [routed tokens, width], in fp32. All ranks call
   /// it together.
-  at::Tensor branch(const Pass& pass, const at::Tensor& states, const RoutedBatch& routed,
+  at::Tensor branch(const Tape& tape, const at::Tensor& states, const RoutedBatch& routed,
                     const ExpertAccess& access, const OnGradients& on_gradients = {}) const;
 
   // From the branch's output. Columns past a branch's own labels are minus infinity.
   /// [routes, most intents of the branches taken].
-  at::Tensor intent_logits(const Pass& pass, const at::Tensor& states,
+  at::Tensor intent_logits(const Tape& tape, const at::Tensor& states,
                            const RoutedBatch& routed) const;
   /// [words, most tags].
-  at::Tensor slot_logits(const Pass& pass, const at::Tensor& states,
+  at::Tensor slot_logits(const Tape& tape, const at::Tensor& states,
                          const RoutedBatch& routed) const;
 
  private:
@@ -81,12 +81,12 @@ class NluModel {
   };
 
   /// Returns each expert layer's gates.
-  std::vector<std::vector<Linear>> add_gates(const ModelSpec& spec, UnitRegistry& registry) const;
-  void add_branch(int index, const ModelSpec& spec, UnitRegistry& registry);
+  std::vector<std::vector<Linear>> add_gates(const NluSpec& spec, UnitRegistry& registry) const;
+  void add_branch(int index, const NluSpec& spec, UnitRegistry& registry);
 
-  void add_expert_layers(const ModelSpec& spec, UnitRegistry& registry);
-  void add_classifier(const ModelSpec& spec, UnitRegistry& registry);
-  at::Tensor run_expert_layers(const Pass& pass, at::Tensor rows, const RoutedBatch& routed,
+  void add_expert_layers(const NluSpec& spec, UnitRegistry& registry);
+  void add_classifier(const NluSpec& spec, UnitRegistry& registry);
+  at::Tensor run_expert_layers(const Tape& tape, at::Tensor rows, const RoutedBatch& routed,
                                const ExpertAccess& access, const OnGradients& on_gradients) const;
   /// Whether anything needs the gradient of the heads' input.
   bool learns_below_heads() const { return has_experts_ || trunk_.learns(); }

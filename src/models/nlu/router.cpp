@@ -4,7 +4,8 @@
 #include <ATen/ops/zeros.h>
 
 #include "core/error.h"
-#include "core/tensors.h"
+#include "kernels/gemm.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 
@@ -39,7 +40,7 @@ at::Tensor DomainStatistics::variances() const {
 }
 
 at::Tensor prototype_logits(const at::Tensor& pooled, const at::Tensor& means) {
-  return pooled.mm(means.t()).mul_(2).sub_(means.square().sum(1));
+  return gemm(pooled, means.t()).mul_(2).sub_(means.square().sum(1));
 }
 
 at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
@@ -52,10 +53,10 @@ at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
       .add_(to_tensor(sizes, pooled.device()).to(at::kFloat).log());
 }
 
-Router::Router(const ModelSpec& spec, UnitRegistry& registry) : domains_(spec.domains) {
+Router::Router(const NluSpec& spec, UnitRegistry& registry) : domains_(spec.domains) {
   Unit& unit = registry.add({.name = kUnit,
                              .role = Unit::Role::kHead,
-                             .trainable = spec.router == "head" || spec.is_classifier(),
+                             .trainable = spec.router == RouterKind::kHead || spec.is_classifier(),
                              .refitted = true,
                              .always_fp32 = true});
   const std::vector<int64_t> shape = {std::ssize(domains_), spec.encoder.width};
@@ -64,12 +65,12 @@ Router::Router(const ModelSpec& spec, UnitRegistry& registry) : domains_(spec.do
     return;
   }
   means_ = &unit.declare("router.means", shape, Parameter::Start::kZeros);
-  if (spec.router == "gmm")
+  if (spec.router == RouterKind::kGmm)
     variances_ = &unit.declare("router.variances", shape, Parameter::Start::kOnes);
 }
 
-at::Tensor Router::operator()(const Pass& pass, const at::Tensor& pooled) const {
-  if (head_) return (*head_)(pass, pooled);
+at::Tensor Router::operator()(const Tape& tape, const at::Tensor& pooled) const {
+  if (head_) return (*head_)(tape, pooled);
   if (variances_ == nullptr) return prototype_logits(pooled, means_->value);
   return mixture_logits(pooled, means_->value, variances_->value, domains_);
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "models/nlu/spec.h"
-#include "models/ops/linear.h"
+#include "nn/linear.h"
 
 namespace modex {
 
@@ -41,10 +41,10 @@ class Router {
  public:
   static constexpr const char* kUnit = "router";
 
-  Router(const ModelSpec& spec, UnitRegistry& registry);
+  Router(const NluSpec& spec, UnitRegistry& registry);
 
   /// [utterances, width] to [utterances, domains].
-  at::Tensor operator()(const Pass& pass, const at::Tensor& pooled) const;
+  at::Tensor operator()(const Tape& tape, const at::Tensor& pooled) const;
 
   bool learns() const { return head_ && head_->weight->grad.defined(); }
   /// Not for prototypes and mixtures.

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "core/tensors.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 

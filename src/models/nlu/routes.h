@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "models/ops/packing.h"
+#include "nn/packing.h"
 #include "text/encoding.h"
 
 namespace modex {

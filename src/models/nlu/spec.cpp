@@ -3,21 +3,22 @@
 #include <algorithm>
 #include <set>
 
+#include "core/format.h"
 #include "core/json.h"
 
 namespace modex {
 
-// These names are the keys of manifest.json.
+// These names are the keys of manifest.json, which calls `expert_rank` "rank".
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderShape, vocabulary, width, layers, heads, inner_width,
                                    positions, first_position, norm_epsilon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSpec, architecture, encoder_name, encoder, shared_layers,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
                                    domains, gates, top_k, whole_encoders, router, mixing, fallback,
-                                   rank)
+                                   expert_rank)
 
-std::vector<Branch> ModelSpec::branches() const {
+std::vector<Branch> NluSpec::branches() const {
   std::vector<Branch> result;
   for (const Domain& domain : domains) {
     if (heads_per_domain || result.empty())
@@ -40,7 +41,7 @@ std::vector<Branch> ModelSpec::branches() const {
   return result;
 }
 
-std::vector<int64_t> ModelSpec::expert_loads() const {
+std::vector<int64_t> NluSpec::expert_loads() const {
   std::vector<int64_t> loads;
   for (const Branch& branch : branches()) {
     loads.insert(loads.end(), branch.experts(),
@@ -49,20 +50,20 @@ std::vector<int64_t> ModelSpec::expert_loads() const {
   return loads;
 }
 
-int ModelSpec::copies_per_token(const Branch& branch) const {
+int NluSpec::copies_per_token(const Branch& branch) const {
   const std::set<int> families(branch.families.begin(), branch.families.end());
   return std::min(top_k, static_cast<int>(families.size()));
 }
 
-std::string ModelSpec::describe_gates() const {
+std::string NluSpec::describe_gates() const {
   std::vector<std::string> counts(gates.size());
   std::ranges::transform(gates, counts.begin(), [](const Gate& gate) {
-    return std::format("{} {}", gate.domain, gate.families.size());
+    return format_text("{} {}", gate.domain, gate.families.size());
   });
-  return std::format("top {} of the experts of {}", top_k, listing(counts, 20));
+  return format_text("top {} of the experts of {}", top_k, listing(counts, 20));
 }
 
-std::optional<int> ModelSpec::find_domain(const std::string& name) const {
+std::optional<int> NluSpec::find_domain(const std::string& name) const {
   const auto found = std::ranges::lower_bound(domains, name, {}, &Domain::name);
   if (found == domains.end() || found->name != name) return std::nullopt;
   return static_cast<int>(found - domains.begin());
@@ -74,9 +75,14 @@ std::vector<std::string> names_of(const std::vector<Domain>& domains) {
   return names;
 }
 
-Json spec_to_json(const ModelSpec& spec) { return spec; }
+Json nlu_spec_to_json(const NluSpec& spec) {
+  Json json = spec;
+  json.erase("expert_rank");
+  json["rank"] = spec.expert_rank;
+  return json;
+}
 
-ModelSpec spec_from_json(const Json& json) {
+NluSpec nlu_spec_from_json(const Json& json) {
   // What earlier versions leave out.
   Json whole = {{"gates", Json::array()},
                 {"top_k", 1},
@@ -84,9 +90,9 @@ ModelSpec spec_from_json(const Json& json) {
                 {"router", json.at("heads_per_domain") == true ? "head" : "none"},
                 {"mixing", 1},
                 {"fallback", "experts"},
-                {"rank", 0}};
+                {"expert_rank", json.value("rank", 0)}};
   whole.update(json);
-  auto spec = whole.get<ModelSpec>();
+  auto spec = whole.get<NluSpec>();
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&
            gate.families.size() > 1 &&
@@ -95,15 +101,17 @@ ModelSpec spec_from_json(const Json& json) {
   const bool labelled = std::ranges::none_of(
       spec.domains, [](const Domain& domain) { return domain.intents.empty(); });
   const bool routed_well = spec.heads_per_domain
-                               ? spec.router == "head" || spec.router == ModelSpec::kClassifier ||
+                               ? spec.router == RouterKind::kHead ||
+                                     spec.router == RouterKind::kClassifier ||
                                      spec.routes_by_statistics()
-                               : spec.router == "none" && !spec.has_experts();
+                               : spec.router == RouterKind::kNone && !spec.has_experts();
   const bool mixed_well =
       spec.mixing == 1 || (spec.mixing > 1 && spec.has_experts() && !spec.whole_encoders);
   if (!routed_well || !mixed_well || (spec.whole_encoders && spec.shared_layers > 0) ||
       !spec.encoder.is_valid() || spec.shared_layers < 0 ||
       spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled ||
-      !gated_well || spec.top_k < 1 || spec.rank < 0 || (spec.rank > 0 && spec.whole_encoders)) {
+      !gated_well || spec.top_k < 1 || spec.expert_rank < 0 ||
+      (spec.expert_rank > 0 && spec.whole_encoders)) {
     throw InputError("the manifest does not describe a possible model");
   }
   return spec;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "models/encoder/shape.h"
-#include "models/nlu/config.h"
+#include "config/model.h"
+#include "models/encoders/shape.h"
 #include "text/domain.h"
 
 namespace modex {
@@ -49,12 +49,11 @@ struct Branch {
 };
 
 /// Everything about a model except its weights and tokenizer. An architecture is just settings.
-struct ModelSpec {
-  /// The router that has an encoder of its own. Also the architecture of that router alone, and how
-  /// the names of its encoder's units begin.
+struct NluSpec {
+  /// How the names of a separate classifier's units begin.
   static constexpr const char* kClassifier = "classifier";
 
-  std::string architecture;
+  Architecture architecture = Architecture::kHybrid;
   /// Where the first weights came from.
   std::string encoder_name;
   EncoderShape encoder;
@@ -70,15 +69,17 @@ struct ModelSpec {
   /// Whether an expert has its layers' attention too.
   bool whole_encoders = false;
   // As in ModelConfig, but a model without heads per domain has the router "none".
-  std::string router = "none";
+  RouterKind router = RouterKind::kNone;
   int mixing = 1;
-  std::string fallback = "experts";
+  Fallback fallback = Fallback::kExperts;
   /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
-  int64_t rank = 0;
+  int64_t expert_rank = 0;
 
-  bool is_classifier() const { return architecture == kClassifier; }
-  bool has_classifier() const { return router == kClassifier && !is_classifier(); }
-  bool routes_by_statistics() const { return router == "prototype" || router == "gmm"; }
+  bool is_classifier() const { return architecture == Architecture::kClassifier; }
+  bool has_classifier() const { return router == RouterKind::kClassifier && !is_classifier(); }
+  bool routes_by_statistics() const {
+    return router == RouterKind::kPrototype || router == RouterKind::kGmm;
+  }
   /// Its place in `domains`, if it is there.
   std::optional<int> find_domain(const std::string& name) const;
   int64_t expert_layers() const { return encoder.layers - shared_layers; }
@@ -91,12 +92,12 @@ struct ModelSpec {
   /// One line for the log.
   std::string describe_gates() const;
 
-  bool operator==(const ModelSpec&) const = default;
+  bool operator==(const NluSpec&) const = default;
 };
 
 std::vector<std::string> names_of(const std::vector<Domain>& domains);
 
-nlohmann::ordered_json spec_to_json(const ModelSpec& spec);
-ModelSpec spec_from_json(const nlohmann::ordered_json& json);
+nlohmann::ordered_json nlu_spec_to_json(const NluSpec& spec);
+NluSpec nlu_spec_from_json(const nlohmann::ordered_json& json);
 
 }  // namespace modex

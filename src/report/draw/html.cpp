@@ -1,7 +1,6 @@
 #include "report/draw/html.h"
 
-#include <format>
-
+#include "core/format.h"
 #include "report/draw/style.h"
 
 namespace modex::reporting {
@@ -22,7 +21,7 @@ std::string escape_url(std::string_view path) {
   for (const char c : path) {
     const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
                        std::string_view("/-_.~").find(c) != std::string_view::npos;
-    url += plain ? std::string(1, c) : std::format("%{:02X}", static_cast<unsigned char>(c));
+    url += plain ? std::string(1, c) : format_text("%{:02X}", static_cast<unsigned char>(c));
   }
   return url;
 }
@@ -47,7 +46,7 @@ Html::Html(const std::string& text) {
   }
 }
 
-Html::Html(double number) : markup_(std::format("{:.1f}", number)) {
+Html::Html(double number) : markup_(format_text("{:.1f}", number)) {
   if (markup_.ends_with(".0")) markup_.resize(markup_.size() - 2);
 }
 

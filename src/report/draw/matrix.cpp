@@ -10,15 +10,17 @@ namespace modex::reporting {
 
 namespace {
 
-constexpr double kRow = 24;
+constexpr double kMatrixRow = 24;
 
 Html draw_cell(double x, double y, double width, int64_t count, double share, bool right) {
   // The root keeps rare mistakes visible, and the cap keeps the number readable.
   const double opacity = 10 + 55 * std::sqrt(share);
   return markup(R"(<rect x="{}" y="{}" width="{}" height="{}" rx="2" fill="{}" )"
                 R"(fill-opacity="{}%"/>)",
-                {x + 1, y + 1, width - 2, kRow - 2, series_colour(right ? kBlue : kRed), opacity}) +
-         label(x + width / 2, y + kRow / 2, abbreviated(static_cast<double>(count)), "middle");
+                {x + 1, y + 1, width - 2, kMatrixRow - 2, series_colour(right ? kBlue : kRed),
+                 opacity}) +
+         label(x + width / 2, y + kMatrixRow / 2, abbreviated(static_cast<double>(count)),
+               "middle");
 }
 
 double room_for(const std::vector<std::string>& names) {
@@ -46,9 +48,9 @@ Drawing ConfusionMatrix::draw(const std::string& title) const {
                       label(0, 0, answers[column], "start", answer_room)});
   }
   for (size_t row = 0; row < labels.size(); ++row) {
-    const double y = top + static_cast<double>(row) * kRow;
-    shapes += label(left - 10, y + kRow / 2, labels[row], "end", room);
-    shapes += grid_line(left, y + kRow, left + size * column_width, y + kRow);
+    const double y = top + static_cast<double>(row) * kMatrixRow;
+    shapes += label(left - 10, y + kMatrixRow / 2, labels[row], "end", room);
+    shapes += grid_line(left, y + kMatrixRow, left + size * column_width, y + kMatrixRow);
     const int64_t total = std::reduce(counts[row].begin(), counts[row].end());
     for (size_t column = 0; column < answers.size(); ++column) {
       const int64_t count = counts[row][column];
@@ -60,7 +62,7 @@ Drawing ConfusionMatrix::draw(const std::string& title) const {
                     share, row == column || !columns.empty()));
     }
   }
-  return {title, kFullWidth, top + static_cast<double>(labels.size()) * kRow + 4, shapes};
+  return {title, kFullWidth, top + static_cast<double>(labels.size()) * kMatrixRow + 4, shapes};
 }
 
 }  // namespace modex::reporting

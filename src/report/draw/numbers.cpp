@@ -1,14 +1,15 @@
 #include "report/draw/numbers.h"
 
 #include <cmath>
-#include <format>
 #include <string_view>
+
+#include "core/format.h"
 
 namespace modex::reporting {
 
 std::string fixed(double value, int decimals) {
   if (!std::isfinite(value)) return "–";
-  const std::string digits = std::format("{:.{}f}", std::abs(value), decimals);
+  const std::string digits = format_text("{:.{}f}", std::abs(value), decimals);
   const bool zero = digits.find_first_not_of("0.") == std::string::npos;
   return value < 0 && !zero ? "−" + digits : digits;
 }
@@ -42,7 +43,7 @@ std::string counted(int64_t count, const std::string& noun) {
 std::string clock_time(double seconds) {
   if (!std::isfinite(seconds)) return fixed(seconds, 0);
   const auto whole = std::lround(seconds);
-  return std::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  return format_text("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace modex::reporting

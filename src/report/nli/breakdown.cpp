@@ -1,9 +1,9 @@
 #include "report/nli/breakdown.h"
 
 #include <algorithm>
-#include <format>
 #include <functional>
 
+#include "core/format.h"
 #include "report/draw/bars.h"
 #include "report/draw/matrix.h"
 #include "report/draw/numbers.h"
@@ -14,7 +14,7 @@ namespace {
 
 using Group = NliEvaluation::Group;
 
-constexpr size_t kMostBars = 30;
+constexpr size_t kMostGroups = 30;
 constexpr size_t kMostMatrixLabels = 24;
 
 /// If there are too many, it keeps the largest, and the last label stands for the others.
@@ -24,7 +24,7 @@ std::vector<std::string> matrix_labels(const std::map<std::string, int64_t>& siz
   std::ranges::stable_sort(names, std::greater(),
                            [&](const std::string& name) { return sizes.at(name); });
   names.resize(kMostMatrixLabels);
-  names.back() = std::format("({} others)", sizes.size() - (kMostMatrixLabels - 1));
+  names.back() = format_text("({} others)", sizes.size() - (kMostMatrixLabels - 1));
   return names;
 }
 
@@ -56,9 +56,9 @@ Html cluster_sizes(std::vector<NliEvaluation::Cluster> clusters) {
   Bars chart{.title = "Pairs in each cluster", .key = {{"right", kBlue}, {"wrong", kRed}}};
   std::ranges::stable_sort(clusters, std::greater(),
                            [](const auto& one) { return one.pairs.count; });
-  if (clusters.size() > kMostBars) {
-    chart.title += std::format(", of the {} largest", kMostBars);
-    clusters.resize(kMostBars);
+  if (clusters.size() > kMostGroups) {
+    chart.title += format_text(", of the {} largest", kMostGroups);
+    clusters.resize(kMostGroups);
   }
   for (const auto& [pairs, signatures] : clusters) {
     chart.bars.push_back({pairs.name,
@@ -104,9 +104,9 @@ Html signatures_section(const NliEvaluation& evaluation) {
   if (signatures.empty()) return {};
   std::ranges::stable_sort(signatures, {}, &Group::accuracy);
   Bars chart{.title = "Accuracy, %", .full_scale = 100};
-  if (signatures.size() > kMostBars) {
-    chart.title += std::format(", of the {} worst", kMostBars);
-    signatures.resize(kMostBars);
+  if (signatures.size() > kMostGroups) {
+    chart.title += format_text(", of the {} worst", kMostGroups);
+    signatures.resize(kMostGroups);
   }
   for (const Group& one : signatures) {
     chart.bars.push_back({one.name,
@@ -121,10 +121,10 @@ Html paths_section(const NliEvaluation& evaluation) {
   for (const NliEvaluation::Path& path : evaluation.paths) total += path.count;
   if (total <= 0) return {};
   Bars chart{.title = "Share of the pairs, %", .full_scale = 100};
-  if (evaluation.paths.size() > kMostBars)
-    chart.title += std::format(", of the {} most frequent paths", kMostBars);
+  if (evaluation.paths.size() > kMostGroups)
+    chart.title += format_text(", of the {} most frequent paths", kMostGroups);
   for (const NliEvaluation::Path& path : evaluation.paths) {
-    if (chart.bars.size() == kMostBars) break;
+    if (chart.bars.size() == kMostGroups) break;
     const double share = static_cast<double>(path.count) / static_cast<double>(total);
     chart.bars.push_back({path_title(path),
                           {{100 * share, kBlue}},

@@ -10,13 +10,13 @@ namespace {
 
 using namespace csv;
 
-void add_scores(std::vector<Field>& fields, const std::string& split, const Scores& scores) {
+void add_nli_scores(std::vector<Field>& fields, const std::string& split, const Scores& scores) {
   fields.push_back({split + "_count", scores.metrics.empty() ? "" : std::to_string(scores.count)});
   for (const char* name : {"accuracy", "dispatch_entropy", "paths", "majority_rate"})
     fields.push_back({split + "_" + name, number(metric(scores, name))});
 }
 
-std::vector<Field> fields_of(const ReportedCell& cell, bool selected) {
+std::vector<Field> nli_fields_of(const ReportedCell& cell, bool selected) {
   const RunSummary& summary = cell.results.summary;
   const NliSummary& model = summary.nli;
   std::vector<Field> fields = {{"row", text(row_name(cell))},
@@ -32,10 +32,10 @@ std::vector<Field> fields_of(const ReportedCell& cell, bool selected) {
       {"dispatcher", text(model.dispatcher)}, {"learner", text(model.learner)},
       {"reward", text(model.reward)},         {"collaboration", number(model.collaboration)},
       {"collapsed", flag(model.collapsed)}};
-  add_scores(results, "train", model.train);
-  add_scores(results, "dev", summary.dev);
+  add_nli_scores(results, "train", model.train);
+  add_nli_scores(results, "dev", summary.dev);
   // Test scores of the other candidates would invite choosing on them.
-  add_scores(results, "test", selected ? summary.test : Scores());
+  add_nli_scores(results, "test", selected ? summary.test : Scores());
   results.insert(results.end(), {{"parameters", std::to_string(summary.parameters)},
                                  {"steps", std::to_string(summary.steps)},
                                  {"epochs", std::to_string(summary.epochs)},
@@ -71,7 +71,7 @@ Json json_of(const NliTable::Entry& entry) {
 }  // namespace
 
 void write_nli_csv(const std::filesystem::path& file, const StudyResults& study) {
-  write_cells(file, study, fields_of);
+  write_cells(file, study, nli_fields_of);
 }
 
 void write_nli_json(const std::filesystem::path& file, const StudyResults& study,

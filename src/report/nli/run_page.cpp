@@ -1,9 +1,9 @@
 #include "report/nli/run_page.h"
 
 #include <cmath>
-#include <format>
 #include <numbers>
 
+#include "core/format.h"
 #include "report/draw/numbers.h"
 #include "report/nli/breakdown.h"
 #include "report/run/curves.h"
@@ -14,11 +14,11 @@ namespace modex::reporting {
 namespace {
 
 std::string description(const NliSummary& model) {
-  std::string text = std::format("Encoder {} on the {} variant", model.encoder, model.variant);
+  std::string text = format_text("Encoder {} on the {} variant", model.encoder, model.variant);
   if (!model.routed) return text + ", without routing. ";
   text += ", policy " + model.policy;
   if (model.dispatched()) text += ", dispatcher " + model.dispatcher;
-  return text + std::format(", learner {}, reward {}, collaboration {}. ", model.learner,
+  return text + format_text(", learner {}, reward {}, collaboration {}. ", model.learner,
                             model.reward, model.collaboration);
 }
 

@@ -1,5 +1,6 @@
 #include "report/nli/run_results.h"
 
+#include "core/format.h"
 #include "report/run/json_fields.h"
 
 namespace modex::reporting {
@@ -8,7 +9,7 @@ namespace {
 
 NliEvaluation::Cluster cluster_from(const Json& json) {
   NliEvaluation::Cluster cluster{
-      .pairs = {std::format("cluster {}", json.at("cluster").get<int64_t>()), json.at("count"),
+      .pairs = {format_text("cluster {}", json.at("cluster").get<int64_t>()), json.at("count"),
                 json.at("right")}};
   for (const auto& [name, count] : list_at(json, "signatures").items())
     cluster.signatures[name] = count;

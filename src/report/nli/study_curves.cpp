@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "checkpoint/run_files.h"
 #include "report/metrics_history.h"
 #include "report/run/curves.h"
 
@@ -15,7 +16,7 @@ constexpr size_t kMostLines = 8;
 std::vector<Plot::Point> mean_curve(const std::filesystem::path& folder, const CellGroup& runs) {
   std::map<int64_t, Mean> by_epoch;
   for (const ReportedCell* run : runs) {
-    for (const EpochRecord& epoch : read_dev_history(folder / run->run / "metrics.jsonl")) {
+    for (const EpochRecord& epoch : read_dev_history(RunFiles(folder / run->run).metrics())) {
       if (epoch.dev) by_epoch[epoch.epoch].add(metric(*epoch.dev, "accuracy"));
     }
   }

@@ -1,8 +1,8 @@
 #include "report/nli/study_page.h"
 
-#include <format>
 #include <set>
 
+#include "core/format.h"
 #include "report/draw/numbers.h"
 #include "report/nli/breakdown.h"
 #include "report/nli/study_curves.h"
@@ -25,7 +25,7 @@ Html nli_overview(const StudyResults& study, const NliTable& table) {
                    ", " + link_to("results.json", "results.json") + ".") +
          coverage_warnings(study, "seeds") +
          markup("<div class=\"tiles\">{}{}{}{}{}</div>\n",
-                {tile("cells finished", std::format("{} / {}", study.finished, study.cells.size())),
+                {tile("cells finished", format_text("{} / {}", study.finished, study.cells.size())),
                  tile("models", std::to_string(table.rows.size())),
                  tile("variants of the data", std::to_string(table.columns.size())),
                  tile("seeds", std::to_string(seeds.size())),
@@ -39,7 +39,7 @@ Html dispatch_section(const NliTable& table) {
     const ReportedCell& first = *entry.runs.front();
     const Html chart = clusters_chart(first.results.evaluation.nli);
     if (!chart.empty())
-      body += folded(std::format("{} on {}, seed {}", entry.row, entry.variant, first.seed), chart);
+      body += folded(format_text("{} on {}, seed {}", entry.row, entry.variant, first.seed), chart);
   }
   if (body.empty()) return {};
   return section("Clusters against signatures",
@@ -63,7 +63,7 @@ Html collapse_section(const StudyResults& study) {
           .emplace_back(study.is_selected(*cell) ? "yes" : "no");
   }
   if (routed == 0) return {};
-  const Html count = paragraph(std::format("{} of {} sent nearly all pairs down one path.",
+  const Html count = paragraph(format_text("{} of {} sent nearly all pairs down one path.",
                                            table.rows.size(), counted(routed, "routed run")));
   return section("Collapsed runs",
                  count + (table.rows.empty() ? Html() : folded("Which they are", table.html())));

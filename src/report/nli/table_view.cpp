@@ -1,7 +1,6 @@
 #include "report/nli/table_view.h"
 
 #include <cmath>
-#include <format>
 
 #include "core/error.h"
 #include "report/draw/numbers.h"
@@ -21,9 +20,9 @@ Html entry_cell(const NliTable::Entry* entry) {
   if (entry->model.dispatched()) more += ", H " + fixed(entry->entropy.value(), 2);
   cell += second_line(more);
   if (std::ssize(entry->runs) < entry->planned_runs())
-    cell += second_line(std::format("{} of {} seeds", entry->runs.size(), entry->planned_runs()));
+    cell += second_line(format_text("{} of {} seeds", entry->runs.size(), entry->planned_runs()));
   if (entry->collapsed > 0)
-    cell += second_line(std::format("{} of {} collapsed", entry->collapsed, entry->runs.size()));
+    cell += second_line(format_text("{} of {} collapsed", entry->collapsed, entry->runs.size()));
   const auto [accuracy, entropy] = entry->paper;
   if (!std::isfinite(accuracy)) return cell;
   return cell + second_line("paper, on SCI: " + fixed(100 * accuracy, 2) +

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/draw/plot.h"
-#include "report/records.h"
+#include "train/reporter.h"
 
 namespace modex::reporting {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/json.h"
+#include "core/scores.h"
 #include "report/missing.h"
-#include "report/scores_format.h"
 
 namespace modex::reporting {
 

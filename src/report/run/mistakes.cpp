@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 #include <functional>
 
+#include "core/format.h"
 #include "report/draw/bars.h"
 #include "report/draw/matrix.h"
 #include "report/draw/numbers.h"
@@ -46,7 +46,7 @@ ConfusionMatrix domain_matrix(const std::vector<Confusion>& cells) {
 
   ConfusionMatrix matrix{.labels = kept};
   if (kept.size() < mistakes.size())
-    matrix.labels.push_back(std::format("({} others)", mistakes.size() - kept.size()));
+    matrix.labels.push_back(format_text("({} others)", mistakes.size() - kept.size()));
   matrix.counts.assign(matrix.labels.size(), std::vector<int64_t>(matrix.labels.size()));
   const auto place = [&](const std::string& name) {
     return std::ranges::find(kept, name) - kept.begin();
@@ -101,7 +101,7 @@ Html domains_section(const RunEvaluation& evaluation) {
       domains, {}, [](const auto& domain) { return domain.second.share(domain.second.exact); });
 
   Bars chart{.title = "Exact match on " + evaluation.split + ", %", .full_scale = 100};
-  if (domains.size() > kMostBars) chart.title += std::format(", of the {} worst", kMostBars);
+  if (domains.size() > kMostBars) chart.title += format_text(", of the {} worst", kMostBars);
   Table domain_table{.header = {"domain", "utterances", "exact match %", "intent %", "domain %"}};
   for (const auto& [name, counts] : domains) {
     domain_table.rows.push_back(with_counts({name}, counts));
@@ -140,7 +140,7 @@ Html errors_section(const RunEvaluation& evaluation) {
   }
   Html body = paragraph("The wrong answers that the model was surest of, with differences in red.");
   body += first.html();
-  if (!rest.rows.empty()) body += folded(std::format("{} more", rest.rows.size()), rest.html());
+  if (!rest.rows.empty()) body += folded(format_text("{} more", rest.rows.size()), rest.html());
   return section("Worst errors", body);
 }
 

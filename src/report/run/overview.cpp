@@ -19,7 +19,7 @@ std::string description(const RunSummary& summary) {
     text += design.out_of_domain_label ? ", with the out-of-domain label. " : ". ";
   }
   if (summary.schedule) {
-    text += std::format("Timestep {} of trial {}. ", summary.schedule->timestep,
+    text += format_text("Timestep {} of trial {}. ", summary.schedule->timestep,
                         summary.schedule->trial);
   }
   return text + training_text(summary);
@@ -27,7 +27,7 @@ std::string description(const RunSummary& summary) {
 
 Html cost_text(const RunSummary::Cost& cost) {
   if (!std::isfinite(cost.training_flops)) return {};
-  return paragraph(std::format(
+  return paragraph(format_text(
       "Training took {} FLOPs, {} of them for the router. Without embeddings, inference holds {} "
       "parameters, and {}% of a domain's parameters are shared.",
       abbreviated(cost.training_flops), abbreviated(cost.router_flops),
@@ -43,7 +43,7 @@ std::string metric_title(std::string name) {
 }
 
 std::string training_text(const RunSummary& summary) {
-  return std::format("It ran {} in {} on {}, and kept the model of epoch {}.",
+  return format_text("It ran {} in {} on {}, and kept the model of epoch {}.",
                      counted(summary.steps, "step"), counted(summary.epochs, "epoch"),
                      counted(summary.ranks, "rank"), summary.best_epoch);
 }

@@ -1,5 +1,6 @@
 #include "report/run/results.h"
 
+#include "checkpoint/run_files.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "report/run/json_fields.h"
@@ -39,7 +40,7 @@ RunSummary summary_from(const Json& json) {
           {added.at("domain"), added.at("intent"), added.at("timestep")});
     summary.schedule = std::move(schedule);
   }
-  if (json.value("task", "") == "nli") summary.nli = nli_summary_from(json);
+  if (json.value("task", TaskKind::kNlu) == TaskKind::kNli) summary.nli = nli_summary_from(json);
   return summary;
 }
 
@@ -96,23 +97,23 @@ std::map<std::string, RunEvaluation::Counts> RunEvaluation::by_domain() const {
   return domains;
 }
 
-bool has_finished(const fs::path& run) { return fs::exists(run / "summary.json"); }
-
-bool is_nli_run(const fs::path& run) {
-  // A damaged run.json need not keep the page from being written.
-  const auto says_nli = [&](const char* file, const char* key) {
-    if (!fs::is_regular_file(run / file)) return false;
-    const Json json = Json::parse(read_file(run / file), nullptr, /*allow_exceptions=*/false);
-    const Json::json_pointer task(key);
-    return json.contains(task) && json[task] == "nli";
-  };
-  return says_nli("run.json", "/settings/task") || says_nli("summary.json", "/task");
+TaskKind task_of_run(const fs::path& run) {
+  const RunFiles files(run);
+  // A damaged file need not keep the page from being written.
+  for (const auto& [file, key] :
+       {std::pair(files.record(), "/settings/task"), std::pair(files.summary(), "/task")}) {
+    if (!fs::is_regular_file(file)) continue;
+    const Json json = Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false);
+    if (const Json::json_pointer task(key); json.contains(task)) return json[task];
+  }
+  return TaskKind::kNlu;
 }
 
 RunResults read_run_results(const fs::path& run) {
-  if (!has_finished(run)) return {};
-  RunResults results{.finished = true, .summary = read_json(run / "summary.json", summary_from)};
-  if (const fs::path file = run / "evaluation.json"; fs::exists(file))
+  const RunFiles files(run);
+  if (!files.finished()) return {};
+  RunResults results{.finished = true, .summary = read_json(files.summary(), summary_from)};
+  if (const fs::path file = files.evaluation(); fs::exists(file))
     results.evaluation = read_json(file, evaluation_from);
   return results;
 }

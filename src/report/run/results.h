@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "config/run.h"
 #include "core/scores.h"
 #include "report/missing.h"
 #include "report/nli/run_results.h"
@@ -152,8 +153,7 @@ struct RunResults {
   RunEvaluation evaluation;
 };
 
-bool has_finished(const std::filesystem::path& run);
-bool is_nli_run(const std::filesystem::path& run);
+TaskKind task_of_run(const std::filesystem::path& run);
 RunResults read_run_results(const std::filesystem::path& run);
 
 /// Missing if there is no such metric.

@@ -1,6 +1,6 @@
 #include <cmath>
-#include <format>
 
+#include "core/format.h"
 #include "report/draw/numbers.h"
 #include "report/study/sections.h"
 #include "report/study/views.h"
@@ -13,7 +13,7 @@ Html exact_match_cell(const VariantResults& variant, const TimestepResults& step
   Html cell = share_cell(step.exact_match);
   if (cell.empty()) return cell;
   if (step.exact_match.runs < step.planned_runs)
-    cell += second_line(std::format("{} of {} runs", step.exact_match.runs, step.planned_runs));
+    cell += second_line(format_text("{} of {} runs", step.exact_match.runs, step.planned_runs));
   const double paper = paper_figures(variant.design, step.timestep).exact_match;
   return std::isfinite(paper) ? cell + second_line("paper " + percent(paper)) : cell;
 }
@@ -23,7 +23,7 @@ Html change_cell(const VariantResults& /*variant*/, const TimestepResults& step)
   if (median.count() == 0) return {};
   return markup("<b>{}</b> {}",
                 {points(median.value()),
-                 muted(std::format("{} to {}, IQR {}", points(first.value()), points(third.value()),
+                 muted(format_text("{} to {}, IQR {}", points(first.value()), points(third.value()),
                                    percent(third.value() - first.value())))});
 }
 
@@ -69,7 +69,7 @@ Plot without_start(Plot plot, const StudyResults& study) {
 }  // namespace
 
 Plot exact_match_plot(const StudyResults& study) {
-  Plot plot = timestep_plot(study, std::format("Exact match on {}, %, with 95% intervals",
+  Plot plot = timestep_plot(study, format_text("Exact match on {}, %, with 95% intervals",
                                                study.reports_dev ? "dev" : "test"));
   plot.height = 360;
   add_variants(plot, study, [](const auto& step) { return point_of_share(step.exact_match); });

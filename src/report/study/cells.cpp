@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/run_files.h"
 #include "core/files.h"
 #include "core/json.h"
 
@@ -33,7 +34,7 @@ std::vector<ReportedCell> cells_from(const Json& json, const fs::path& file) {
     if (const Json timestep = given.value("timestep", Json()); !timestep.is_null())
       cell.timestep = timestep.get<int64_t>();
     if (const auto settings = given.find("settings"); settings != given.end()) {
-      cell.is_nli = settings->value("task", "") == "nli";
+      cell.task = settings->value("task", TaskKind::kNlu);
       cell.data_variant = settings->value("data.variant", "");
     }
     if (!stays_inside(cell.run))
@@ -50,7 +51,7 @@ std::vector<ReportedCell> read_reported_cells(const fs::path& study) {
   auto cells = read_json(file, [&](const Json& json) { return cells_from(json, file); });
   for (ReportedCell& cell : cells) {
     cell.results = read_run_results(study / cell.run);
-    cell.has_page = fs::exists(study / cell.run / "report.html");
+    cell.has_page = fs::exists(RunFiles(study / cell.run).report());
   }
   return cells;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/run.h"
 #include "report/run/results.h"
 
 namespace modex::reporting {
@@ -22,7 +23,7 @@ struct ReportedCell {
   int64_t trial = 0;
   Timestep timestep;
   std::vector<std::string> overrides;
-  bool is_nli = false;
+  TaskKind task = TaskKind::kNlu;
   /// Of sentence pairs, such as joint.
   std::string data_variant;
   RunResults results;

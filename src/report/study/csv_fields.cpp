@@ -1,9 +1,9 @@
 #include "report/study/csv_fields.h"
 
 #include <cmath>
-#include <format>
 
 #include "core/files.h"
+#include "core/format.h"
 
 namespace modex::reporting::csv {
 
@@ -26,7 +26,7 @@ std::string text(std::string_view value) {
   return quoted + '"';
 }
 
-std::string number(double value) { return std::isfinite(value) ? std::format("{}", value) : ""; }
+std::string number(double value) { return std::isfinite(value) ? format_text("{}", value) : ""; }
 
 std::string flag(bool value) { return value ? "true" : "false"; }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/format.h"
 #include "report/draw/numbers.h"
 #include "report/study/sections.h"
 #include "report/study/views.h"
@@ -20,7 +20,7 @@ std::string selection_remark(const CandidateSelection& selection) {
 Html coverage_warnings(const StudyResults& study, const std::string& repeats) {
   Html html;
   if (study.finished < std::ssize(study.cells)) {
-    html += warning(std::format(
+    html += warning(format_text(
         "This study is partial: {} of {} cells have finished. Figures cover those alone, so "
         "variants may rest on different {}.",
         study.finished, study.cells.size(), repeats));
@@ -54,7 +54,7 @@ Html overview(const StudyResults& study) {
       link_to("results.csv", "results.csv") + ", " + link_to("results.json", "results.json") + ".");
   return html + coverage_warnings(study, "trials") +
          markup("<div class=\"tiles\">{}{}{}{}{}</div>\n",
-                {tile("cells finished", std::format("{} / {}", study.finished, study.cells.size())),
+                {tile("cells finished", format_text("{} / {}", study.finished, study.cells.size())),
                  tile("variants", std::to_string(study.variants.size())),
                  tile("trials", std::to_string(trials.size())),
                  tile("seeds", std::to_string(seeds.size())),
@@ -75,7 +75,7 @@ Html selection_section(const StudyResults& study) {
       table.rows.push_back({variant.name, candidate.name,
                             selected ? markup("<b>{}</b>", {selection_remark(selection)}) : Html(),
                             percent(candidate.mean_dev), grouped(selection.compared),
-                            std::format("{} of {}", candidate.finished, candidate.cells.size())});
+                            format_text("{} of {}", candidate.finished, candidate.cells.size())});
     }
   }
   if (table.rows.empty()) return {};

@@ -6,7 +6,7 @@
 
 namespace modex {
 
-std::vector<std::string> deal_pairs(std::span<const EncodedPair> batch, int ranks) {
+std::vector<std::string> scatter_pairs(std::span<const EncodedPair> batch, int ranks) {
   std::vector<std::string> messages(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     const size_t first = part_start(batch.size(), rank, ranks);
@@ -24,7 +24,7 @@ std::vector<int64_t> shuffled_rows(int64_t count, Random random) {
   return rows;
 }
 
-std::vector<EncodedPair> PairBatches::make(const PairStore& store, int64_t step) {
+std::vector<EncodedPair> NliBatches::make(const NliStore& store, int64_t step) {
   const int64_t epoch = step / steps_per_epoch();
   if (epoch != shuffled_epoch_)
     order_ = shuffled_rows(rows_->size(), random_.fork("order").fork(epoch));

@@ -13,16 +13,16 @@ namespace modex {
 inline size_t part_start(size_t count, int rank, int ranks) { return count * rank / ranks; }
 
 /// A batch as one message for each rank.
-std::vector<std::string> deal_pairs(std::span<const EncodedPair> batch, int ranks);
+std::vector<std::string> scatter_pairs(std::span<const EncodedPair> batch, int ranks);
 
 /// The rows from 0 up to `count`, in a random order.
 std::vector<int64_t> shuffled_rows(int64_t count, Random random);
 
 /// Makes the global training batches, on a reader's thread. Each follows from the seed and its
 /// step.
-class PairBatches {
+class NliBatches {
  public:
-  PairBatches(EncodedSplit& rows, int batch_size, uint64_t seed)
+  NliBatches(EncodedSplit& rows, int batch_size, uint64_t seed)
       : rows_(&rows), batch_size_(batch_size), random_(seed) {}
 
   int64_t steps_per_epoch() const { return (rows_->size() + batch_size_ - 1) / batch_size_; }
@@ -30,7 +30,7 @@ class PairBatches {
   int64_t size_of(int64_t step) const {
     return std::min(batch_size_, rows_->size() - first_of(step));
   }
-  std::vector<EncodedPair> make(const PairStore& store, int64_t step);
+  std::vector<EncodedPair> make(const NliStore& store, int64_t step);
 
  private:
   int64_t first_of(int64_t step) const { return step % steps_per_epoch() * batch_size_; }

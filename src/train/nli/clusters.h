@@ -1,12 +1,12 @@
 #pragma once
 
-#include "data/service.h"
+#include "data/service/service.h"
 #include "train/nli/encoded_split.h"
 
 namespace modex {
 
 /// Fits an offline dispatcher's centroids to a sample of the training premises. All ranks
 /// call it together.
-void fit_clusters(const PairModel& model, PairService& service, EncodedSplit& rows, uint64_t seed);
+void fit_clusters(const NliModel& model, NliService& service, EncodedSplit& rows, uint64_t seed);
 
 }  // namespace modex

@@ -11,7 +11,7 @@ std::vector<int64_t> EncodedSplit::rows_from(int64_t first, int64_t count) const
 }
 
 // Reading in order is many times as fast as at random.
-void EncodedSplit::keep_first_rows(const PairStore& store) {
+void EncodedSplit::keep_first_rows(const NliStore& store) {
   constexpr int64_t kBlock = 1024;
   while (room_ > 0 && std::ssize(kept_) < size_) {
     for (const Pair& pair : store.read(split_, rows_from(std::ssize(kept_), kBlock))) {
@@ -22,7 +22,7 @@ void EncodedSplit::keep_first_rows(const PairStore& store) {
   }
 }
 
-std::vector<EncodedPair> EncodedSplit::read(const PairStore& store, std::span<const int64_t> rows) {
+std::vector<EncodedPair> EncodedSplit::read(const NliStore& store, std::span<const int64_t> rows) {
   keep_first_rows(store);
   const auto is_missing = [&](int64_t row) { return row >= std::ssize(kept_); };
   std::vector<int64_t> missing;

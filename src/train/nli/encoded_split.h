@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "data/pairs/store.h"
-#include "infer/pair_model.h"
+#include "data/service/nli_store.h"
+#include "infer/nli/model.h"
 
 namespace modex {
 
@@ -12,19 +12,19 @@ namespace modex {
 /// `reuse_bytes`, so that later epochs need not read them again.
 class EncodedSplit {
  public:
-  EncodedSplit(const PairModel& model, const PairSummary& data, Split split, int64_t reuse_bytes)
+  EncodedSplit(const NliModel& model, const NliSummary& data, Split split, int64_t reuse_bytes)
       : model_(&model), split_(split), size_(data.rows[split]), room_(reuse_bytes) {}
 
   int64_t size() const { return size_; }
   /// The given distinct rows, in the given order.
-  std::vector<EncodedPair> read(const PairStore& store, std::span<const int64_t> rows);
+  std::vector<EncodedPair> read(const NliStore& store, std::span<const int64_t> rows);
   /// Up to `count` rows in a row.
   std::vector<int64_t> rows_from(int64_t first, int64_t count) const;
 
  private:
-  void keep_first_rows(const PairStore& store);
+  void keep_first_rows(const NliStore& store);
 
-  const PairModel* model_;
+  const NliModel* model_;
   Split split_;
   int64_t size_;
   int64_t room_;

@@ -1,21 +1,22 @@
 #include "train/nli/evaluate.h"
 
+#include "core/format.h"
 #include "core/log.h"
-#include "models/routing/episode.h"
+#include "models/nli/episode.h"
 #include "train/nli/batches.h"
 
 namespace modex {
 
-void check_signatures(const RoutingConfig& config, const PairSummary& data, Split split) {
+void check_signatures(const RoutingConfig& config, const NliSummary& data, Split split) {
   const std::string& where = data.first_unsigned.at(static_cast<size_t>(split));
-  if (config.dispatcher != "signature" || where.empty()) return;
+  if (config.dispatcher != DispatcherKind::kSignature || where.empty()) return;
   throw InputError(
       "{}: the row has no signature, which routing.dispatcher=signature needs; if the source has "
       "them, name their field with data.signature_key or --signature-key",
       where);
 }
 
-void warn_of_unknown_signatures(const RoutingSpec& spec, const PairTally& tally) {
+void warn_of_unknown_signatures(const NliSpec& spec, const NliTally& tally) {
   int64_t pairs = 0;
   std::vector<std::string> unknown;
   for (const auto& [signature, count] : tally.signatures()) {
@@ -25,20 +26,20 @@ void warn_of_unknown_signatures(const RoutingSpec& spec, const PairTally& tally)
   }
   if (pairs == 0) return;
   note(
-      std::format("warning: {} pairs have a signature that training never saw ({}), and go with {}",
+      format_text("warning: {} pairs have a signature that training never saw ({}), and go with {}",
                   pairs, listing(unknown), spec.signatures.front()));
 }
 
-PairTally evaluate_pairs(const PairModel& model, PairService& service, EncodedSplit& rows) {
+NliTally evaluate_nli(const NliModel& model, NliService& service, EncodedSplit& rows) {
   constexpr int64_t kRowsPerRank = 256;
   const int ranks = service.channel().size();
   const int64_t size = kRowsPerRank * ranks;
-  PairStream stream(service, Channel::Topic::kEvaluation, (rows.size() + size - 1) / size,
-                    [&](const PairStore& store, int64_t batch) {
-                      return deal_pairs(rows.read(store, rows.rows_from(batch * size, size)),
-                                        ranks);
-                    });
-  PairTally tally;
+  NliStream stream(service, Channel::Topic::kEvaluation, (rows.size() + size - 1) / size,
+                   [&](const NliStore& store, int64_t batch) {
+                     return scatter_pairs(rows.read(store, rows.rows_from(batch * size, size)),
+                                          ranks);
+                   });
+  NliTally tally;
   while (!stream.ended()) {
     const auto batch = wire::decode<std::vector<EncodedPair>>(stream.next());
     if (batch.empty()) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "models/routing/nearest.h"
+#include "models/nli/nearest.h"
 #include "parallel/channel.h"
 
 namespace modex {

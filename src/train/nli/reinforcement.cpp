@@ -34,7 +34,7 @@ Reinforcement::Reinforcement(const RoutingNetwork& network, Channel& channel, do
 
 double Reinforcement::classify(Episode& episode, PairBatch own, Rewards& rewards) const {
   constexpr size_t kLabels = kRelationNames.size();
-  const bool by_loss = config_->reward == "negative_loss";
+  const bool by_loss = config_->reward == RewardKind::kNegativeLoss;
   std::vector<float> grads(own.size() * kLabels);
   double total = 0;
   for (size_t i = 0; i < own.size(); ++i) {

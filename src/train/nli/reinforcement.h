@@ -3,8 +3,8 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "core/scores.h"
-#include "models/routing/credit.h"
-#include "models/routing/episode.h"
+#include "models/nli/credit.h"
+#include "models/nli/episode.h"
 #include "parallel/channel.h"
 
 namespace modex {

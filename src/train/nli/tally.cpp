@@ -10,7 +10,7 @@ namespace modex {
 namespace {
 
 struct Entry {
-  PairTally::Outcome outcome;
+  NliTally::Outcome outcome;
   int64_t count = 0;
   static auto fields(auto& self) { return std::tie(self.outcome, self.count); }
 };
@@ -30,14 +30,14 @@ double top_share(const auto& counts) {
 }  // namespace
 
 template <typename Key>
-std::map<Key, int64_t> PairTally::count_by(Key Outcome::* key, bool only_right) const {
+std::map<Key, int64_t> NliTally::count_by(Key Outcome::* key, bool only_right) const {
   std::map<Key, int64_t> totals;
   for (const auto& [outcome, count] : counts_)
     totals[outcome.*key] += only_right && outcome.gold != outcome.answer ? 0 : count;
   return totals;
 }
 
-void PairTally::pool(Channel& channel) {
+void NliTally::pool(Channel& channel) {
   std::vector<Entry> own;
   own.reserve(counts_.size());
   for (const auto& [outcome, count] : counts_) own.push_back({outcome, count});
@@ -47,7 +47,7 @@ void PairTally::pool(Channel& channel) {
   }
 }
 
-Scores PairTally::scores() const {
+Scores NliTally::scores() const {
   const double total = total_of(counts_);
   double entropy = 0;
   for (const auto& [cluster, count] : count_by(&Outcome::cluster))
@@ -59,13 +59,13 @@ Scores PairTally::scores() const {
            {"majority_rate", top_share(count_by(&Outcome::gold))}}};
 }
 
-std::map<std::string, int64_t> PairTally::signatures() const {
+std::map<std::string, int64_t> NliTally::signatures() const {
   return count_by(&Outcome::signature);
 }
 
-double PairTally::top_path_share() const { return top_share(count_by(&Outcome::path)); }
+double NliTally::top_path_share() const { return top_share(count_by(&Outcome::path)); }
 
-Json PairTally::breakdown() const {
+Json NliTally::breakdown() const {
   std::array<std::array<int64_t, kRelationNames.size()>, kRelationNames.size()> confusion{};
   std::map<int32_t, std::map<std::string, int64_t>> signatures_of;
   for (const auto& [outcome, count] : counts_) {

@@ -12,7 +12,7 @@
 namespace modex {
 
 /// Counts what a routing network made of some pairs.
-class PairTally {
+class NliTally {
  public:
   struct Outcome {
     int32_t cluster = 0;

@@ -3,9 +3,10 @@
 #include <ATen/ops/scalar_tensor.h>
 
 #include "checkpoint/model_files.h"
+#include "core/format.h"
 #include "core/log.h"
-#include "core/tensors.h"
-#include "data/pairs/import.h"
+#include "data/nli/import.h"
+#include "kernels/tensors.h"
 #include "train/nli/clusters.h"
 #include "train/nli/evaluate.h"
 
@@ -16,11 +17,11 @@ constexpr double kCollapsedShare = 0.99;
 
 std::string find_store(const DataConfig& config, Channel& channel) {
   return channel.from_root(
-      "the data", [&] { return std::filesystem::absolute(pair_store_for(config)).string(); });
+      "the data", [&] { return std::filesystem::absolute(nli_store_for(config)).string(); });
 }
 
 /// The test split is read only once.
-PerSplit<EncodedSplit> encoded_splits(const PairModel& model, const PairSummary& data,
+PerSplit<EncodedSplit> encoded_splits(const NliModel& model, const NliSummary& data,
                                       int megabytes) {
   const int64_t bytes = int64_t{megabytes} << 20;
   return {{EncodedSplit(model, data, Split::kTrain, bytes / 4 * 3),
@@ -30,7 +31,7 @@ PerSplit<EncodedSplit> encoded_splits(const PairModel& model, const PairSummary&
 
 }  // namespace
 
-PairCorpus::PairCorpus(const RunConfig& config, Channel& channel)
+NliCorpus::NliCorpus(const RunConfig& config, Channel& channel)
     : service(channel, config.data.readers, find_store(config.data, channel), config.data.pairs),
       summary(service.summary()) {
   if (summary.rows[Split::kTrain] == 0)
@@ -38,29 +39,29 @@ PairCorpus::PairCorpus(const RunConfig& config, Channel& channel)
   for (const Split split : kSplits) check_signatures(config.routing, summary, split);
 }
 
-NliTask::NliTask(const RunConfig& config, PairCorpus& corpus, const Site& site)
-    : NliTask(config, corpus, site,
+NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context)
+    : NliTask(config, corpus, context,
               config.train.start_from.empty()
-                  ? draw_up_pair_model(config, corpus.service)
-                  : PairBlueprint{PairDescription::read(config.train.start_from)}) {}
+                  ? plan_nli_model(config, corpus.service)
+                  : NliInitialization{NliDescription::read(config.train.start_from)}) {}
 
-NliTask::NliTask(const RunConfig& config, PairCorpus& corpus, const Site& site,
-                 PairBlueprint blueprint)
+NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context,
+                 NliInitialization initialization)
     : config_(config),
       corpus_(&corpus),
-      model_(std::move(blueprint.description), site, all_units),
+      model_(std::move(initialization.description), context, all_units),
       reinforcement_(model_.network(), corpus.service.channel(), config.model.dropout),
       rows_(encoded_splits(model_, corpus.summary, config.train.reuse_megabytes)),
       batches_(rows_[Split::kTrain], config.train.batch_size, config.seed),
       stream_(corpus.service, Channel::Topic::kTraining, total_steps(),
-              [this, ranks = site.world->size()](const PairStore& store, int64_t step) {
-                return deal_pairs(batches_.make(store, step), ranks);
+              [this, ranks = context.world->size()](const NliStore& store, int64_t step) {
+                return scatter_pairs(batches_.make(store, step), ranks);
               }) {
   if (!config.train.start_from.empty()) {
     load_units(registry(), config.train.start_from);
     return;
   }
-  const Points& vectors = blueprint.first_vectors;
+  const Points& vectors = initialization.first_vectors;
   model_.network().initialize(config.seed,
                               to_tensor(vectors.values, at::kCPU).view({-1, vectors.width}));
   if (model_.spec().clusters_offline())
@@ -80,29 +81,30 @@ Contribution NliTask::accumulate(GradientReducer& /*reducer*/) {
 }
 
 std::vector<EncodedPair> NliTask::global_batch(int64_t step) {
-  return corpus_->service.submit([&](const PairStore& store) { return batches_.make(store, step); })
+  return corpus_->service.submit([&](const NliStore& store) { return batches_.make(store, step); })
       .get();
 }
 
-PairTally NliTask::evaluate(Split split) {
-  return evaluate_pairs(model_, corpus_->service, rows_[split]);
+NliTally NliTask::evaluate(Split split) {
+  return evaluate_nli(model_, corpus_->service, rows_[split]);
 }
 
-bool NliTask::has_collapsed(const PairTally& tally) const {
-  const RoutingSpec& spec = model_.spec();
+bool NliTask::has_collapsed(const NliTally& tally) const {
+  const NliSpec& spec = model_.spec();
   // One table for all examples can only ever choose one path.
-  const bool could_differ = spec.routing.clusters > 1 || spec.routing.storage != "table";
-  return spec.is_routed() && spec.actions() > 1 && could_differ &&
+  const bool could_differ =
+      spec.routing.clusters > 1 || spec.routing.storage != PolicyStorage::kTable;
+  return spec.routing.is_routed() && spec.routing.actions() > 1 && could_differ &&
          tally.top_path_share() >= kCollapsedShare;
 }
 
 std::optional<Scores> NliTask::evaluate_dev() {
   if (corpus_->summary.rows[Split::kDev] == 0) return std::nullopt;
-  const PairTally tally = evaluate(Split::kDev);
+  const NliTally tally = evaluate(Split::kDev);
   const bool had_collapsed = std::exchange(collapsed_, has_collapsed(tally));
   if (collapsed_ && !had_collapsed && corpus_->service.channel().is_root()) {
     note(
-        std::format("warning: routing has collapsed: {:.1f}% of the dev pairs take one path; if it "
+        format_text("warning: routing has collapsed: {:.1f}% of the dev pairs take one path; if it "
                     "lasts, lower routing.collaboration",
                     100 * tally.top_path_share()));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "train/config.h"
+#include "config/run.h"
 #include "train/nli/batches.h"
 #include "train/nli/reinforcement.h"
 #include "train/nli/tally.h"
@@ -10,18 +10,18 @@
 namespace modex {
 
 /// A config's sentence pairs, imported and checked. All ranks build it together.
-struct PairCorpus {
-  PairCorpus(const RunConfig& config, Channel& channel);
+struct NliCorpus {
+  NliCorpus(const RunConfig& config, Channel& channel);
 
-  PairService service;
-  PairSummary summary;
+  NliService service;
+  NliSummary summary;
 };
 
 /// Natural language inference with a routing network.
 class NliTask final : public Task {
  public:
   /// A new model, or that of the checkpoint `config.train.start_from`.
-  NliTask(const RunConfig& config, PairCorpus& corpus, const Site& site);
+  NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context);
 
   const UnitRegistry& registry() const override { return model_.registry(); }
   const Layout& layout() const override { return model_.layout(); }
@@ -41,25 +41,26 @@ class NliTask final : public Task {
   Json state() const override { return reinforcement_.state(); }
   void restore(const Json& state, int64_t steps) override;
 
-  const PairModel& model() const { return model_; }
+  const NliModel& model() const { return model_; }
   const Reinforcement& reinforcement() const { return reinforcement_; }
   /// Only on a reader. `step` counts from 0.
   std::vector<EncodedPair> global_batch(int64_t step);
-  PairTally evaluate(Split split);
+  NliTally evaluate(Split split);
   /// Whether a routed model has all but stopped routing.
-  bool has_collapsed(const PairTally& tally) const;
+  bool has_collapsed(const NliTally& tally) const;
 
  private:
-  NliTask(const RunConfig& config, PairCorpus& corpus, const Site& site, PairBlueprint blueprint);
+  NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context,
+          NliInitialization initialization);
   int64_t total_steps() const { return config_.train.epochs * steps_per_epoch(); }
 
   RunConfig config_;
-  PairCorpus* corpus_;
-  PairModel model_;
+  NliCorpus* corpus_;
+  NliModel model_;
   Reinforcement reinforcement_;
   PerSplit<EncodedSplit> rows_;
-  PairBatches batches_;
-  PairStream stream_;
+  NliBatches batches_;
+  NliStream stream_;
   int64_t steps_ = 0;
   bool collapsed_ = false;
 };

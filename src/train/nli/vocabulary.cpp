@@ -6,9 +6,10 @@
 #include <numbers>
 #include <utility>
 
+#include "core/format.h"
 #include "core/log.h"
 #include "core/random.h"
-#include "data/pairs/vectors.h"
+#include "data/nli/vectors.h"
 
 namespace modex {
 namespace {
@@ -18,8 +19,8 @@ constexpr size_t kMostSignatures = 256;
 
 using Counts = std::map<std::string, int64_t>;
 
-struct Survey {
-  /// As RoutingSpec has them.
+struct NliStatistics {
+  /// As NliSpec has them.
   std::vector<std::string> words;
   int64_t training_words = 0;
   std::vector<std::string> signatures;
@@ -58,33 +59,34 @@ double deviation_of(const WordVectors& given) {
 }
 
 /// A training word without a vector gets a random one, so that it can still be told apart.
-void take_vectors(Survey& survey, const std::vector<std::string>& words,
+void take_vectors(NliStatistics& statistics, const std::vector<std::string>& words,
                   const std::string& embeddings, Random random) {
   const WordVectors given = read_vectors(vectors_file(embeddings), words);
-  const auto known = std::ranges::count(std::span(given.found).first(survey.training_words - 1), 1);
+  const auto known =
+      std::ranges::count(std::span(given.found).first(statistics.training_words - 1), 1);
   if (known == 0) throw InputError("data.embeddings {} has none of the training words", embeddings);
-  note(std::format("words:  {} of {} training words have a vector of width {}", known,
-                   survey.training_words - 1, given.width));
+  note(format_text("words:  {} of {} training words have a vector of width {}", known,
+                   statistics.training_words - 1, given.width));
   const double deviation = deviation_of(given);
-  survey.vectors = {given.width, std::vector<float>(given.width)};
+  statistics.vectors = {given.width, std::vector<float>(given.width)};
   for (size_t i = 0; i < words.size(); ++i) {
     if (given.found[i] != 0) {
-      survey.vectors.add(std::span(given.values).subspan(i * given.width, given.width));
-    } else if (std::cmp_less(i + 1, survey.training_words)) {
-      add_random_vector(survey.vectors, deviation, random.fork(words[i]));
+      statistics.vectors.add(std::span(given.values).subspan(i * given.width, given.width));
+    } else if (std::cmp_less(i + 1, statistics.training_words)) {
+      add_random_vector(statistics.vectors, deviation, random.fork(words[i]));
     } else {
       continue;
     }
-    survey.words.push_back(words[i]);
+    statistics.words.push_back(words[i]);
   }
 }
 
-Survey survey_pairs(const PairStore& store, const RunConfig& config) {
+NliStatistics count_training_words(const NliStore& store, const RunConfig& config) {
   Counts trained;
   Counts signatures;
   store.for_each(Split::kTrain, [&](const Pair& pair) {
     count_words(pair, trained);
-    if (config.routing.dispatcher == "signature") ++signatures[pair.signature];
+    if (config.routing.dispatcher == DispatcherKind::kSignature) ++signatures[pair.signature];
   });
   if (signatures.size() > kMostSignatures) {
     throw InputError(
@@ -93,15 +95,15 @@ Survey survey_pairs(const PairStore& store, const RunConfig& config) {
         signatures.size(), kMostSignatures);
   }
   std::vector<std::string> words = most_frequent_first(trained);
-  Survey survey{{""}, std::ssize(words) + 1, most_frequent_first(signatures)};
+  NliStatistics statistics{{""}, std::ssize(words) + 1, most_frequent_first(signatures)};
   const Random random = Random(config.seed).fork("vectors");
   if (config.data.embeddings.empty()) {
-    survey.vectors = {config.routing.width, std::vector<float>(config.routing.width)};
+    statistics.vectors = {config.routing.width, std::vector<float>(config.routing.width)};
     for (const std::string& word : words) {
-      survey.words.push_back(word);
-      add_random_vector(survey.vectors, kLearnedDeviation, random.fork(word));
+      statistics.words.push_back(word);
+      add_random_vector(statistics.vectors, kLearnedDeviation, random.fork(word));
     }
-    return survey;
+    return statistics;
   }
   // Given vectors are frozen, so the other splits' words can use theirs with nothing learned.
   Counts others;
@@ -110,22 +112,22 @@ Survey survey_pairs(const PairStore& store, const RunConfig& config) {
   for (const auto& [word, count] : others) {
     if (!trained.contains(word)) words.push_back(word);
   }
-  take_vectors(survey, words, config.data.embeddings, random);
-  return survey;
+  take_vectors(statistics, words, config.data.embeddings, random);
+  return statistics;
 }
 
 }  // namespace
 
-PairBlueprint draw_up_pair_model(const RunConfig& config, PairService& service) {
-  Survey survey = service.share(
-      "the vocabulary", [&](const PairStore& store) { return survey_pairs(store, config); });
-  RoutingSpec spec{config.routing, std::ssize(survey.words), survey.training_words,
-                   config.data.embeddings.empty(), std::move(survey.signatures)};
-  spec.routing.width = static_cast<int>(survey.vectors.width);
+NliInitialization plan_nli_model(const RunConfig& config, NliService& service) {
+  NliStatistics statistics = service.share(
+      "the vocabulary", [&](const NliStore& store) { return count_training_words(store, config); });
+  NliSpec spec{config.routing, std::ssize(statistics.words), statistics.training_words,
+               config.data.embeddings.empty(), std::move(statistics.signatures)};
+  spec.routing.width = static_cast<int>(statistics.vectors.width);
   spec.resolve();
-  return {{std::move(spec), std::move(survey.words), config.data.pairs.variant,
+  return {{std::move(spec), std::move(statistics.words), config.data.pairs.variant,
            config.data.signature_key},
-          std::move(survey.vectors)};
+          std::move(statistics.vectors)};
 }
 
 }  // namespace modex

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/routing/nearest.h"
+#include "models/nli/nearest.h"
 
 namespace modex {
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace modex {
+
+// The commands that make one model folder out of others. Only rank 0 runs them.
+
+struct ComposeArguments {
+  std::string base;
+  std::vector<std::string> takes;
+  std::vector<std::string> drops;
+  std::string data;
+  std::string out;
+};
+void run_compose(const ComposeArguments& arguments);
+
+struct ExportArguments {
+  std::string model;
+  std::optional<std::string> domain;
+  std::string out;
+};
+void run_export(const ExportArguments& arguments);
+
+struct GrowArguments {
+  std::string model;
+  std::vector<std::string> experts;
+  std::string out;
+};
+void run_grow(const GrowArguments& arguments);
+
+}  // namespace modex

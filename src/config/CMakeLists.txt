@@ -1,0 +1,9 @@
+# Apart from its readers, so that the inference library needs no YAML.
+modex_library(schema COLD
+  SOURCES architecture.cpp routing.cpp
+  PUBLIC modex_core)
+
+modex_library(config COLD
+  SOURCES keys.cpp load.cpp yaml.cpp
+  PUBLIC modex_schema modex_text
+  PRIVATE yaml-cpp::yaml-cpp)

@@ -1,0 +1,129 @@
+#include "data/nli/import.h"
+
+#include "core/files.h"
+#include "core/format.h"
+#include "core/log.h"
+#include "data/content.h"
+#include "data/download/fetch.h"
+#include "data/json_row.h"
+#include "data/nli/catalog.h"
+#include "data/nli/source.h"
+#include "data/nli/variants.h"
+#include "data/nlu/import.h"
+#include "data/service/nli_store_writer.h"
+#include "data/service/nlu_store.h"
+#include "data/service/store_format.h"
+#include "data/text_reader.h"
+
+namespace modex {
+namespace {
+
+// Change it when the same files would give other rows or other splits.
+constexpr std::string_view kNliReaderRevision = "pairs 1";
+
+enum class Content : uint8_t { kUnknown, kUtterances, kPairs };
+
+Content content_of(const fs::path& file) {
+  std::error_code reported_on_opening;
+  // A pipe can be read only once.
+  if (!fs::is_regular_file(file, reported_on_opening)) return Content::kUnknown;
+  std::ifstream input(file, std::ios::binary);
+  ImportLog said_on_reading;
+  TextReader text(input, file.string(), said_on_reading);
+  try {
+    for (const TextLine& line : text.peek()) {
+      const Json row = parse_json_value(line.text);
+      if (is_utterance_row(row)) return Content::kUtterances;
+      if (is_pair_row(row)) return Content::kPairs;
+      if (row.contains("text") && row.contains("intent")) return Content::kUtterances;
+    }
+  } catch (const InputError&) {
+    return Content::kUnknown;
+  }
+  return Content::kUnknown;
+}
+
+void write_sources(std::span<const fs::path> files, const fs::path& out,
+                   const std::string& signature_key) {
+  for (const fs::path& file : files) {
+    if (content_of(file) == Content::kUtterances)
+      throw InputError("{} {}", file.string(), kHoldsUtterances);
+  }
+  PairSources sources = read_pair_files(files, signature_key);
+  if (const int64_t skipped = sources.corpus.skipped; skipped > 0)
+    note(format_text("skipped {} row{} labelled '-'", skipped, skipped == 1 ? "" : "s"));
+  if (sources.names_variants) {
+    complete_release(sources.corpus);
+  } else {
+    derive_variants(sources.corpus);
+  }
+  write_nli_store(out, sources.corpus);
+}
+
+fs::path store_of_source(const fs::path& path, const std::string& signature_key) {
+  if (is_hdf5(path)) {
+    if (!signature_key.empty()) {
+      note(
+          format_text("warning: {} is a store, so the signature's key has no effect; give it to "
+                      "`modex data import --signature-key`",
+                      path.string()));
+    }
+    return path;
+  }
+  const std::vector<fs::path> files = pair_files(path);
+  fs::path cached =
+      cached_store(path, files, format_text("{} {}\n", kNliReaderRevision, signature_key));
+  if (!is_nli_store(cached)) write_sources(files, cached, signature_key);
+  return cached;
+}
+
+}  // namespace
+
+bool holds_pairs(const fs::path& path) {
+  try {
+    if (is_hdf5(path)) {
+      using namespace store_format;
+      return format_of(open(path.string(), HighFive::File::ReadOnly)) == kPairsName;
+    }
+    bool pairs = false;
+    for (const fs::path& file : pair_files(path)) {
+      const Content content = content_of(file);
+      if (content == Content::kUtterances) return false;
+      pairs |= content == Content::kPairs;
+    }
+    return pairs;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+void import_nli(std::span<const fs::path> sources, const fs::path& out,
+                const std::string& signature_key) {
+  check_import_target(out);
+  std::vector<fs::path> files;
+  for (const fs::path& source : sources) {
+    if (is_hdf5(source)) {
+      read_nli_catalog(source);  // It explains a store of utterances.
+      throw InputError("{} is a store, and stores of pairs do not merge; name its sources instead",
+                       source.string());
+    }
+    for (const fs::path& file : pair_files(source)) files.push_back(file);
+  }
+  write_sources(files, out, signature_key);
+}
+
+fs::path nli_store_for(const DataConfig& config) {
+  if (!config.path.empty()) return store_of_source(config.path, config.signature_key);
+  if (config.fetch.empty()) throw InputError("there is no data: set data.path");
+  fs::path fetched;
+  try {
+    if (config.fetch != "sci")
+      throw InputError("'{}' is not a corpus of sentence pairs; the choice is: sci", config.fetch);
+    fetched = fetch_data(config.fetch);
+  } catch (const InputError& error) {
+    throw InputError("data.fetch: {}; to use a file of your own, set data.path", error.what());
+  }
+  return store_of_source(fetched, config.signature_key);
+}
+
+}  // namespace modex

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <set>
+
+#include "data/content.h"
+#include "data/json_row.h"
+#include "data/nlu/annotation.h"
+#include "data/nlu/formats/fields.h"
+#include "data/nlu/formats/readers.h"
+#include "data/nlu/formats/spans.h"
+#include "text/unicode.h"
+
+namespace modex {
+namespace {
+
+std::string composed_field(const Json& row, const char* key) {
+  return to_nfc(text_field(row, key));
+}
+
+std::optional<Split> partition_of(const Json& row) {
+  if (!row.contains("partition")) return std::nullopt;
+  const std::string name = checked_label(text_field(row, "partition"));
+  if (const auto split = parse_split(name)) return split;
+  throw InputError("the partition is '{}', but must be train, dev or test", excerpt_of(name));
+}
+
+// The text comes from `utt`, as the spaces in `annot_utt` would give Chinese slots away.
+SourceRow massive_row_in(const Json& row) {
+  Utterance utterance{composed_field(row, "utt"), text_field(row, "scenario"),
+                      text_field(row, "intent")};
+  auto slots = align(parse_annotation(composed_field(row, "annot_utt")), utterance.text);
+  if (!slots) throw InputError("the words of 'annot_utt' differ from those of 'utt'");
+  utterance.slots = std::move(*slots);
+  return {std::move(utterance), partition_of(row), true};
+}
+
+// SLURP's own `intent` field is sometimes stale, so it is built from its two parts.
+SourceRow slurp_row_in(const Json& row, TextReader& file, int64_t line) {
+  Utterance utterance{composed_field(row, "sentence"), checked_label(text_field(row, "scenario"))};
+  utterance.intent = utterance.domain + "_" + checked_label(text_field(row, "action"));
+  const Annotation annotation = parse_annotation(composed_field(row, "sentence_annotation"));
+  const auto slots = align(annotation, utterance.text);
+  utterance.slots = slots.value_or(annotation.slots);
+  if (!slots) {
+    utterance.text = annotation.text;
+    file.tally("the annotation is worded unlike the sentence, and is used instead", line);
+  }
+  return {std::move(utterance), partition_of(row), true};
+}
+
+// A label may be a number, or an object with a name, as `predict` writes it.
+std::string label_in(const Json& value, const char* what) {
+  if (value.is_null()) return "";
+  if (value.is_string()) return value;
+  if (value.is_number_integer()) return value.dump();
+  if (value.is_object() && value.contains("name")) return label_in(value["name"], what);
+  throw InputError("the {} must be a string", what);
+}
+
+SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, TextReader& file,
+                       int64_t line, std::set<std::string>& ignored) {
+  using enum FieldPlaces::Role;
+  constexpr size_t kMostIgnored = 100;
+  const FieldPlaces fields(keys);
+  for (size_t i = 0; i < keys.size() && ignored.size() < kMostIgnored; ++i) {
+    if (std::ranges::count(fields.places, i) == 0) ignored.insert(excerpt_of(keys[i], 40));
+  }
+  if (!fields.ambiguity.empty()) throw InputError("the fields {}", fields.ambiguity);
+  if (!fields.has(kText) || !fields.has(kIntent)) {
+    throw InputError("the field '{}' is missing; the row has: {}",
+                     fields.has(kText) ? "intent" : "text", keys.empty() ? "none" : listing(keys));
+  }
+  static const Json kAbsent;
+  const auto field = [&](FieldPlaces::Role role) -> const Json& {
+    const std::optional<size_t> place = fields.places[role];
+    return place ? row[keys[*place]] : kAbsent;
+  };
+  if (!field(kText).is_string()) throw InputError("the text must be a string");
+  Utterance utterance = with_slots(field(kText), field(kSlots), file, line);
+  utterance.intent = label_in(field(kIntent), "intent");
+  utterance.domain = label_in(field(kDomain), "domain");
+  return {std::move(utterance), split_of_field(label_in(field(kSplit), "split"))};
+}
+
+SourceRow source_row_in(const Json& row, TextReader& file, int64_t line,
+                        std::set<std::string>& ignored) {
+  std::vector<std::string> keys;
+  keys.reserve(row.size());
+  for (const auto& item : row.items()) keys.push_back(item.key());
+  const RowLayout layout = layout_of(keys);
+  if (layout == RowLayout::kMassive) return massive_row_in(row);
+  if (layout == RowLayout::kSlurp) return slurp_row_in(row, file, line);
+  if (is_pair_row(row)) throw InputError("the row {}", kHoldsPairs);
+  return plain_row_in(row, keys, file, line, ignored);
+}
+
+}  // namespace
+
+void read_json_lines(TextReader& text, const SourceSink& sink) {
+  bool first = true;
+  std::set<std::string> ignored;
+  for (TextLine line; text.next(line);) {
+    const std::string_view content = trim_blanks(line.text);
+    if (content.empty()) continue;
+    if (first && content.starts_with('['))
+      text.stop(line.number, "write an object per line, not a JSON array");
+    if (first && content == "{")
+      text.stop(line.number, "write each object on one line, not indented over several");
+    first = false;
+    text.attempt(line.number,
+                 [&] { sink(source_row_in(parse_row(line.text), text, line.number, ignored)); });
+  }
+  if (!ignored.empty())
+    text.remark("ignored the fields " + listing({ignored.begin(), ignored.end()}));
+}
+
+}  // namespace modex

@@ -1,0 +1,147 @@
+#include <map>
+#include <sstream>
+
+#include "config/yaml.h"
+#include "data/nlu/formats/markup.h"
+#include "data/nlu/formats/readers.h"
+#include "text/unicode.h"
+
+namespace modex {
+namespace {
+
+int64_t line_of(const YAML::Node& node) { return std::max(node.Mark().line + 1, 1); }
+
+bool has_key(const std::string& yaml, std::string_view key) {
+  std::istringstream lines(yaml);
+  for (std::string line; std::getline(lines, line);) {
+    std::erase_if(line, [](char c) { return c == ' ' || c == '"' || c == '\''; });
+    if (line.starts_with(key)) return true;
+  }
+  return false;
+}
+
+// yaml-cpp keeps both values of a key that is given twice, and would find only the first.
+std::map<std::string, YAML::Node> entries_of(const YAML::Node& map) {
+  std::map<std::string, YAML::Node> entries;
+  for (const auto& entry : map) {
+    if (!entries.emplace(entry.first.Scalar(), entry.second).second) {
+      throw InputError("'{}' is given twice; is a '-' missing before it?",
+                       excerpt_of(entry.first.Scalar()));
+    }
+  }
+  return entries;
+}
+
+class RasaReader {
+ public:
+  RasaReader(TextReader& text, const std::string& yaml, const SourceSink& sink)
+      : text_(&text), yaml_(&yaml), sink_(&sink) {}
+
+  /// False for the `nlu` of endpoints.yml, which names a server.
+  bool read_section(const YAML::Node& items) {
+    if (items.IsMap() && items["url"]) return false;
+    if (!items.IsSequence()) {
+      if (!items.IsNull())
+        text_->reject(line_of(items), "'nlu' must be a list of '- intent:' items");
+      return !items.IsNull();
+    }
+    for (const YAML::Node& item : items) text_->attempt(line_of(item), [&] { read_item(item); });
+    return true;
+  }
+
+ private:
+  void read_item(const YAML::Node& item) {
+    if (!item.IsMap()) throw InputError("the item must have 'intent' and 'examples'");
+    auto entries = entries_of(item);
+    if (!entries.contains("intent")) {
+      if (!entries.contains("synonym") && !entries.contains("regex") && !entries.contains("lookup"))
+        throw InputError("the item is none of intent, synonym, regex and lookup");
+      text_->tally("passed over a synonym, regex or lookup item", line_of(item));
+      return;
+    }
+    intent_ = tidy_label(entries["intent"].Scalar());
+    if (intent_.empty()) throw InputError("the intent has no name");
+    const YAML::Node metadata = entries["metadata"];
+    domain_ = metadata.IsMap() ? entries_of(metadata)["domain"].Scalar() : "";
+    if (!entries.contains("examples"))
+      throw InputError("the intent '{}' has no 'examples'", intent_);
+    const YAML::Node examples = entries["examples"];
+    if (examples.IsMap())
+      throw InputError("the examples of '{}' must each start with '-'", intent_);
+    if (examples.IsSequence()) {
+      for (const YAML::Node& example : examples)
+        text_->attempt(line_of(example), [&] { read_listed(example); });
+    } else if (examples.Scalar().empty()) {
+      text_->tally("passed over an intent without examples", line_of(item));
+    } else {
+      read_block(examples);
+    }
+  }
+
+  void read_listed(const YAML::Node& example) {
+    const YAML::Node text = example.IsMap() ? entries_of(example)["text"] : example;
+    if (!text.IsScalar()) throw InputError("the example must have a 'text'");
+    read_example(text.Scalar(), line_of(example));
+  }
+
+  void read_block(const YAML::Node& block) {
+    const size_t position = block.Mark().pos;
+    const char style = position < yaml_->size() ? (*yaml_)[position] : '|';
+    if (style == '>') throw InputError("'examples: >' joins the examples; write 'examples: |'");
+    int64_t number = line_of(block);
+    std::istringstream lines(block.Scalar());
+    for (std::string line; std::getline(lines, line);) {
+      if (style != '"' && style != '\'') ++number;
+      const std::string_view content = trim_blanks(line);
+      if (content.empty() || content.starts_with('#')) continue;
+      text_->attempt(number, [&] {
+        if (!content.starts_with('-')) throw InputError("the example must start with '- '");
+        read_example(content.substr(1), number);
+      });
+    }
+  }
+
+  void read_example(std::string_view example, int64_t line) {
+    const MarkedText marked = parse_rasa_markup(example);
+    if (marked.plain_brackets) text_->tally(kPlainBracketsNote, line);
+    if (marked.dropped_value)
+      text_->tally("an entity's 'value' was left out: a slot's value is its words", line);
+    if (marked.dropped_role)
+      text_->tally("an entity's role or group was left out: its slot is named by the entity", line);
+    if (marked.dropped_entity)
+      text_->tally("of several entities on the same words, the first was kept", line);
+    (*sink_)({{marked.text, domain_, intent_, marked.slots}});
+  }
+
+  TextReader* text_;
+  const std::string* yaml_;
+  const SourceSink* sink_;
+  std::string intent_;
+  std::string domain_;
+};
+
+}  // namespace
+
+bool read_rasa(TextReader& text, const SourceSink& sink) {
+  const std::string yaml = text.rest(kLargestYaml);
+  if (!has_key(yaml, "nlu:")) {
+    if (has_key(yaml, "-intent:") && has_key(yaml, "examples:"))
+      throw InputError("the file has intents and examples, but no 'nlu:' above them");
+    return false;
+  }
+  bool found = false;
+  try {
+    RasaReader reader(text, yaml, sink);
+    for (const YAML::Node& document : parse_yaml(yaml)) {
+      if (!document.IsMap()) continue;
+      for (const auto& entry : document) {
+        if (entry.first.Scalar() == "nlu") found |= reader.read_section(entry.second);
+      }
+    }
+  } catch (const YAML::Exception& error) {
+    text.stop(std::max(error.mark.line + 1, 1), "the YAML cannot be read: " + error.msg);
+  }
+  return found;
+}
+
+}  // namespace modex

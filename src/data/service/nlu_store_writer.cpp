@@ -1,0 +1,86 @@
+#include "data/service/nlu_store_writer.h"
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "data/labels.h"
+#include "data/service/matrix.h"
+#include "data/service/store_format.h"
+
+namespace modex {
+namespace {
+
+using namespace store_format;
+
+struct TableWriter {
+  explicit TableWriter(HighFive::Group group)
+      : rows(group, "rows", kRowColumns),
+        text(group, "text", 1),
+        slots(group, "slots", kSlotColumns) {}
+
+  GrowingMatrix<uint64_t> rows;
+  GrowingMatrix<uint8_t> text;
+  GrowingMatrix<int32_t> slots;
+  Sha256 hash;
+};
+
+class Writer {
+ public:
+  explicit Writer(const fs::path& path) : file_(open(path.string(), HighFive::File::Truncate)) {
+    for (const Split split : kSplits) {
+      tables_[split] =
+          std::make_unique<TableWriter>(file_.createGroup("splits/" + split_name(split)));
+    }
+  }
+
+  void add(Split split, const Utterance& utterance) {
+    TableWriter& table = *tables_[split];
+    table.text.append(utterance.text);
+    for (const auto& [name, range] : utterance.slots) {
+      table.slots.append({static_cast<int32_t>(slots_.number(name)), range.begin, range.end});
+    }
+    table.rows.append({table.text.rows(), table.slots.rows(), domains_.number(utterance.domain),
+                       intents_.number(utterance.intent)});
+    table.hash.update(canonical_form(utterance));
+  }
+
+  void finish() {
+    std::string digests;
+    for (const auto& table : tables_.values) {
+      table->rows.flush();
+      table->text.flush();
+      table->slots.flush();
+      digests += table->hash.finish();
+    }
+    file_.createDataSet("labels/domains", domains_.names);
+    file_.createDataSet("labels/intents", intents_.names);
+    file_.createDataSet("labels/slots", slots_.names);
+    file_.createAttribute("format", std::string(kName));
+    file_.createAttribute("version", kVersion);
+    file_.createAttribute("fingerprint", sha256(digests));
+    file_.flush();
+  }
+
+ private:
+  HighFive::File file_;
+  PerSplit<std::unique_ptr<TableWriter>> tables_;
+  Labels domains_;
+  Labels intents_;
+  Labels slots_;
+};
+
+}  // namespace
+
+void write_nlu_store(const fs::path& path, const std::function<void(const RowSink&)>& fill) {
+  StagedFile staged(path);
+  try {
+    Writer writer(staged.path());
+    fill([&](Split split, const Utterance& utterance) { writer.add(split, utterance); });
+    writer.finish();
+  } catch (const HighFive::Exception& error) {
+    throw Error("cannot write {}: {}", path.string(), error.what());
+  }
+  staged.commit();
+}
+
+}  // namespace modex

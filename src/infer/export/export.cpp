@@ -1,0 +1,161 @@
+#include "infer/export/export.h"
+
+#include <ATen/ops/cat.h>
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/new_folder.h"
+#include "core/format.h"
+#include "infer/export/hub_tokenizer.h"
+#include "infer/nlu/saved_model.h"
+#include "models/encoders/pretrained.h"
+#include "nn/safetensors.h"
+
+namespace modex {
+namespace {
+
+using Tensors = std::map<std::string, at::Tensor>;
+
+Branch branch_of(const SavedModel& model, const std::string& domain) {
+  const NluSpec& spec = model.spec();
+  const std::optional<int> index = spec.find_domain(domain);
+  if (!index) {
+    throw InputError("--domain is '{}', but the domains are: {}", domain,
+                     listing(names_of(spec.domains), 40));
+  }
+  Branch branch = spec.branches()[spec.heads_per_domain ? *index : 0];
+  if (branch.has_gate()) {
+    throw InputError(
+        "'{}' has {} experts, and a gate chooses among them for each token, which no encoder of "
+        "transformers does; export the whole model, without --domain",
+        domain, branch.experts());
+  }
+  return branch;
+}
+
+Tensors read_path(const SavedModel& model, const Branch& branch) {
+  Tensors tensors;
+  for (const SavedModel::Files* files : {&model.shared, &model.own.at(branch.name)}) {
+    for (const std::string& file : *files) {
+      verify_file(model.manifest.files, model.folder, file);
+      SafetensorsReader reader(model.folder / file);
+      for (const std::string& name : reader.names()) tensors[name] = reader.read(name);
+    }
+  }
+  return tensors;
+}
+
+// A delta is more inner units of its layer's network. All layers must be equally wide, so those
+// without one get units that add nothing.
+EncoderShape merge_deltas(const NluSpec& spec, Tensors& path) {
+  EncoderShape shape = spec.encoder;
+  for (int64_t layer = 0; spec.expert_rank > 0 && layer < shape.layers; ++layer) {
+    const auto whole = [&](const char* name) -> at::Tensor& {
+      return path.at(format_text("layer.{}.{}", layer, name));
+    };
+    const auto delta = [&](const char* name, at::IntArrayRef sizes) {
+      const auto found = path.extract(format_text("layer.{}.delta.{}", layer, name));
+      return found ? found.mapped() : whole(name).new_zeros(sizes);
+    };
+    const auto widen = [&](const char* name, at::IntArrayRef sizes, int64_t dimension) {
+      whole(name) = at::cat({whole(name), delta(name, sizes)}, dimension);
+    };
+    widen("up.weight", {spec.expert_rank, shape.width}, 0);
+    widen("up.bias", {spec.expert_rank}, 0);
+    widen("down.weight", {shape.width, spec.expert_rank}, 1);
+    whole("down.bias").add_(delta("down.bias", {shape.width}));
+  }
+  shape.inner_width += spec.expert_rank;
+  return shape;
+}
+
+Json labels_of(const NluSpec& spec, const Branch& branch, const std::string& domain) {
+  Json labels = {{"domain", domain}, {"out_of_domain_label", spec.out_of_domain_label}};
+  for (const IntentLabel& intent : branch.intents) {
+    labels["intents"].push_back(intent.name);
+    labels["intent_domains"].push_back(intent.domain);
+  }
+  labels["tags"].push_back("O");
+  for (const std::string& slot : branch.slots) {
+    for (const char* place : {"B-", "I-"}) labels["tags"].push_back(place + slot);
+  }
+  return labels;
+}
+
+// As a token classifier, so that transformers runs the slot head by itself.
+Json config_of(const EncoderShape& shape, const Json& tags) {
+  const bool bert = shape.first_position == 0;
+  Json config = {
+      {"model_type", bert ? "bert" : "xlm-roberta"},
+      {"architectures",
+       Json::array({bert ? "BertForTokenClassification" : "XLMRobertaForTokenClassification"})},
+      {"vocab_size", shape.vocabulary},
+      {"hidden_size", shape.width},
+      {"num_hidden_layers", shape.layers},
+      {"num_attention_heads", shape.heads},
+      {"intermediate_size", shape.inner_width},
+      {"max_position_embeddings", shape.positions},
+      {"layer_norm_eps", shape.norm_epsilon},
+      {"hidden_act", "gelu"},
+      {"type_vocab_size", 1},
+      // The layout's. Without it, transformers suspects any large vocabulary of an old fault.
+      {"transformers_version", "5.9.0"}};
+  if (!bert) config["pad_token_id"] = shape.first_position - 1;
+  for (size_t id = 0; id < tags.size(); ++id) {
+    config["id2label"][std::to_string(id)] = tags[id];
+    config["label2id"][tags[id].get<std::string>()] = id;
+  }
+  return config;
+}
+
+void write_weights(const EncoderShape& shape, const Tensors& path, const fs::path& folder) {
+  const std::string prefix = shape.first_position == 0 ? "bert." : "roberta.";
+  Tensors encoder = {{"classifier.weight", path.at("slots.weight")},
+                     {"classifier.bias", path.at("slots.bias")}};
+  Tensors heads;
+  for (const auto& [name, tensor] : path) {
+    if (name.starts_with("intent.") || name.starts_with("slots.")) {
+      heads[name] = tensor;
+      continue;
+    }
+    for (const auto& [theirs, part] : as_pretrained(name, tensor)) encoder[prefix + theirs] = part;
+  }
+  write_safetensors(folder / "model.safetensors", encoder);
+  write_safetensors(folder / "heads.safetensors", heads);
+}
+
+bool stays_inside(const fs::path& file) {
+  return file.is_relative() && std::ranges::count(file, fs::path("..")) == 0;
+}
+
+}  // namespace
+
+void export_model(const fs::path& model, const fs::path& out) {
+  Manifest manifest = Manifest::read(model);
+  if (manifest.task() == TaskKind::kNlu)
+    manifest.model["settings"] = SavedModel(model).description.settings;
+  manifest.files.erase(kSamplesFile);
+  write_new_folder(out, [&](const fs::path& staged) {
+    for (const auto& [file, checksum] : manifest.files) {
+      if (!stays_inside(file))
+        throw InputError("{} lists {}, which is outside it", model.string(), Json(file).dump());
+      copy_verified(manifest.files, model, file, staged / file);
+    }
+    manifest.write(staged);
+  });
+}
+
+void export_domain(const fs::path& model, const std::string& domain, const fs::path& out) {
+  const SavedModel saved(model);
+  const Branch branch = branch_of(saved, domain);
+  write_new_folder(out, [&](const fs::path& staged) {
+    Tensors path = read_path(saved, branch);
+    const EncoderShape shape = merge_deltas(saved.spec(), path);
+    const Json labels = labels_of(saved.spec(), branch, domain);
+    write_json(staged / "labels.json", labels);
+    write_json(staged / "config.json", config_of(shape, labels["tags"]));
+    write_hub_tokenizer(saved.description.tokenizer, shape.longest_sequence(), staged);
+    write_weights(shape, path, staged);
+  });
+}
+
+}  // namespace modex

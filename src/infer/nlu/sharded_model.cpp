@@ -1,0 +1,53 @@
+#include "infer/nlu/sharded_model.h"
+
+#include "checkpoint/model_files.h"
+#include "core/files.h"
+#include "core/memory.h"
+
+namespace modex {
+
+ShardedNluModel::ShardedNluModel(NluDescription model, const DeviceContext& context,
+                                 const TrainableSet& trainable)
+    : description_(std::move(model)),
+      tokenizer_(make_tokenizer(description_.tokenizer)),
+      network_(spec(), registry_),
+      layout_(*context.world, spec().expert_loads(), context.replicas, context.nodes),
+      device_(context.device) {
+  if (tokenizer_->size() > spec().encoder.vocabulary) {
+    throw InputError(
+        "the tokenizer of {} has {} pieces, but its encoder has embeddings for only {}",
+        spec().encoder_name, tokenizer_->size(), spec().encoder.vocabulary);
+  }
+  registry_.restrict_to(trainable);
+  check_host_memory(context);
+  registry_.allocate(layout_, device_, context.precision);
+}
+
+// Linux grants more memory than it has, and then kills the job without a word.
+void ShardedNluModel::check_host_memory(const DeviceContext& context) {
+  const Placement& placement = layout_.placement();
+  int64_t bytes = 0;
+  int64_t snapshots = 0;
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    if (placement.node_of(rank) != placement.node_of(context.world->rank())) continue;
+    if (device_.is_cpu()) bytes += registry_.state_bytes(placement, rank, context.precision);
+    snapshots += registry_.snapshot_bytes(placement, rank);
+  }
+  // A third is left for activations and the libraries.
+  has_room_for_snapshots_ = bytes + snapshots <= context.node_memory_bytes / 3 * 2;
+  if (bytes <= context.node_memory_bytes) return;
+  throw Error(
+      "out of memory: the model's state takes {} on this node, which has {}; lower "
+      "parallel.replicas or the ranks per node, or use more nodes or a smaller model.encoder",
+      bytes_text(static_cast<double>(bytes)),
+      bytes_text(static_cast<double>(context.node_memory_bytes)));
+}
+
+std::unique_ptr<ShardedNluModel> ShardedNluModel::load(const fs::path& folder,
+                                                       const DeviceContext& context) {
+  auto model = std::make_unique<ShardedNluModel>(NluDescription::read(folder), context, no_units);
+  load_units(model->registry(), folder);
+  return model;
+}
+
+}  // namespace modex

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <limits>
+#include <memory>
+
+#include "infer/nlu/description.h"
+#include "models/nlu/model.h"
+#include "parallel/device_context.h"
+
+namespace modex {
+
+/// One rank's part of a model, with its tokenizer. All ranks build it together. Its weights are
+/// zero until they are initialized or loaded.
+class ShardedNluModel {
+ public:
+  ShardedNluModel(NluDescription model, const DeviceContext& context,
+                  const TrainableSet& trainable);
+  ShardedNluModel(const ShardedNluModel&) = delete;
+  ShardedNluModel& operator=(const ShardedNluModel&) = delete;
+  ~ShardedNluModel() = default;
+
+  static std::unique_ptr<ShardedNluModel> load(const std::filesystem::path& folder,
+                                               const DeviceContext& context);
+
+  const NluDescription& description() const { return description_; }
+  const NluSpec& spec() const { return description_.spec; }
+  const Tokenizer& tokenizer() const { return *tokenizer_; }
+  const UnitRegistry& registry() const { return registry_; }
+  const NluModel& network() const { return network_; }
+  const Layout& layout() const { return layout_; }
+  at::Device device() const { return device_; }
+  /// Whether this node's memory can also hold the copies that a background save makes.
+  bool has_room_for_snapshots() const { return has_room_for_snapshots_; }
+
+  Encoding encode(std::string_view text) const {
+    return modex::encode(*tokenizer_, text, spec().encoder.longest_sequence());
+  }
+
+ private:
+  void check_host_memory(const DeviceContext& context);
+
+  NluDescription description_;
+  std::unique_ptr<Tokenizer> tokenizer_;
+  UnitRegistry registry_;
+  NluModel network_;
+  Layout layout_;
+  at::Device device_;
+  bool has_room_for_snapshots_ = true;
+};
+
+}  // namespace modex

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/encoders/shape.h"
+#include "nn/norm.h"
+#include "nn/packing.h"
+
+namespace modex {
+
+/// Token sequences, end to end.
+struct TokenBatch {
+  class Builder {
+   public:
+    void add(std::span<const int32_t> ids, uint64_t dropout_seed = 0);
+    TokenBatch build(at::Device device) const;
+
+   private:
+    std::vector<int64_t> ids_;
+    std::vector<int64_t> lengths_;
+    std::vector<uint64_t> seeds_;
+  };
+
+  at::Tensor ids;  // [tokens] int64
+  PackingPtr packing;
+};
+
+class Embeddings {
+ public:
+  Embeddings(Unit& unit, const EncoderShape& shape);
+  /// [tokens, width].
+  at::Tensor operator()(const Tape& tape, const TokenBatch& batch, at::ScalarType precision) const;
+  bool learns() const { return words_->grad.defined(); }
+
+ private:
+  EncoderShape shape_;
+  const Parameter* words_;
+  const Parameter* positions_;
+  /// Only the first token type, since an utterance is one segment.
+  const Parameter* segment_;
+  LayerNorm norm_;
+};
+
+}  // namespace modex

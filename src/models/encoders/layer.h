@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "models/encoders/shape.h"
+#include "nn/linear.h"
+#include "nn/norm.h"
+#include "nn/packing.h"
+
+namespace modex {
+
+/// A layer's two-map network. Its tensors have the same names in whichever unit they live.
+struct FeedForward {
+  FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape);
+  /// A narrow one, whose output is added to a whole one's. It starts by adding nothing.
+  FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank);
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x) const;
+
+  Linear up;
+  Linear down;
+};
+
+/// Whether a tensor is of a narrow network, which no pretrained encoder has.
+bool is_delta(const std::string& tensor);
+
+/// A transformer layer without its feed-forward network, which may be shared or a domain's expert.
+class Layer {
+ public:
+  using Block = std::function<at::Tensor(const Tape&, const at::Tensor&)>;
+
+  /// The next `rows` rows, which are whole sequences, go through `layer`.
+  struct Group {
+    const Layer* layer;
+    int64_t rows = 0;
+  };
+
+  Layer(Unit& unit, int64_t layer, const EncoderShape& shape);
+
+  /// [tokens, width] to [tokens, width]. If nothing before x learns, x gets no gradient.
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
+                        const Block& feed_forward, bool x_learns = true) const {
+    return run(tape, x, packing, {{this, x.size(0)}}, feed_forward, x_learns);
+  }
+  /// The same through one or more layers of the same depth, side by side.
+  static at::Tensor run(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
+                        const std::vector<Group>& groups, const Block& feed_forward, bool x_learns);
+
+ private:
+  static at::Tensor normalize(const Tape& tape, const at::Tensor& x,
+                              const std::vector<Group>& groups, LayerNorm Layer::* norm);
+
+  std::string name_;
+  int64_t heads_;
+  Linear qkv_;
+  Linear attention_output_;
+  LayerNorm attention_norm_;
+  LayerNorm output_norm_;
+};
+
+}  // namespace modex

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "models/nli/network.h"
+
+namespace modex {
+
+/// A batch's way through a routing network: every decision, and the answers.
+class Episode {
+ public:
+  struct Training {
+    Exploration exploration;
+    double dropout = 0;
+    /// One over the examples of the global batch.
+    double weight = 1;
+  };
+
+  /// The batch must not be empty. Without `training`, every decision is greedy. With it, an
+  /// autoencoder's gradients are added at once, as no reward changes them.
+  Episode(const RoutingNetwork& network, PairBatch batch, std::optional<Training> training = {});
+
+  const std::vector<int32_t>& clusters() const { return clusters_; }
+  /// The module at each depth, or -1 where the example passed or had stopped.
+  std::vector<int32_t> path(size_t example) const;
+  std::span<const float> logits(size_t example) const;
+  /// As RoutingNetwork::actions_by_layer.
+  std::span<Decisions> layers() { return layers_; }
+  /// Empty without an autoencoder.
+  const std::vector<float>& reconstruction_losses() const { return reconstruction_losses_; }
+
+  /// Adds the gradients of the classification loss, given those of each example's logits.
+  void learn_to_classify(const std::vector<float>& logit_grads);
+  /// Adds those of the decisions, after `learn_to_classify`, and once they have been given credit.
+  void learn_to_decide(std::span<int64_t> table_sums);
+
+ private:
+  const Exploration* exploration() const { return trains_ ? &training_.exploration : nullptr; }
+  std::span<const Decisions> depths() const { return std::span(layers_).last(traces_.size()); }
+  void dispatch(PairBatch batch);
+  const std::vector<int32_t>& decide(const Agents& agents, const ProjectionRun& words);
+  at::Tensor encode(PairBatch batch);
+  void relax(const ProjectionRun& words);
+
+  const RoutingNetwork* network_;
+  bool trains_;
+  Training training_;
+  Tape classifying_;
+  std::optional<DispatcherRun> dispatcher_;
+  std::optional<ProjectionRun> projection_;
+  std::optional<LstmRun> lstm_;
+  std::vector<int32_t> clusters_;
+  std::vector<Decisions> layers_;
+  std::vector<Agents::Trace> traces_;
+  std::vector<float> logits_;
+  std::vector<float> reconstruction_losses_;
+};
+
+}  // namespace modex

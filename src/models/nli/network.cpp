@@ -1,0 +1,81 @@
+#include "models/nli/network.h"
+
+#include "models/nli/features.h"
+#include "models/nli/nearest.h"
+#include "text/pair.h"
+
+namespace modex {
+namespace {
+
+int64_t features_width(const RoutingConfig& config) {
+  return feature_blocks(config.features) *
+         (config.encoder == SentenceEncoder::kLstm ? config.lstm_width : config.width);
+}
+
+}  // namespace
+
+RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
+    : spec_(&spec),
+      body_{&registry.add({.name = "network"}), &bounds_},
+      projection_(body_, spec),
+      classifier_(body_, "classifier", features_width(spec.routing), spec.routing.classifier_width,
+                  kRelationNames.size()) {
+  const RoutingConfig& config = spec.routing;
+  const auto unit = [&](const char* name, bool trainable = true,
+                        Unit::Role role = Unit::Role::kEncoder) {
+    return UnitBuilder{&registry.add({.name = name, .role = role, .trainable = trainable}),
+                       &bounds_};
+  };
+  const auto declare_matrix = [&](const char* name, bool trainable, int64_t rows) {
+    return &unit(name, trainable)
+                .unit->declare(name, {rows, config.width}, Parameter::Start::kZeros);
+  };
+  fixed_vectors = vectors = declare_matrix("vectors", spec.learns_vectors, spec.words);
+  if (spec.learns_vectors && (spec.clusters_offline() || spec.learns_to_dispatch()))
+    fixed_vectors = declare_matrix("first_vectors", false, spec.words);
+  if (spec.clusters_offline()) centroids = declare_matrix("centroids", false, config.clusters);
+
+  if (spec.learns_to_dispatch())
+    dispatcher.emplace(unit("dispatcher", true, Unit::Role::kHead), body_, spec, *fixed_vectors);
+  if (spec.routing.is_routed()) agents.emplace(unit("agents", true, Unit::Role::kHead), spec);
+  if (config.encoder == SentenceEncoder::kLstm)
+    lstm.emplace(body_, "lstm", config.width, config.lstm_width);
+}
+
+void RoutingNetwork::initialize(uint64_t seed, const at::Tensor& first_vectors) const {
+  draw_first_weights(bounds_, seed);
+  if (agents) agents->initialize_table(seed);
+  vectors->value.copy_(first_vectors);
+  fixed_vectors->value.copy_(first_vectors);
+}
+
+std::vector<int> RoutingNetwork::actions_by_layer() const {
+  std::vector<int> actions(dispatcher ? 1 : 0, spec_->routing.clusters);
+  if (agents) actions.resize(actions.size() + spec_->routing.depth, spec_->routing.actions());
+  return actions;
+}
+
+at::Tensor RoutingNetwork::premise_sums(PairBatch batch) const {
+  const Tokens tokens(premises_of(batch));
+  return sum_rows(tokens.count, tokens.sentence, fixed_vectors->value, tokens.words);
+}
+
+std::vector<int32_t> RoutingNetwork::fixed_clusters(PairBatch batch) const {
+  std::vector<int32_t> clusters(batch.size());
+  if (centroids != nullptr) {
+    const Points means{spec_->routing.width, floats_on_host(centroids->value)};
+    const Points premises{means.width, floats_on_host(premise_sums(batch))};
+    for (size_t i = 0; i < batch.size(); ++i)
+      clusters[i] = static_cast<int32_t>(nearest(means, premises[i]).index);
+  } else if (spec_->routing.dispatcher == DispatcherKind::kSignature) {
+    // One that training never saw goes with the most frequent.
+    const std::vector<std::string>& known = spec_->signatures;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const auto found = std::ranges::find(known, batch[i].signature);
+      clusters[i] = found == known.end() ? 0 : static_cast<int32_t>(found - known.begin());
+    }
+  }
+  return clusters;
+}
+
+}  // namespace modex

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "nn/packing.h"
+#include "nn/tape.h"
+
+namespace modex {
+
+/// x: [tokens, width]. `place` names this use, so that two uses do not share a mask.
+/// A `residual` is added in the same pass over memory; its gradient is the caller's business.
+at::Tensor dropout(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
+                   std::string_view place, const at::Tensor& residual = {});
+/// The same with a 32-bit key for each row, as int64.
+at::Tensor dropout(const Tape& tape, const at::Tensor& x, const at::Tensor& keys,
+                   std::string_view place, const at::Tensor& residual = {});
+
+}  // namespace modex

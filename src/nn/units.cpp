@@ -1,0 +1,179 @@
+#include "nn/units.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <c10/util/accumulate.h>
+#include <sys/mman.h>
+
+#include "core/random.h"
+#include "kernels/tensors.h"
+
+namespace modex {
+namespace {
+
+constexpr double kInitialDeviation = 0.02;
+
+int64_t padded_size_of(const Parameter& parameter) {
+  constexpr int64_t kLine = 32;  // Of two-byte numbers.
+  return (c10::multiply_integers(parameter.shape) + kLine - 1) / kLine * kLine;
+}
+
+bool is_rounded(const Unit& unit, at::ScalarType precision) {
+  return precision != at::kFloat && !unit.always_fp32;
+}
+
+/// Zeros that take memory only where they are written to.
+at::Tensor untouched_zeros(int64_t size, const at::TensorOptions& options) {
+  const size_t bytes = size * options.dtype().itemsize();
+  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  ::madvise(start, bytes, MADV_HUGEPAGE);
+  return at::from_blob(start, {size}, [bytes](void* data) { ::munmap(data, bytes); }, options);
+}
+
+/// Points `buffer` of each of the units into one new tensor, and returns that.
+at::Tensor allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::* buffer,
+                             const at::TensorOptions& options) {
+  int64_t size = 0;
+  for (const Unit* unit : units) size += unit->padded_size();
+  // A model that only predicts may never load some of its experts.
+  const bool on_demand =
+      size > 0 && options.device().is_cpu() && std::ranges::all_of(units, [](const Unit* unit) {
+        return unit->expert() && !unit->trainable;
+      });
+  at::Tensor all = on_demand ? untouched_zeros(size, options) : large_zeros(size, options);
+  int64_t offset = 0;
+  for (Unit* unit : units) {
+    unit->*buffer = all.narrow(0, offset, unit->padded_size());
+    offset += unit->padded_size();
+  }
+  return all;
+}
+
+/// Returns the units' gradients, end to end.
+at::Tensor allocate_buffers(const std::vector<Unit*>& units, at::Device device,
+                            at::ScalarType precision) {
+  std::vector<Unit*> learning;
+  std::vector<Unit*> rounded;
+  for (Unit* unit : units) {
+    if (unit->trainable) learning.push_back(unit);
+    if (is_rounded(*unit, precision)) rounded.push_back(unit);
+  }
+  allocate_together(units, &Unit::values, at::device(device).dtype(at::kFloat));
+  for (Unit* unit : units) unit->rounded = unit->values;
+  allocate_together(rounded, &Unit::rounded, at::device(device).dtype(precision));
+  return allocate_together(learning, &Unit::grads, at::device(device).dtype(at::kFloat));
+}
+
+void make_views(Unit& unit) {
+  int64_t offset = 0;
+  for (const bool decaying : {true, false}) {
+    for (Parameter& parameter : unit.parameters) {
+      if (parameter.decays() != decaying) continue;
+      const int64_t size = c10::multiply_integers(parameter.shape);
+      parameter.value = unit.values.narrow(0, offset, size).view(parameter.shape);
+      parameter.rounded = unit.rounded.narrow(0, offset, size).view(parameter.shape);
+      if (unit.learns_here())
+        parameter.grad = unit.grads.narrow(0, offset, size).view(parameter.shape);
+      offset += padded_size_of(parameter);
+    }
+    if (decaying) unit.decaying = offset;
+  }
+}
+
+}  // namespace
+
+at::Tensor Parameter::first_value(uint64_t seed) const {
+  const at::Tensor first = at::empty(shape, at::kFloat);
+  if (start != Start::kNormal) return first.fill_(start == Start::kOnes ? 1 : 0);
+  return first.normal_(0, kInitialDeviation,
+                       at::detail::createCPUGenerator(Random(seed).fork(name).next()));
+}
+
+const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> shape,
+                               Parameter::Start start) {
+  parameters.push_back({std::move(parameter_name), std::move(shape), start});
+  return parameters.back();
+}
+
+void Unit::initialize(uint64_t seed) const {
+  if (!held()) return;
+  for (const Parameter& parameter : parameters) parameter.value.copy_(parameter.first_value(seed));
+  round_values();
+}
+
+void Unit::round_values() const {
+  if (held() && !rounded.is_same(values)) rounded.copy_(values);
+}
+
+int Unit::owner_rank_in(const Placement& placement) const {
+  if (role != Role::kExpert) return static_cast<int>(index % placement.ranks());
+  return placement.owners(expert_number)[expert_number % placement.replicas()];
+}
+
+int64_t Unit::padded_size() const {
+  int64_t size = 0;
+  for (const Parameter& parameter : parameters) size += padded_size_of(parameter);
+  return size;
+}
+
+int64_t Unit::parameter_count() const {
+  int64_t count = 0;
+  for (const Parameter& parameter : parameters) count += c10::multiply_integers(parameter.shape);
+  return count;
+}
+
+Unit& UnitRegistry::add(Unit unit) {
+  unit.index = units_.size();
+  return units_.emplace_back(std::move(unit));
+}
+
+void UnitRegistry::restrict_to(const TrainableSet& trainable) {
+  for (Unit& unit : units_) unit.trainable = unit.trainable && trainable(unit);
+}
+
+void UnitRegistry::allocate(const Layout& layout, at::Device device, at::ScalarType precision) {
+  std::vector<Unit*> replicated;
+  std::vector<Unit*> experts;
+  for (Unit& unit : units_) {
+    const std::optional<int> expert = unit.expert();
+    unit.owner_rank = unit.owner_rank_in(layout.placement());
+    if (!expert) replicated.push_back(&unit);
+    if (expert && layout.holds(*expert)) experts.push_back(&unit);
+  }
+  precision_ = precision;
+  replicated_grads_ = allocate_buffers(replicated, device, precision);
+  allocate_buffers(experts, device, precision);
+  for (Unit& unit : units_) {
+    if (unit.held()) make_views(unit);
+  }
+}
+
+int64_t UnitRegistry::state_bytes(const Placement& placement, int rank,
+                                  at::ScalarType precision) const {
+  size_t bytes = 0;
+  for (const Unit& unit : units_) {
+    if (const std::optional<int> expert = unit.expert(); expert && !placement.holds(rank, *expert))
+      continue;
+    bytes += unit.padded_size() * (((unit.trainable ? 4 : 1) * sizeof(float)) +
+                                   (is_rounded(unit, precision) ? at::elementSize(precision) : 0));
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+int64_t UnitRegistry::snapshot_bytes(const Placement& placement, int rank) const {
+  size_t bytes = 0;
+  for (const Unit& unit : units_) {
+    if (unit.owner_rank_in(placement) == rank) bytes += unit.snapshot_size() * sizeof(float);
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+int64_t UnitRegistry::parameter_count() const {
+  int64_t count = 0;
+  for (const Unit& unit : units_) count += unit.parameter_count();
+  return count;
+}
+
+}  // namespace modex

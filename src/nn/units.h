@@ -1,0 +1,134 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parallel/layout.h"
+
+namespace modex {
+
+struct Parameter {
+  enum class Start : uint8_t { kNormal, kZeros, kOnes };
+
+  std::string name;
+  std::vector<int64_t> shape;
+  Start start = Start::kNormal;
+  /// Views into the unit's buffers. `value` is undefined on a rank that does not hold the unit,
+  /// and `grad` also when the unit is not being trained.
+  at::Tensor value;
+  at::Tensor grad;
+  /// `value` in the precision that the unit computes in. In fp32 it is the same memory.
+  at::Tensor rounded;
+
+  /// The weights to combine with activations x.
+  const at::Tensor& like(const at::Tensor& x) const {
+    return x.scalar_type() == at::kFloat ? value : rounded;
+  }
+
+  bool decays() const { return shape.size() > 1; }
+  /// Drawn from the seed and the name, on the CPU, so that neither layout nor device changes it.
+  at::Tensor first_value(uint64_t seed) const;
+};
+
+/// Parameters that are placed, reduced, updated and saved together.
+struct Unit {
+  enum class Role : uint8_t { kEncoder, kExpert, kHead };
+
+  /// Safe as a file name.
+  std::string name;
+  /// An expert lives only on its owners. Every other unit is replicated on all ranks.
+  Role role = Role::kEncoder;
+  /// Set when only the rows routed to one branch use the unit.
+  std::optional<int> branch;
+  /// An expert's number in the placement.
+  int expert_number = 0;
+  bool trainable = true;
+  /// Set when its values may change even while it is frozen, so that a save always writes it.
+  bool refitted = false;
+  /// Set for the units that only look rows up or give logits, and gain nothing from rounding.
+  bool always_fp32 = false;
+  std::deque<Parameter> parameters;
+
+  // Set by UnitRegistry.
+  size_t index = 0;
+  /// The one rank that counts this unit in the clipping norm and writes its file.
+  int owner_rank = 0;
+  /// All parameters end to end; the first `decaying` numbers take weight decay.
+  at::Tensor values;
+  at::Tensor grads;
+  at::Tensor rounded;
+  int64_t decaying = 0;
+
+  const Parameter& declare(std::string parameter_name, std::vector<int64_t> shape,
+                           Parameter::Start start);
+  /// Experts, whose tensors are named alike, start as copies of each other.
+  void initialize(uint64_t seed) const;
+  /// Brings `rounded` up to date. Whoever writes `values` calls it.
+  void round_values() const;
+  /// The expert that this unit is, if it is one.
+  std::optional<int> expert() const {
+    return role == Role::kExpert ? std::optional(expert_number) : std::nullopt;
+  }
+  int owner_rank_in(const Placement& placement) const;
+  bool held() const { return values.defined(); }
+  bool learns_here() const { return grads.defined(); }
+  /// Whether a step that routed rows to these branches gave the unit a gradient.
+  bool used_by(std::span<const uint8_t> used_branches) const {
+    return !branch || used_branches[*branch] != 0;
+  }
+  int64_t parameter_count() const;
+  /// The length of its buffers, in which every tensor starts on a cache line.
+  int64_t padded_size() const;
+  /// The numbers that a background save copies: its weights and two moments, unless it is frozen.
+  int64_t snapshot_size() const { return trainable ? 3 * padded_size() : 0; }
+};
+
+/// What the optimizer knows of a unit. The moments are laid out as its `values` are.
+struct Moments {
+  const Unit* unit = nullptr;
+  at::Tensor mean;
+  at::Tensor variance;
+  /// The steps that used the unit.
+  int64_t steps = 0;
+};
+
+using UnitSet = std::function<bool(const Unit&)>;
+/// Chooses which units learn, among those that the model lets learn.
+using TrainableSet = UnitSet;
+inline bool all_units(const Unit& /*unit*/) { return true; }
+inline bool no_units(const Unit& /*unit*/) { return false; }
+
+/// Every unit of a model, on every rank, in the order that the forward pass reaches them.
+class UnitRegistry {
+ public:
+  Unit& add(Unit unit);
+
+  /// Freezes the units that are not in `trainable`.
+  void restrict_to(const TrainableSet& trainable);
+  /// Gives zeroed memory to the units that this rank holds, and gradients to those that learn.
+  /// Its experts lie end to end, so that one grouped product can read them all.
+  void allocate(const Layout& layout, at::Device device, at::ScalarType precision);
+
+  /// The bytes of weights that `allocate` takes on a rank, with gradients and Adam's moments.
+  int64_t state_bytes(const Placement& placement, int rank, at::ScalarType precision) const;
+  /// The bytes of the copy that a rank makes in order to write a checkpoint in the background.
+  int64_t snapshot_bytes(const Placement& placement, int rank) const;
+  int64_t parameter_count() const;
+  /// That of the activations. Weights, gradients and moments are always kept in fp32.
+  at::ScalarType precision() const { return precision_; }
+  const std::deque<Unit>& units() const { return units_; }
+  /// The gradients of all trainable replicated units, end to end in registry order.
+  const at::Tensor& replicated_grads() const { return replicated_grads_; }
+
+ private:
+  std::deque<Unit> units_;
+  at::Tensor replicated_grads_;
+  at::ScalarType precision_ = at::kFloat;
+};
+
+}  // namespace modex

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <limits>
+#include <vector>
+
+#include "config/run.h"
+#include "parallel/communicator.h"
+
+namespace modex {
+
+/// Where a model runs.
+struct DeviceContext {
+  Communicator* world = nullptr;
+  at::Device device = at::kCPU;
+  int replicas = 1;
+  at::ScalarType precision = at::kFloat;
+  /// Each rank's node. Empty when all share one.
+  std::vector<int> nodes;
+  /// The most that the ranks of this node can hold together on the CPU.
+  int64_t node_memory_bytes = std::numeric_limits<int64_t>::max();
+};
+
+inline at::ScalarType scalar_type_of(Precision precision) {
+  return precision == Precision::kBf16 ? at::kBFloat16 : at::kFloat;
+}
+
+}  // namespace modex

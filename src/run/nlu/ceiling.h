@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "parallel/device_context.h"
+
+namespace modex {
+
+/// The FLOP/s that all ranks reach together on large square matrix products. They all make each
+/// call together.
+class GemmCeiling {
+ public:
+  /// `settle` waits for the device.
+  GemmCeiling(const DeviceContext& context, std::function<void()> settle);
+
+  /// Multiplies for a moment, on all ranks at once as in training.
+  void sample();
+  /// A machine's speed drifts, so this is what to hold the mean of steps between the samples to.
+  double mean() const;
+  double best() const;
+
+ private:
+  /// Multiplies matrices of `size` for `seconds`, or once, and returns the rate.
+  double run(int64_t size, double seconds) const;
+
+  Channel* channel_;
+  at::TensorOptions options_;
+  std::function<void()> settle_;
+  int64_t size_ = 0;
+  std::vector<double> rates_;
+};
+
+}  // namespace modex

@@ -1,0 +1,170 @@
+#include "run/release/compose.h"
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/new_folder.h"
+#include "checkpoint/shards.h"
+#include "core/hash.h"
+#include "data/nlu/import.h"
+#include "nn/safetensors.h"
+#include "train/nlu/router_fit.h"
+
+namespace modex {
+namespace {
+
+class Composer {
+ public:
+  Composer(const Composition& composition, fs::path staged)
+      : composition_(&composition),
+        current_(composition.with_current_router()),
+        staged_(std::move(staged)),
+        alone_(make_local_communicator()),
+        model_(composition.description(), {alone_.get()}, no_units),
+        router_(&*std::ranges::find(model_.registry().units(), Router::kUnit, &Unit::name)) {}
+
+  std::string write(const std::string& data) {
+    const SavedModel& base = composition_->base();
+    manifest_ = {.step = base.manifest.step, .model = model_.description().write(staged_)};
+    for (const auto& [file, checksum] : base.manifest.files) {
+      if (file.starts_with("tokenizer/")) manifest_.files[file] = checksum;
+    }
+    copy(base, base.shared);
+    copy(router_source(), base.classifier);
+    for (const Domain& domain : domains()) {
+      const SavedModel& source = composition_->source_of(domain.name);
+      copy(source, source.own.at(domain.name));
+    }
+    write_samples();
+    const std::string remark = set_router(data);
+    const std::string file = weights_file(Router::kUnit);
+    manifest_.files[file] = write_safetensors(staged_ / file, weights_shard(*router_).weights);
+    manifest_.write(staged_);
+    return remark;
+  }
+
+ private:
+  const std::vector<Domain>& domains() const { return model_.spec().domains; }
+  const SavedModel& router_source() const {
+    return current_ != nullptr ? *current_ : composition_->base();
+  }
+
+  void copy(const SavedModel& source, const SavedModel::Files& files) {
+    for (const std::string& file : files) {
+      manifest_.files[file] =
+          copy_verified(source.manifest.files, source.folder, file, staged_ / file);
+    }
+  }
+
+  // Any model that knows a domain by the same rows has the same sample of it.
+  void write_samples() {
+    for (const auto& source : composition_->models()) {
+      auto kept = kept_samples(source->folder);
+      for (const Domain& domain : domains()) {
+        if (kept.contains(domain.name) && std::ranges::count(source->spec().domains, domain) > 0)
+          samples_[domain.name] = std::move(kept[domain.name]);
+      }
+    }
+    if (samples_.empty()) return;
+    write_json(staged_ / kSamplesFile, samples_);
+    manifest_.files[kSamplesFile] = sha256_of_file(staged_ / kSamplesFile);
+  }
+
+  /// The model that has the best row of the router for a domain, or null if none has any.
+  const SavedModel* row_source(const std::string& domain) const {
+    if (current_ != nullptr) return current_;
+    const SavedModel& base = composition_->base();
+    const SavedModel& own = composition_->source_of(domain);
+    // A row of another classifier means nothing to the base's.
+    if (base.differences(own, base.classifier).empty()) return &own;
+    return base.spec().find_domain(domain) ? &base : nullptr;
+  }
+
+  void gather_router_rows() const {
+    const std::string file = weights_file(Router::kUnit);
+    for (const auto& source : composition_->models()) {
+      verify_file(source->manifest.files, source->folder, file);
+      SafetensorsReader reader(source->folder / file);
+      for (const Parameter& parameter : router_->parameters) {
+        std::vector<int64_t> shape = parameter.shape;
+        shape[0] = std::ssize(source->spec().domains);
+        const at::Tensor theirs = parameter.value.new_empty(shape);
+        reader.read_into(parameter.name, theirs);
+        for (int64_t row = 0; row < std::ssize(domains()); ++row) {
+          const std::optional<int> place = source->spec().find_domain(domains()[row].name);
+          if (place && row_source(domains()[row].name) == source.get())
+            parameter.value[row].copy_(theirs[*place]);
+        }
+      }
+    }
+  }
+
+  std::string set_router(const std::string& data) {
+    gather_router_rows();
+    if (current_ != nullptr) return "that of " + current_->folder.string();
+    if (model_.spec().routes_by_statistics()) return "each domain's own statistics";
+
+    load_units(model_.registry(), composition_->base().folder,
+               [&](const Unit& unit) { return !unit.branch && &unit != router_; });
+    std::unique_ptr<NluService> service;
+    if (!data.empty())
+      service = std::make_unique<NluService>(alone_->channel(), 1, nlu_store_for(data, domains()));
+    std::vector<Utterance> others;
+    for (const Domain& domain : domains()) {
+      if (service && has_training_rows(*service, domain.name)) continue;
+      if (!samples_.contains(domain.name)) {
+        throw InputError("the router needs texts of '{}', and {} has none in its {}; give --data",
+                         domain.name, composition_->source_of(domain.name).folder.string(),
+                         kSamplesFile);
+      }
+      for (const std::string& text : samples_.at(domain.name))
+        others.push_back({text, domain.name});
+    }
+    refit_head(model_, service.get(), others, protection());
+    return service ? "fitted again on " + data : "fitted again on the models' samples";
+  }
+
+  // The strongest that any of the models was made with.
+  Protection protection() const {
+    Protection protection;
+    for (const auto& source : composition_->models()) {
+      const auto& settings = source->description.settings;
+      if (const auto found = settings.find("train.protection"); found != settings.end())
+        protection.weight =
+            std::max(protection.weight, std::strtod(found->second.c_str(), nullptr));
+    }
+    for (const Domain& domain : domains()) {
+      if (std::ranges::count(composition_->base().spec().domains, domain) == 0)
+        protection.changed.push_back(domain.name);
+    }
+    return protection;
+  }
+
+  static bool has_training_rows(NluService& service, const std::string& domain) {
+    return service
+        .submit([&](const NluStore& store) {
+          return !store.rows_of(Split::kTrain, std::span(&domain, 1)).empty();
+        })
+        .get();
+  }
+
+  const Composition* composition_;
+  const SavedModel* current_;
+  fs::path staged_;
+  std::unique_ptr<Communicator> alone_;
+  /// Only the router and what it reads are ever filled.
+  ShardedNluModel model_;
+  const Unit* router_;
+  Manifest manifest_;
+  std::map<std::string, std::vector<std::string>> samples_;
+};
+
+}  // namespace
+
+std::string write_composed(const Composition& composition, const std::string& data,
+                           const fs::path& out) {
+  std::string remark;
+  write_new_folder(
+      out, [&](const fs::path& staged) { remark = Composer(composition, staged).write(data); });
+  return remark;
+}
+
+}  // namespace modex

@@ -1,0 +1,88 @@
+#include <deque>
+#include <ostream>
+
+#include "core/format.h"
+#include "core/log.h"
+#include "data/nlu/known_domains.h"
+#include "infer/nlu/saved_model.h"
+#include "run/nlu/scored_rows.h"
+#include "run/release/diff_report.h"
+#include "run/runtime.h"
+
+namespace modex {
+namespace {
+
+std::vector<Domain> domains_of_either(const SavedModel& before, const SavedModel& after) {
+  std::vector<Domain> domains;
+  std::ranges::set_union(after.spec().domains, before.spec().domains, std::back_inserter(domains),
+                         {}, &Domain::name, &Domain::name);
+  return domains;
+}
+
+// A gate that passes because it never looked is worse than none.
+void check_gate_can_fail(const ScoredRows& rows, const NluSpec& before, const std::string& data) {
+  const auto is_old = [&](const Domain& domain) {
+    return before.find_domain(domain.name).has_value();
+  };
+  if (std::ranges::any_of(rows.domains, is_old)) return;
+  throw InputError("no regression could show: the old model has none of the domains of {}: {}",
+                   data, listing(names_of(rows.domains)));
+}
+
+void warn_of_unseen_updates(const DiffReport& report, const std::string& data) {
+  std::vector<std::string> unseen;
+  for (const std::string& domain : report.updated) {
+    if (!report.comparison.domains.contains(domain)) unseen.push_back(domain);
+  }
+  if (unseen.empty()) return;
+  note(format_text("warning: no rows of {} were scored for these updated domains: {}", data,
+                   listing(unseen)));
+}
+
+}  // namespace
+
+int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& out) {
+  const EvalArguments& scoring = arguments.scoring;
+  Channel& channel = session.world().channel();
+  const Runtime runtime(
+      session, {.device = scoring.device, .parallel = {.communicator = scoring.communicator}});
+  const SavedModel before(arguments.old_model);
+  const SavedModel after(arguments.new_model);
+  const std::vector<Domain> domains = domains_of_either(before, after);
+  ScoredRows rows(channel, scoring, domains);
+  if (const std::string renamed = renamed_domains(domains, rows.domains); !renamed.empty())
+    throw InputError("{}", renamed);
+  if (arguments.max_regressions) check_gate_can_fail(rows, before.spec(), scoring.data);
+  session.set_timeout(ParallelConfig{}.timeout_seconds);
+  if (channel.is_root()) note("layout: " + runtime.describe());
+
+  DiffReport report;
+  report.split = rows.name;
+  report.comparison.both_route = before.spec().heads_per_domain && after.spec().heads_per_domain;
+  report.shared_layers_changed = !before.differences(after, before.shared).empty();
+  for (const Domain& domain : domains) {
+    if (!before.has_same_domain(after, domain.name)) report.updated.insert(domain.name);
+  }
+
+  // One model at a time, so that it needs no more memory than `eval`.
+  std::deque<Prediction> earlier;
+  rows.evaluation.on_row = [&](const Utterance& /*gold*/, const Prediction& predicted) {
+    earlier.push_back(predicted);
+  };
+  evaluate(*ShardedNluModel::load(before.folder, runtime.context()), rows.service, rows.evaluation);
+  rows.evaluation.on_row = [&](const Utterance& gold, const Prediction& predicted) {
+    report.comparison.add(gold, earlier.front(), predicted);
+    earlier.pop_front();
+  };
+  evaluate(*ShardedNluModel::load(after.folder, runtime.context()), rows.service, rows.evaluation);
+  if (!channel.is_root()) return 0;
+
+  warn_of_unseen_updates(report, scoring.data);
+  out << (scoring.json ? report.to_json().dump() + "\n" : report.to_text()) << std::flush;
+  if (!arguments.max_regressions || report.regressions() <= *arguments.max_regressions) return 0;
+  note(format_text("failed: the regressions number {}, and --max-regressions is {}",
+                   report.regressions(), *arguments.max_regressions));
+  return 1;
+}
+
+}  // namespace modex

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/json.h"
+#include "infer/nlu/comparison.h"
+
+namespace modex {
+
+/// What `diff` prints.
+struct DiffReport {
+  std::string split;
+  ModelComparison comparison;
+  bool shared_layers_changed = false;
+  /// The domains whose own labels or weights differ.
+  std::set<std::string> updated;
+
+  int64_t regressions() const;
+  Json to_json() const;
+  std::string to_text() const;
+};
+
+}  // namespace modex

@@ -1,0 +1,92 @@
+#include "run/runtime.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <malloc.h>
+
+#include "core/format.h"
+#include "core/log.h"
+#include "core/memory.h"
+#include "parallel/cores.h"
+#include "parallel/devices.h"
+
+namespace modex {
+namespace {
+
+// Each step frees and reallocates the same megabytes. By default glibc hands them back to the
+// kernel, and faulting them in again costs more than most operations on them.
+void keep_freed_memory() {
+  constexpr int kLargestFromHeap = 32 << 20;
+  constexpr int kKeptFree = 1 << 30;
+  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
+  mallopt(M_TRIM_THRESHOLD, kKeptFree);
+}
+
+int start_threads(Channel& node, int wanted) {
+  // Idle weights' moments decay into denormal numbers, which are very slow on many CPUs.
+  at::globalContext().setFlushDenormal(true);
+  const int share = available_threads(node);
+  if (wanted > 0 || !environment("OMP_NUM_THREADS"))
+    at::set_num_threads(wanted > 0 ? wanted : share);
+  return at::get_num_threads();
+}
+
+/// Names each rank's node by the first rank there.
+std::vector<int> nodes_of(MpiSession& session) {
+  constexpr std::string_view kWhat = "the ranks' nodes";
+  const int first =
+      session.node().channel().from_root(kWhat, [&] { return session.world().rank(); });
+  return session.world().channel().all_gather(first, kWhat);
+}
+
+}  // namespace
+
+Runtime::Runtime(MpiSession& session, const RunConfig& config)
+    : context_{.world = &session.world(),
+               .replicas = config.parallel.replicas,
+               .precision = scalar_type_of(config.precision),
+               .nodes = nodes_of(session),
+               .node_memory_bytes = host_memory_limit()},
+      threads_(start_threads(session.node().channel(), config.parallel.threads)) {
+  keep_freed_memory();
+  choose_device(config.device, session.node().rank());
+  if (gpu_ && !gpu_->has_bf16 && context_.precision != at::kFloat)
+    throw InputError("precision is bf16, which the {} does not have; use fp32", gpu_->name);
+  const std::vector<std::string> cards =
+      session.world().channel().all_gather(gpu_ ? gpu_->uuid : std::string(), "the ranks' GPUs");
+  if (wants_nccl(config.parallel.communicator, cards)) {
+    nccl_ = connect_gpus(session.world(), context_.device);
+    context_.world = nccl_.get();
+  }
+}
+
+void Runtime::choose_device(DeviceKind kind, int local_rank) {
+  if (kind == DeviceKind::kCpu) return;
+  const VisibleGpus gpus = visible_gpus();
+  if (gpus.count == 0) {
+    if (kind == DeviceKind::kCuda)
+      throw InputError("device is cuda, but there is no GPU to use: {}", gpus.problem);
+    if (!gpu_support().empty()) no_gpu_reason_ = gpus.problem;
+    return;
+  }
+  context_.device = {c10::kCUDA, static_cast<c10::DeviceIndex>(gpu_for(local_rank, gpus.count))};
+  gpu_ = use_gpu(context_.device);
+}
+
+std::string Runtime::describe() const {
+  return format_text("{}{} over {}; ranks {}, replicas {}, threads per rank {}, {}{}",
+                     context_.device.str(), gpu_ ? " (" + gpu_->name + ")" : "",
+                     context_.world->name(), context_.world->size(), context_.replicas, threads_,
+                     context_.precision == at::kFloat ? "fp32" : "bf16",
+                     no_gpu_reason_.empty() ? "" : "; " + no_gpu_reason_);
+}
+
+void Runtime::settle() const {
+  if (gpu_) wait_for_gpu(context_.device);
+}
+
+int64_t Runtime::peak_memory_bytes() const {
+  return gpu_ ? peak_gpu_bytes(context_.device) : peak_resident_bytes();
+}
+
+}  // namespace modex

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "config/run.h"
+#include "parallel/device_context.h"
+#include "parallel/mpi/session.h"
+#include "parallel/nccl/gpu.h"
+
+namespace modex {
+
+/// This rank's device, threads and communicator, as a config asks for them. All ranks build it
+/// together, and it must outlive every model on its site.
+class Runtime {
+ public:
+  Runtime(MpiSession& session, const RunConfig& config);
+
+  const DeviceContext& context() const { return context_; }
+  int threads() const { return threads_; }
+  const std::optional<Gpu>& gpu() const { return gpu_; }
+  /// One line for the log.
+  std::string describe() const;
+
+  /// Waits for the device.
+  void settle() const;
+  /// On a GPU that of its tensors since the last call, and otherwise the process's.
+  int64_t peak_memory_bytes() const;
+
+ private:
+  void choose_device(DeviceKind kind, int local_rank);
+
+  std::optional<Gpu> gpu_;
+  /// Why `device: auto` took the CPU in a build that has CUDA.
+  std::string no_gpu_reason_;
+  std::unique_ptr<Communicator> nccl_;
+  DeviceContext context_;
+  int threads_ = 1;
+};
+
+}  // namespace modex

@@ -1,0 +1,82 @@
+#include "train/nlu/first_weights.h"
+
+#include "checkpoint/manifest.h"
+#include "checkpoint/model_files.h"
+#include "models/encoders/pretrained.h"
+#include "nn/safetensors.h"
+
+namespace modex {
+namespace {
+
+/// What each row of a tensor stands for. No two are alike.
+using RowNames = std::vector<std::string>;
+
+RowNames row_names(const NluSpec& spec, const std::string& domain_name,
+                   const Parameter& parameter) {
+  RowNames names;
+  if (parameter.name.starts_with(Router::kUnit)) {
+    for (const Domain& domain : spec.domains) names.push_back(domain.name);
+    return names;
+  }
+  const Domain& domain = *std::ranges::find(spec.domains, domain_name, &Domain::name);
+  if (parameter.name.starts_with("intent")) {
+    for (const std::string& intent : domain.intents) names.push_back("+" + intent);
+    if (spec.out_of_domain_label) names.emplace_back("-");
+    return names;
+  }
+  names.emplace_back("O");
+  for (const std::string& slot : domain.slots) names.insert(names.end(), {"B" + slot, "I" + slot});
+  return names;
+}
+
+void inherit_rows(const Unit& unit, const std::string& domain, const MinorUpdate& update) {
+  const fs::path base = update.base;
+  verify_file(Manifest::read(base).files, base, weights_file(unit.name));
+  SafetensorsReader reader(base / weights_file(unit.name));
+  for (const Parameter& parameter : unit.parameters) {
+    const RowNames before = row_names(update.before, domain, parameter);
+    std::vector<int64_t> shape = parameter.shape;
+    shape[0] = std::ssize(before);
+    const at::Tensor old = parameter.value.new_empty(shape);
+    reader.read_into(parameter.name, old);
+    for (int64_t row = 0; const std::string& name : row_names(update.after, domain, parameter)) {
+      if (const auto found = std::ranges::find(before, name); found != before.end())
+        parameter.value[row].copy_(old[found - before.begin()]);
+      ++row;
+    }
+  }
+}
+
+}  // namespace
+
+void set_first_weights(const UnitRegistry& registry, uint64_t seed, const std::string& pretrained,
+                       const UnitSet& units) {
+  for (const Unit& unit : registry.units()) {
+    const bool never_pretrained =
+        unit.role == Unit::Role::kHead || is_delta(unit.parameters.front().name);
+    if (units(unit) && (pretrained.empty() || never_pretrained)) unit.initialize(seed);
+  }
+  if (!pretrained.empty()) load_pretrained(registry, pretrained, units);
+}
+
+void inherit_weights(const ShardedNluModel& model, const MinorUpdate& update, uint64_t seed,
+                     const std::string& pretrained) {
+  const std::vector<Branch>& branches = model.network().branches();
+  const auto afresh = [&](const Unit& unit) {
+    return unit.branch && update.starts_afresh(branches[*unit.branch].name);
+  };
+  const auto relabelled = [&](const Unit& unit) {
+    if (!unit.branch) return unit.name == Router::kUnit;
+    const Branch& branch = branches[*unit.branch];
+    return unit.name == heads_unit_name(branch) && update.trains(branch.name) && !afresh(unit);
+  };
+  const auto fresh = [&](const Unit& unit) { return afresh(unit) || relabelled(unit); };
+  set_first_weights(model.registry(), seed, pretrained, fresh);
+  load_units(model.registry(), update.base, std::not_fn(fresh));
+  for (const Unit& unit : model.registry().units()) {
+    if (relabelled(unit))
+      inherit_rows(unit, unit.branch ? branches[*unit.branch].name : "", update);
+  }
+}
+
+}  // namespace modex

@@ -1,0 +1,206 @@
+#include "train/nlu/task.h"
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/record.h"
+#include "core/phases.h"
+#include "train/nlu/cost.h"
+#include "train/nlu/evaluate.h"
+#include "train/nlu/first_weights.h"
+#include "train/nlu/gradients.h"
+#include "train/nlu/router_fit.h"
+
+namespace modex {
+namespace {
+
+TrainableSet units_trained_by(const std::optional<MinorUpdate>& update) {
+  if (!update) return all_units;
+  return [&minor = *update](const Unit& unit) {
+    return unit.branch && minor.trains(minor.after.domains[*unit.branch].name);
+  };
+}
+
+int64_t rows_trained_by(const std::optional<MinorUpdate>& update, const NluCorpus& corpus) {
+  return update ? update->rows() : corpus.summary.rows[Split::kTrain];
+}
+
+}  // namespace
+
+NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext& context,
+                 NluInitialization initialization)
+    : config_(config),
+      corpus_(&corpus),
+      update_(std::move(initialization.update)),
+      model_(std::move(initialization.model), context, units_trained_by(update_)),
+      balance_(model_.spec()),
+      batches_(config, model_.spec(), model_.tokenizer(), rows_trained_by(update_, corpus),
+               update_ ? &*update_ : nullptr),
+      partition_(BatchPartition::of(config, model_.spec())),
+      stream_(corpus.service, Channel::Topic::kTraining,
+              config.train.epochs * batches_.steps_per_epoch(),
+              std::bind_front(&NluTask::make_rank_batches, this)) {
+  partition_.fixed_ranks = update_ && model_.spec().shared_layers > 0;
+  if (const std::string& saved = config.train.start_from; !saved.empty()) {
+    if (!config.train.resuming && CheckpointRecord::is_in(saved)) check_can_continue(saved);
+    load_units(registry(), saved);
+  } else if (update_) {
+    inherit_weights(model_, *update_, config.seed, initialization.pretrained);
+  } else {
+    set_first_weights(registry(), config.seed, initialization.pretrained);
+  }
+}
+
+bool NluTask::needs_classifier() const {
+  return config_.train.start_from.empty() &&
+         (update_ ? update_->retrains_classifier() : model_.spec().has_classifier());
+}
+
+void NluTask::adopt_classifier(const std::filesystem::path& model, double flops) {
+  load_units(registry(), model,
+             [](const Unit& unit) { return is_of_classifier(unit) || unit.name == Router::kUnit; });
+  flops_.router += flops;
+}
+
+void NluTask::start_training() {
+  if (!update_) return;
+  const MinorUpdate& update = *update_;
+  const bool fresh = !config_.train.resuming;
+  if (fresh) refresh_router(update);
+  const bool borrows = model_.spec().out_of_domain_label && config_.model.ood_ratio > 0;
+  const int64_t flops = frozen_trunk_.emplace(model_, int64_t{config_.train.reuse_megabytes} << 20)
+                            .fill(corpus_->service, update.trained,
+                                  update.sample_rows([&](const std::string& domain) {
+                                    return borrows && !update.trains(domain);
+                                  }));
+  if (fresh) flops_.model += static_cast<double>(flops);
+}
+
+void NluTask::refresh_router(const MinorUpdate& update) {
+  if (!update.refreshes_router || update.retrains_classifier()) return;
+  const auto is_absent = [&](const std::string& domain) {
+    return std::ranges::binary_search(update.absent, domain);
+  };
+  flops_.router +=
+      static_cast<double>(model_.spec().routes_by_statistics()
+                              ? fit_statistics(model_, corpus_->service, update.trained)
+                              : refit_head(model_, &corpus_->service, update.sample_rows(is_absent),
+                                           {config_.train.protection, update.trained}));
+}
+
+Json NluTask::data_order() const {
+  return {{"data_fingerprint", corpus_->summary.fingerprint},
+          {"seed", config_.seed},
+          {"train.batch_size", config_.train.batch_size}};
+}
+
+void NluTask::check_can_continue(const std::filesystem::path& checkpoint) const {
+  const Json before = CheckpointRecord::read(checkpoint).state.at("task").at("data_order");
+  const Json now = data_order();
+  for (const auto& [name, value] : now.items()) {
+    if (before.at(name) == value) continue;
+    throw InputError(
+        "cannot go on from the checkpoint {}: {} was {} and is now {}; a model can start any run",
+        checkpoint.string(), name, before.at(name).dump(), value.dump());
+  }
+  const int64_t step = Manifest::read(checkpoint).step;
+  if (const int64_t steps = config_.train.epochs * batches_.steps_per_epoch(); step >= steps) {
+    throw InputError("{} is of step {}, and this run ends at {}; raise train.epochs",
+                     checkpoint.string(), step, steps);
+  }
+}
+
+Json NluTask::state() const {
+  return {{"data_order", data_order()},
+          {"gates", balance_.state()},
+          {"flops", flops_.model},
+          {"router_flops", flops_.router}};
+}
+
+void NluTask::restore(const Json& state, int64_t steps) {
+  balance_.restore(state.at("gates"));
+  flops_ = {state.value("flops", 0.0), state.value("router_flops", 0.0)};
+  stream_.start_at(steps);
+}
+
+FrozenFiles NluTask::frozen_files() const {
+  std::string folder = config_.train.start_from;
+  if (folder.empty() && update_) folder = update_->base;
+  if (folder.empty()) return {};
+  FrozenFiles files{folder, Manifest::read(folder).files};
+  for (const Unit& unit : registry().units()) {
+    if (needs_classifier() && is_of_classifier(unit))
+      files.checksums.erase(weights_file(unit.name));
+  }
+  return files;
+}
+
+Task::Describer NluTask::describer() const {
+  if (!corpus_->service.channel().is_root()) return {};
+  std::map<std::string, std::vector<std::string>> samples = corpus_->statistics.samples;
+  for (size_t index = 0; update_ && index < update_->samples.size(); ++index)
+    samples.emplace(update_->after.domains[index].name, update_->samples[index]);
+  return [description = model_.description(), samples](const std::filesystem::path& folder) {
+    write_json(folder / kSamplesFile, samples);
+    return description.write(folder);
+  };
+}
+
+std::vector<std::string> NluTask::make_rank_batches(const NluStore& store, int64_t step) {
+  const NluSpec& spec = model_.spec();
+  const std::vector<Example> examples = batches_.make(store, step);
+
+  int64_t flops = 0;
+  for (const Example& example : examples)
+    flops += encoder_flops(spec, example, update_.has_value()) +
+             head_flops(spec, partition_.branches, example);
+  std::vector<RankBatch> shares = partition_batch(examples, layout().placement(), partition_);
+  for (RankBatch& share : shares) share.flops = flops;
+  return wire::encode_each(shares);
+}
+
+DeviceBatch NluTask::next_device_batch() {
+  const InPhase phase(Phase::kData);
+  const auto share = wire::decode<RankBatch>(stream_.next());
+  // A send may advance only while its reader is inside MPI. If that rank went on and blocked in the
+  // GPU's driver, waiting for a peer that still waits for its batch, neither would ever return.
+  if (!model_.device().is_cpu())
+    corpus_->service.channel().barrier("the ranks to receive their batch");
+  return stage(model_, share, frozen_trunk_ ? &*frozen_trunk_ : nullptr);
+}
+
+Contribution NluTask::accumulate(GradientReducer& reducer) {
+  const DeviceBatch share = prefetched_ ? std::move(*prefetched_) : next_device_batch();
+  prefetched_.reset();
+  flops_.model += static_cast<double>(share.flops);
+  tokens_.expert += share.expert_tokens;
+  for (const DeviceMicroBatch& micro : share.micro_batches)
+    tokens_.shared += micro.batch.packing->tokens();
+  return accumulate_gradients(
+      model_, share,
+      {config_.model.dropout, config_.train.slot_loss_weight, config_.train.balance_loss_weight},
+      balance_, reducer);
+}
+
+void NluTask::prefetch() {
+  if (!prefetched_ && !stream_.ended()) prefetched_ = next_device_batch();
+}
+
+std::vector<Example> NluTask::global_batch(int64_t step) {
+  return corpus_->service.submit([&](const NluStore& store) { return batches_.make(store, step); })
+      .get();
+}
+
+void NluTask::go_back_to(const std::filesystem::path& folder) const {
+  load_units(registry(), folder, [](const Unit& unit) { return unit.trainable || unit.refitted; });
+}
+
+std::optional<Scores> NluTask::evaluate_dev() {
+  // The shared layers have moved since the last time.
+  if (fits_router_each_epoch())
+    flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, {}));
+  Scores scores = evaluate(model_, corpus_->service,
+                           {Split::kDev, update_ ? update_->trained : std::vector<std::string>()});
+  if (scores.count == 0) return std::nullopt;
+  return scores;
+}
+
+}  // namespace modex
