@@ -22,7 +22,7 @@ install(TARGETS modex DESTINATION bin)
 
 install(DIRECTORY configs docs examples slurm DESTINATION ${share} USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
-install(FILES README.md ${environment}.yml DESTINATION ${share})
+install(FILES CHANGELOG.md README.md ${environment}.yml DESTINATION ${share})
 
 configure_file(cmake/built.sh.in ${staged}/built.sh @ONLY)
 install(PROGRAMS launch/run launch/setup DESTINATION ${share}/launch)
