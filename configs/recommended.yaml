@@ -7,8 +7,7 @@ model:
   dropout: 0.1
   ood_ratio: 1
 train:
-  epochs: 8
-  batch_size: 64
+  min_epochs: 8
   learning_rate: 2e-4
   expert_lr_scale: 5
   head_lr_scale: 10

@@ -19,6 +19,9 @@ class NewerFormat : public InputError {
 void check_format(const Json& json, const std::filesystem::path& file, const std::string& format,
                   int version);
 
+/// A model's training rows, which its owner may delete.
+constexpr const char* kSamplesFile = "samples.json";
+
 /// SHA-256 by path within a folder.
 using Checksums = std::map<std::string, std::string>;
 
@@ -28,7 +31,7 @@ void verify_file(const Checksums& checksums, const std::filesystem::path& folder
 
 /// A model folder's manifest.json.
 struct Manifest {
-  static constexpr int kVersion = 4;
+  static constexpr int kVersion = 5;
   static constexpr const char* kFile = "manifest.json";
 
   /// The training step that the weights are of. 0 if it is not known.

@@ -10,8 +10,6 @@ namespace modex {
 // Paths within a model or a checkpoint.
 std::string weights_file(const std::string& unit);
 std::string moments_file(const std::string& unit);
-/// Training texts, which an owner may delete.
-constexpr const char* kSamplesFile = "samples.json";
 
 /// Fills a unit from a file that has been checked.
 void read_unit(const Unit& unit, const std::filesystem::path& file);

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "checkpoint/model_files.h"
+#include "core/files.h"
+#include "core/hash.h"
 #include "nn/safetensors.h"
 
 namespace modex {
@@ -27,6 +29,15 @@ Tensors moments_of(const Unit& unit, const at::Tensor& mean, const at::Tensor& v
   Tensors parts = parts_of(mean, unit, ".mean");
   parts.merge(parts_of(variance, unit, ".variance"));
   return parts;
+}
+
+bool copy_if_unchanged(const fs::path& from, const fs::path& to, const std::string& checksum) {
+  try {
+    copy_whole(from, to);
+  } catch (const fs::filesystem_error&) {
+    return false;
+  }
+  return sha256_of_file(to) == checksum;
 }
 
 }  // namespace
@@ -76,7 +87,11 @@ WrittenShard write_shard(const Shard& shard, const fs::path& folder, const Froze
   const auto saved = frozen.checksums.find(file);
   if (shard.refitted || saved == frozen.checksums.end() || !fs::exists(frozen.folder / file))
     return {shard.unit, write_safetensors(folder / file, shard.weights)};
-  link_or_copy(frozen.folder / file, folder / file);
+  if (!frozen.foreign) {
+    link_or_copy(frozen.folder / file, folder / file);
+  } else if (!copy_if_unchanged(frozen.folder / file, folder / file, saved->second)) {
+    return {shard.unit, write_safetensors(folder / file, shard.weights)};
+  }
   return {shard.unit, saved->second};
 }
 

@@ -27,6 +27,8 @@ Shard weights_shard(const Unit& unit);
 struct FrozenFiles {
   std::filesystem::path folder;
   Checksums checksums;
+  /// Whether the folder is not this run's, so that anyone may overwrite it at any time.
+  bool foreign = false;
 };
 
 /// Copies the trainable units into `room`, of `snapshot_bytes`, so that training may go on while
@@ -46,7 +48,7 @@ struct WrittenShard {
   }
 };
 
-/// Links a frozen unit's file rather than writing it again, where it can.
+/// Links or copies a frozen unit's file rather than writing it again, where it can.
 WrittenShard write_shard(const Shard& shard, const std::filesystem::path& folder,
                          const FrozenFiles& frozen);
 

@@ -161,17 +161,22 @@ class CommandLine {
     update->add_option("overrides", update_.overrides, "Config keys, as key=value");
     update
         ->add_option("--data", update_.data,
-                     "A store or a source, with all rows of some or all domains")
+                     "A store or a source, with all rows of its domains unless --add is given")
         ->required();
     update->add_option("--out", update_.out, "The run folder")->required();
     update->add_option("--retrain", update_.retrain,
                        "Domains to train even if they have not changed");
+    update->add_flag("--add", update_.add, "Add the rows to what their domains know");
+    update->add_option("--remove-intents", update_.remove_intents,
+                       "Intents that the model may lose");
+    update->add_option("--domain", update_.domain, "The domain of rows that name none");
     update->callback([this] {
-      // --retrain takes all the words after it, the overrides too.
-      const auto keys = std::ranges::stable_partition(
-          update_.retrain, [](const std::string& word) { return !is_override(word); });
-      update_.overrides.insert(update_.overrides.end(), keys.begin(), keys.end());
-      update_.retrain.erase(keys.begin(), keys.end());
+      // A list takes all the words after it, the overrides too.
+      for (std::vector<std::string>* list : {&update_.retrain, &update_.remove_intents}) {
+        const auto keys = std::ranges::stable_partition(*list, std::not_fn(is_override));
+        update_.overrides.insert(update_.overrides.end(), keys.begin(), keys.end());
+        list->erase(keys.begin(), keys.end());
+      }
       status_ = run_update(*session_, update_, std::cout);
     });
   }

@@ -4,6 +4,6 @@ modex_library(schema COLD
   PUBLIC modex_core)
 
 modex_library(config COLD
-  SOURCES keys.cpp load.cpp yaml.cpp
+  SOURCES keys.cpp load.cpp schedule.cpp yaml.cpp
   PUBLIC modex_schema modex_text
   PRIVATE yaml-cpp::yaml-cpp)

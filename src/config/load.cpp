@@ -158,6 +158,14 @@ RunConfig completed(RunConfig config, const std::vector<std::string>& overrides)
   return config;
 }
 
+/// What a run recorded, with the default of each key that is newer than the run.
+Settings with_defaults(Settings recorded) {
+  RunConfig defaults;
+  if (recorded.contains("task")) defaults.task = named<TaskKind>(recorded["task"]);
+  recorded.merge(result_settings(defaults));
+  return recorded;
+}
+
 }  // namespace
 
 RunConfig load_config(const fs::path& file, const std::vector<std::string>& overrides) {
@@ -231,22 +239,26 @@ std::vector<std::string> differences_between(const Settings& before, const Setti
   return differences;
 }
 
-Settings with_defaults(Settings recorded) {
-  RunConfig defaults;
-  if (recorded.contains("task")) defaults.task = named<TaskKind>(recorded["task"]);
-  recorded.merge(result_settings(defaults));
-  return recorded;
+std::vector<std::string> changes_since(Settings recorded, Settings now) {
+  // A run from before this key has its epochs recorded, and needs no more.
+  recorded.emplace("train.min_epochs", now["train.min_epochs"]);
+  for (const char* key : {"train.epochs", "train.batch_size"}) {
+    if (now[key] == "auto") recorded[key] = now[key];
+  }
+  recorded = with_defaults(std::move(recorded));
+  if (recorded["task"] != now["task"])
+    return differences_between({{"task", recorded["task"]}}, {{"task", now["task"]}});
+  return differences_between(recorded, now);
 }
 
 std::vector<std::string> config_differences(Settings before, const RunConfig& now) {
-  before = with_defaults(std::move(before));
-  if (const std::string task = name_of(now.task); before["task"] != task)
-    return differences_between({{"task", before["task"]}}, {{"task", task}});
   Settings settings = result_settings(now);
   for (const char* source : {"model.encoder", "train.start_from", "data.embeddings"}) {
-    if (is_gone_path(before[source], settings[source])) before[source] = settings[source];
+    if (before.contains(source) && settings.contains(source) &&
+        is_gone_path(before[source], settings[source]))
+      before[source] = settings[source];
   }
-  return differences_between(before, settings);
+  return changes_since(std::move(before), std::move(settings));
 }
 
 }  // namespace modex

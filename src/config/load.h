@@ -32,11 +32,10 @@ Settings settings_to_keep(RunConfig config);
 /// The keys that decide which model a run trains.
 Settings result_settings(RunConfig config);
 
-/// What a run recorded, with the default of each key that is newer than the run.
-Settings with_defaults(Settings recorded);
-
 /// The settings that differ, each with both values.
 std::vector<std::string> differences_between(const Settings& before, const Settings& now);
+/// The same, where `recorded` is a run's. What is `auto` now takes the value that the run has.
+std::vector<std::string> changes_since(Settings recorded, Settings now);
 /// Those in which `now` differs from an earlier run's config.
 std::vector<std::string> config_differences(Settings before, const RunConfig& now);
 

@@ -27,9 +27,14 @@ enum class OptimizerKind : uint8_t { kAdamw, kSgd };
 constexpr auto enum_names(OptimizerKind /*any*/) { return name_list("adamw", "sgd"); }
 
 struct TrainConfig {
-  int epochs = 20;
+  /// `with_schedule` replaces it, before training starts.
+  static constexpr int kAuto = 0;
+
+  int epochs = kAuto;
+  /// The fewest that `auto` gives.
+  int min_epochs = 20;
   /// Real utterances per step, over all ranks and micro-batches.
-  int batch_size = 64;
+  int batch_size = kAuto;
   /// Micro-batches per step. It changes the memory needed, not the result.
   int accumulation_steps = 1;
   OptimizerKind optimizer = OptimizerKind::kAdamw;

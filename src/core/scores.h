@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -9,6 +10,9 @@ namespace modex {
 
 /// The result of an evaluation, whatever the task.
 struct Scores {
+  /// As slot F1 is where there are no slots. It is null in JSON.
+  static constexpr double kNotApplicable = std::numeric_limits<double>::quiet_NaN();
+
   struct Metric {
     std::string name;
     /// A fraction.

@@ -87,8 +87,11 @@ void make_views(Unit& unit) {
 at::Tensor Parameter::first_value(uint64_t seed) const {
   const at::Tensor first = at::empty(shape, at::kFloat);
   if (start != Start::kNormal) return first.fill_(start == Start::kOnes ? 1 : 0);
-  return first.normal_(0, kInitialDeviation,
-                       at::detail::createCPUGenerator(Random(seed).fork(name).next()));
+  double dev = kInitialDeviation;
+  for (const char* k : {"words", "positions", "qkv", "attention_output", "up", "down"})
+    if (name.find(std::string(".") + k) != std::string::npos)
+      if (const char* v = getenv((std::string("X_") + k).c_str())) dev = atof(v);
+  return first.normal_(0, dev, at::detail::createCPUGenerator(Random(seed).fork(name).next()));
 }
 
 const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> shape,

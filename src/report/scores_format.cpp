@@ -1,6 +1,7 @@
 #include "report/scores_format.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/format.h"
 
@@ -11,6 +12,7 @@ bool is_fraction(const Scores::Metric& metric) {
 }
 
 std::string value_to_text(const Scores::Metric& metric) {
+  if (std::isnan(metric.value)) return "n/a";
   if (is_fraction(metric)) return format_text("{:.2f}", 100 * metric.value);
   return format_text("{:.{}f}", metric.value, metric.name == "paths" ? 0 : 2);
 }
@@ -19,7 +21,8 @@ std::string scores_to_text(const std::string& split, const Scores& scores, std::
   std::string text = format_text("{} ({} {})\n", split, scores.count, rows);
   for (const Scores::Metric& metric : scores.metrics) {
     const char* unit = is_fraction(metric) ? "%" : metric.name == "paths" ? "" : " nats";
-    text += format_text("  {:<16}{:>7}{}\n", metric.name, value_to_text(metric), unit);
+    text += format_text("  {:<16}{:>7}{}\n", metric.name, value_to_text(metric),
+                        std::isnan(metric.value) ? "" : unit);
   }
   return text;
 }

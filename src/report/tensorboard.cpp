@@ -1,6 +1,7 @@
 #include "report/tensorboard.h"
 
 #include <chrono>
+#include <cmath>
 
 #include "core/error.h"
 #include "core/files.h"
@@ -37,7 +38,9 @@ std::string record_of(const EpochRecord& epoch, double time) {
   if (!epoch.dev) return "";
   std::vector<Scalar> scalars;
   scalars.reserve(epoch.dev->metrics.size());
-  for (const auto& [name, value] : epoch.dev->metrics) scalars.push_back({"dev/" + name, value});
+  for (const auto& [name, value] : epoch.dev->metrics) {
+    if (!std::isnan(value)) scalars.push_back({"dev/" + name, value});
+  }
   return scalars_record(time, epoch.step, scalars);
 }
 

@@ -6,6 +6,7 @@ modex_library(run COLD
     nli/eval.cpp nli/predict.cpp nli/train.cpp nlu/assessment.cpp nlu/bench.cpp nlu/benchmark.cpp
     nlu/ceiling.cpp nlu/classifier.cpp nlu/eval.cpp nlu/forecast.cpp nlu/job.cpp nlu/plan.cpp
     nlu/predict.cpp nlu/scored_rows.cpp release/compose.cpp release/diff.cpp release/update.cpp
+    release/added_rows.cpp
   PUBLIC modex_train modex_backends modex_export modex_report
   PRIVATE yaml-cpp::yaml-cpp)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -28,6 +28,11 @@ struct UpdateArguments {
   std::string data;
   std::string out;
   std::vector<std::string> retrain;
+  /// Whether the rows are added to what their domains know, and do not replace it.
+  bool add = false;
+  std::vector<std::string> remove_intents;
+  /// Of the rows that name none.
+  std::string domain;
   std::vector<std::string> overrides;
 };
 /// Returns the exit status.

@@ -3,6 +3,7 @@
 #include "checkpoint/manager.h"
 #include "checkpoint/manifest.h"
 #include "config/load.h"
+#include "config/schedule.h"
 #include "core/files.h"
 #include "core/format.h"
 #include "core/log.h"
@@ -73,6 +74,20 @@ void RunFolder::check_data(const DataIdentity& data) const {
         "{} holds a run on other data than data.path has now{}{}; choose another --out",
         files_.folder().string(), difference.empty() ? "" : ": ", difference);
   });
+}
+
+const TrainConfig& RunFolder::settle_schedule(int64_t rows) {
+  TrainConfig& train = config_.train;
+  if (!has_run_) return train = with_schedule(train, rows);
+  read_json(files_.record(), [&](const Json& run) {
+    const Settings recorded = run.at("settings");
+    Settings schedule;
+    for (const char* key : {"train.epochs", "train.batch_size"}) schedule[key] = recorded.at(key);
+    const TrainConfig before = with_settings(schedule).train;
+    train.epochs = before.epochs;
+    train.batch_size = before.batch_size;
+  });
+  return train;
 }
 
 void RunFolder::lock() {

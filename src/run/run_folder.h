@@ -32,6 +32,9 @@ class RunFolder {
   bool has_run() const { return has_run_; }
   bool finished() const { return has_run_ && files_.finished(); }
 
+  /// Replaces each `auto` by what the run recorded, or else by what suits so many training rows.
+  const TrainConfig& settle_schedule(int64_t rows);
+
   /// Makes the folder ready for this job's steps. Nothing is written before.
   void claim(const DataIdentity& data, bool resuming);
 

@@ -99,6 +99,15 @@ bool has_finished(const RunContext& run, const std::filesystem::path& out, const
   return finished;
 }
 
+void settle_schedule(const RunContext& run, TrainConfig& train, int64_t rows, RunFolder* folder) {
+  const std::vector<int> sizes = run.session->world().channel().from_root("the schedule", [&] {
+    const TrainConfig& settled = folder->settle_schedule(rows);
+    return std::vector{settled.epochs, settled.batch_size};
+  });
+  train.epochs = sizes[0];
+  train.batch_size = sizes[1];
+}
+
 void find_start(const RunContext& run, RunConfig& config, const std::filesystem::path& out,
                 const RunFolder* folder, const std::function<void(const Repair&)>& start_afresh) {
   Channel& channel = run.session->world().channel();
@@ -136,6 +145,10 @@ int train_to_end(const RunContext& run, const Job& job, const RunFolder* folder,
   const TrainConfig& train = job.config.train;
   if (folder != nullptr && !train.start_from.empty())
     note(format_text("{} from {}", train.resuming ? "resuming" : "starting", train.start_from));
+  if (folder != nullptr) {
+    note(format_text("steps:  {} of {}, in batches of {}", count_of(train.epochs, "epoch"),
+                     count_of(task.steps_per_epoch(), "step"), train.batch_size));
+  }
   const CheckpointManager checkpoints(job.out);
   const Outcome outcome = train_and_report(task, job.config, checkpoints, folder, run.clock);
   if (!outcome.finished()) {
@@ -150,6 +163,16 @@ int train_to_end(const RunContext& run, const Job& job, const RunFolder* folder,
   if (folder != nullptr)
     write_results(job, *folder, outcome, std::move(results), run.clock.seconds());
   return 0;
+}
+
+void warn_if_at_chance(double accuracy, double commonest) {
+  constexpr double kLeastGain = 0.1;  // As a share of the mistakes that guessing makes.
+  if (accuracy >= commonest + (kLeastGain * (1 - commonest)) || commonest == 1) return;
+  note(format_text(
+      "warning: the model is at chance: it gets {:.1f}% of the labels right, and always guessing "
+      "the commonest would get {:.1f}%. Check the labels, the learning rate and the number of "
+      "steps",
+      100 * accuracy, 100 * commonest));
 }
 
 Json extent_of_run(const Task& task, const Progress& progress) {

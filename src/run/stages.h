@@ -36,6 +36,9 @@ std::unique_ptr<RunFolder> open_run_folder(Channel& channel, const std::filesyst
 bool has_finished(const RunContext& run, const std::filesystem::path& out, const DataIdentity& data,
                   const RunFolder* folder);
 
+/// Leaves no `auto` in the batch size or the epochs. The run trains on so many rows.
+void settle_schedule(const RunContext& run, TrainConfig& train, int64_t rows, RunFolder* folder);
+
 /// Restores damaged files of frozen weights from a task that has just been started afresh.
 using Repair = std::function<void(const Task&)>;
 /// Points `config.train.start_from` at the run's last whole checkpoint, if it has any. If all are
@@ -52,6 +55,11 @@ void claim_run(const RunContext& run, const RunConfig& config, const DataIdentit
 int train_to_end(const RunContext& run, const Job& job, const RunFolder* folder, Task& task,
                  const std::function<Assessment(const Progress&)>& assess,
                  const std::function<void(const Progress&)>& on_stop = {});
+
+/// With fewer held-out rows, the training rows show whether a model has learned anything.
+constexpr int64_t kFewestRowsToJudge = 30;
+/// `commonest` is the share of the scored rows that have the commonest label.
+void warn_if_at_chance(double accuracy, double commonest);
 
 /// What the summary of any task begins with.
 Json extent_of_run(const Task& task, const Progress& progress);

@@ -65,9 +65,7 @@ class Loop {
       const bool best = epoch_ends && end_epoch();
       if (best || (agreed.save_due && unsaved_)) save(/*publish=*/best);
       if (progress_.epochs >= config_.epochs) return Reason::kAllEpochs;
-      if (config_.patience > 0 && progress_.best_epoch > 0 &&
-          progress_.epochs - progress_.best_epoch >= config_.patience)
-        return Reason::kNoGain;
+      if (progress_.has_stalled(config_.patience)) return Reason::kNoGain;
       // A signal may have come during the evaluation.
       if (!epoch_ends) step();
     }
@@ -111,15 +109,10 @@ class Loop {
   /// Returns whether the model is the best so far.
   bool end_epoch() {
     const std::optional<Scores> dev = task_->evaluate_dev();
-    const int64_t epoch = ++progress_.epochs;
     unsaved_ = true;
-    const bool best =
-        !dev || !progress_.best_dev || dev->metrics[0].value > progress_.best_dev->metrics[0].value;
-    if (best) {
-      progress_.best_epoch = epoch;
-      progress_.best_dev = dev;
-    }
-    for (Reporter* reporter : reporters_) reporter->on_epoch({progress_.steps, epoch, dev, best});
+    const bool best = progress_.end_epoch(dev, task_->dev_can_choose());
+    for (Reporter* reporter : reporters_)
+      reporter->on_epoch({progress_.steps, progress_.epochs, dev, best});
     return best;
   }
 

@@ -16,6 +16,15 @@ struct Progress {
   /// The epoch whose model was saved, or 0. Without a dev split, that is the last one.
   int64_t best_epoch = 0;
   std::optional<Scores> best_dev;
+  /// The first epoch with the highest dev score, and that score. A later one may be the best.
+  int64_t peak_epoch = 0;
+  double peak = 0;
+
+  /// Ends an epoch, and returns whether its model is the best so far. A later epoch has trained for
+  /// longer, so it is, unless dev `can_choose` and clearly finds it worse.
+  bool end_epoch(const std::optional<Scores>& dev, bool can_choose);
+  /// Whether dev has had room for a gain in the last so many epochs, and has shown none.
+  bool has_stalled(int patience) const;
 };
 
 nlohmann::ordered_json progress_to_json(const Progress& progress);

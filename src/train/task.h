@@ -49,6 +49,8 @@ class Task {
   virtual std::span<const Scores::Metric> measures() const { return {}; }
   /// The same on all ranks. Nothing if there is no dev split.
   virtual std::optional<Scores> evaluate_dev() = 0;
+  /// If not, the run takes all its epochs and keeps the last.
+  virtual bool dev_can_choose() const { return true; }
   /// No more batches will be taken.
   virtual void end_training() = 0;
 

@@ -1,6 +1,6 @@
 #include "data/nlu/statistics.h"
 
-#include <set>
+#include <ranges>
 
 #include "core/format.h"
 #include "core/hash.h"
@@ -10,24 +10,49 @@
 namespace modex {
 namespace {
 
+constexpr size_t kSamplesPerIntent = 32;
+constexpr size_t kSamplesPerSlot = 8;
+
+using RowsByHash = std::map<uint64_t, Utterance>;
+
+void keep_lowest(RowsByHash& rows, size_t most, uint64_t hash, const Utterance& row) {
+  if (rows.size() == most && hash > rows.rbegin()->first) return;
+  rows.emplace(hash, row);
+  if (rows.size() > most) rows.erase(std::prev(rows.end()));
+}
+
+std::vector<std::string> labels_in(const std::map<std::string, RowsByHash>& by_label) {
+  const auto labels = std::views::keys(by_label);
+  return {labels.begin(), labels.end()};
+}
+
 struct DomainTally {
-  std::set<std::string> intents;
-  std::set<std::string> slots;
+  std::map<std::string, RowsByHash> intents;
+  std::map<std::string, RowsByHash> slots;
+  RowsByHash drawn;
   int64_t utterances = 0;
   int64_t words = 0;
   uint64_t hash_sum = 0;
-  std::map<uint64_t, std::string> lowest_hashes;
 
   void add(const Utterance& utterance) {
-    intents.insert(utterance.intent);
-    for (const Slot& slot : utterance.slots) slots.insert(slot.name);
     ++utterances;
     words += std::ssize(split_words(decode_utf8(utterance.text)));
     const uint64_t hash = std::stoull(sha256(canonical_form(utterance)).substr(0, 16), nullptr, 16);
     hash_sum += hash;
-    lowest_hashes.emplace(hash, utterance.text);
-    if (lowest_hashes.size() > DatasetStatistics::kSamplesPerDomain)
-      lowest_hashes.erase(std::prev(lowest_hashes.end()));
+    keep_lowest(drawn, kRandomSamples, hash, utterance);
+    keep_lowest(intents[utterance.intent], kSamplesPerIntent, hash, utterance);
+    for (const Slot& slot : utterance.slots)
+      keep_lowest(slots[slot.name], kSamplesPerSlot, hash, utterance);
+  }
+
+  /// In order of hash, which puts the random draw first.
+  std::vector<Utterance> samples() const {
+    RowsByHash all = drawn;
+    for (const auto* by_label : {&intents, &slots}) {
+      for (const auto& [label, rows] : *by_label) all.insert(rows.begin(), rows.end());
+    }
+    const auto rows = std::views::values(all);
+    return {rows.begin(), rows.end()};
   }
 };
 
@@ -39,12 +64,12 @@ DatasetStatistics training_statistics(const NluStore& store) {
   DatasetStatistics statistics;
   for (const auto& [name, tally] : tallies) {
     statistics.domains.push_back({.name = name,
-                                  .intents = {tally.intents.begin(), tally.intents.end()},
-                                  .slots = {tally.slots.begin(), tally.slots.end()},
+                                  .intents = labels_in(tally.intents),
+                                  .slots = labels_in(tally.slots),
                                   .utterances = tally.utterances,
                                   .words = tally.words,
                                   .fingerprint = format_text("{:016x}", tally.hash_sum)});
-    for (const auto& [hash, text] : tally.lowest_hashes) statistics.samples[name].push_back(text);
+    statistics.samples[name] = tally.samples();
   }
   return statistics;
 }

@@ -62,6 +62,18 @@ void Breakdown::gather(Channel& channel) {
   channel.barrier("the counts to be gathered");
 }
 
+double Breakdown::top_intent_share() const {
+  int64_t total = 0;
+  int64_t most = 0;
+  for (const auto& [gold, row] : cells_) {
+    int64_t rows = 0;
+    for (const auto& [guess, cell] : row) rows += cell.rows;
+    total += rows;
+    most = std::max(most, rows);
+  }
+  return static_cast<double>(most) / static_cast<double>(total);
+}
+
 Json Breakdown::to_json() const {
   Json json = {{"intents", Json::array()}, {"confusion", Json::array()}, {"errors", Json::array()}};
   for (const auto& [gold, row] : cells_) {

@@ -19,6 +19,8 @@ class Breakdown {
   void add(const Utterance& gold, const Prediction& predicted, bool exact);
   /// Makes rank 0's that of all ranks together.
   void gather(Channel& channel);
+  /// The share of the rows that have the commonest intent.
+  double top_intent_share() const;
   /// The keys `intents`, `confusion` and `errors` of evaluation.json.
   nlohmann::ordered_json to_json() const;
 

@@ -43,11 +43,4 @@ bool SavedModel::has_same_domain(const SavedModel& other, const std::string& dom
          differences(other, files).empty();
 }
 
-std::map<std::string, std::vector<std::string>> kept_samples(const fs::path& folder) {
-  using Samples = std::map<std::string, std::vector<std::string>>;
-  if (!fs::exists(folder / kSamplesFile)) return {};
-  verify_file(Manifest::read(folder).files, folder, kSamplesFile);
-  return read_json(folder / kSamplesFile, [](const Json& json) { return json.get<Samples>(); });
-}
-
 }  // namespace modex

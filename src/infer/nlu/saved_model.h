@@ -33,7 +33,4 @@ struct SavedModel {
   std::map<std::string, Files> own;
 };
 
-/// The training texts that a model folder keeps of each domain. Empty if they have been removed.
-std::map<std::string, std::vector<std::string>> kept_samples(const std::filesystem::path& folder);
-
 }  // namespace modex

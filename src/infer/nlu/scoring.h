@@ -9,14 +9,11 @@ namespace modex {
 
 class Channel;
 
-/// What a prediction got right. Slots are compared as whole words: same name, start and end.
+/// What a prediction got right. A slot must have the name, start and end that it was labelled with.
 struct Judgement {
   bool domain_right = false;
   bool intent_right = false;
   bool exact = false;
-  /// These count words.
-  std::vector<Slot> gold_slots;
-  std::vector<Slot> predicted_slots;
 };
 Judgement judge(const Utterance& gold, const Utterance& predicted);
 

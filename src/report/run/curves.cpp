@@ -1,6 +1,7 @@
 #include "report/run/curves.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/draw/numbers.h"
 #include "report/run/sections.h"
@@ -21,6 +22,7 @@ Plot dev_plot(const std::vector<EpochRecord>& epochs) {
   for (const EpochRecord& epoch : epochs) {
     if (!epoch.dev) continue;
     for (const auto& [name, value] : epoch.dev->metrics) {
+      if (std::isnan(value)) continue;
       const std::string title = metric_title(name);
       auto series = std::ranges::find(plot.series, title, &Plot::Series::name);
       if (series == plot.series.end())

@@ -59,7 +59,7 @@ Html overview(const RunResults& run, const MetricsHistory& history) {
   const std::string split = summary.test.metrics.empty() ? "dev " : "test ";
   Html tiles;
   for (const auto& [name, value] : summary.reported().metrics)
-    tiles += tile(split + metric_title(name), percent(value) + "%");
+    tiles += tile(split + metric_title(name), std::isnan(value) ? "n/a" : percent(value) + "%");
   tiles += tile("parameters", abbreviated(static_cast<double>(summary.parameters)));
   tiles += tile("time of the last job", clock_time(summary.seconds));
   return paragraph(description(summary)) + markup("<div class=\"tiles\">{}</div>\n", {tiles});

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "config/schedule.h"
 #include "core/format.h"
 #include "nn/safetensors.h"
 #include "run/nli/commands.h"
@@ -56,6 +57,7 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
   const DeviceContext& context = runtime.context();
   Channel& channel = context.world->channel();
   NliCorpus corpus(config, channel);
+  config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
   const int steps = arguments.warmup + arguments.steps;
   const int64_t whole_batches = corpus.summary.rows[Split::kTrain] / config.train.batch_size;
   config.train.epochs = std::max(config.train.epochs,

@@ -63,6 +63,9 @@ Assessment assess(NliTask& task, const NliSummary& data, const Progress& progres
     results.evaluation.update(tally.breakdown());
     const bool is_root = task.layout().world().channel().is_root();
     if (is_root) warn_of_unknown_signatures(spec, tally);
+    if (is_root &&
+        split == (data.rows[Split::kDev] >= kFewestRowsToJudge ? Split::kDev : Split::kTrain))
+      warn_if_at_chance(tally.scores().metrics[0].value, tally.top_label_share());
     if (split != Split::kTrain) continue;
     results.summary["collapsed"] = task.has_collapsed(tally);
     if (task.has_collapsed(tally) && is_root)
@@ -79,6 +82,7 @@ int nli_train(const RunContext& run, const RunConfig& given, const std::filesyst
   const DeviceContext& context = run.runtime->context();
   NliCorpus corpus(config, context.world->channel());
   if (has_finished(run, out, identity_of(corpus), folder)) return 0;
+  settle_schedule(run, config.train, corpus.summary.rows[Split::kTrain], folder);
   find_start(run, config, out, folder,
              [&](const Repair& repair) { repair(NliTask(config, corpus, context)); });
   NliTask task(config, corpus, context);

@@ -54,6 +54,12 @@ Json layers_to_json(const std::vector<LayerAccuracy>& accuracies) {
   return layers;
 }
 
+void check_for_chance(const Scores& scores, const Breakdown& breakdown, const Channel& channel) {
+  if (!channel.is_root()) return;
+  const auto intents = std::ranges::find(scores.metrics, "intent_accuracy", &Scores::Metric::name);
+  warn_if_at_chance(intents->value, breakdown.top_intent_share());
+}
+
 }  // namespace
 
 Assessment assess(const NluTask& task, NluCorpus& corpus, const RunConfig& config,
@@ -65,15 +71,23 @@ Assessment assess(const NluTask& task, NluCorpus& corpus, const RunConfig& confi
   Json evaluation = {{"ranks", ranks_to_json(task, service.channel())}};
   if (progress.best_dev) summary["dev"] = scores_to_json(*progress.best_dev);
   const Split split = rows[Split::kTest] > 0 ? Split::kTest : Split::kDev;
-  if (rows[split] == 0 || model.spec().is_classifier()) return {summary, evaluation};
+  if (model.spec().is_classifier()) return {summary, evaluation};
 
   task.go_back_to(checkpoints.model());
+  const bool enough_held_out = rows[split] >= kFewestRowsToJudge;
+  if (!enough_held_out) {
+    Breakdown trained;
+    check_for_chance(evaluate(model, service, {.split = Split::kTrain, .breakdown = &trained}),
+                     trained, service.channel());
+  }
+  if (rows[split] == 0) return {summary, evaluation};
   // An update chose its epoch on the trained domains alone.
   if (task.is_minor_update() && split == Split::kTest && rows[Split::kDev] > 0)
     summary["dev"] = scores_to_json(evaluate(model, service, {Split::kDev}));
   Breakdown breakdown;
-  summary[split_name(split)] =
-      scores_to_json(evaluate(model, service, {.split = split, .breakdown = &breakdown}));
+  const Scores scores = evaluate(model, service, {.split = split, .breakdown = &breakdown});
+  if (enough_held_out) check_for_chance(scores, breakdown, service.channel());
+  summary[split_name(split)] = scores_to_json(scores);
   evaluation["split"] = split_name(split);
   if (model.network().has_router())
     evaluation["true_domain"] =

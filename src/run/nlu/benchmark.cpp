@@ -1,5 +1,6 @@
 #include "run/nlu/benchmark.h"
 
+#include "config/schedule.h"
 #include "core/json.h"
 #include "parallel/meter.h"
 #include "run/nlu/ceiling.h"
@@ -93,14 +94,15 @@ void count_work(NluTask& task, const BenchSettings& settings, BenchResult& resul
 }  // namespace
 
 BenchResult run_benchmark(RunConfig config, DeviceContext context, const BenchSettings& settings) {
-  const int64_t planned_epochs = config.train.epochs;
-  // Enough however small the corpus is.
-  config.train.epochs = std::max(config.train.epochs, settings.warmup + (2 * settings.steps) + 1);
   Traffic traffic;
   const auto world = meter(context.world->split(0), traffic);
   context.world = world.get();
   Channel& channel = world->channel();
   NluCorpus corpus(config.data, channel);
+  config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
+  const int64_t planned_epochs = config.train.epochs;
+  // Enough however small the corpus is.
+  config.train.epochs = std::max(config.train.epochs, settings.warmup + (2 * settings.steps) + 1);
   NluTask task(config, corpus, context);
   if (channel.is_root() && !settings.batches_file.empty()) write_batches(task, config, settings);
   Stepper stepper(task.registry(), task.layout(), config.train);

@@ -54,11 +54,11 @@ void EvalReport::add(const Utterance& gold, const Prediction& predicted) {
   if (judgement.exact) ++intent.exact;
 
   // All under the true domain, so that the rows add up to the overall slot F1.
-  for (const Slot& slot : judgement.gold_slots) ++slots_[{gold.domain, slot.name}].gold;
-  for (const Slot& slot : judgement.predicted_slots) {
+  for (const Slot& slot : gold.slots) ++slots_[{gold.domain, slot.name}].gold;
+  for (const Slot& slot : parse.slots) {
     Counts& counts = slots_[{gold.domain, slot.name}];
     ++counts.predicted;
-    counts.right += std::ranges::count(judgement.gold_slots, slot);
+    counts.right += std::ranges::count(gold.slots, slot);
   }
   if (judgement.exact) return;
 

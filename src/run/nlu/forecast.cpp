@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/schedule.h"
 #include "infer/nlu/sharded_model.h"
 #include "train/nlu/initialization.h"
 #include "train/nlu/partition.h"
@@ -163,9 +164,10 @@ class Forecaster {
 
 }  // namespace
 
-Forecast forecast(const RunConfig& config, Cluster cluster, int64_t steps) {
+Forecast forecast(RunConfig config, Cluster cluster, int64_t steps) {
   const auto alone = make_local_communicator();
   NluCorpus corpus(config.data, alone->channel());
+  config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
   const NluInitialization initialization = find_initialization(config, corpus, Weights::kNotNeeded);
   const BatchPartition partition = BatchPartition::of(config, initialization.model.spec);
   std::vector<int> nodes(cluster.ranks);

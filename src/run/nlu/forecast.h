@@ -49,6 +49,6 @@ struct Cluster {
 
 /// Partitions the first `steps` batches as a run would, or an epoch's if that is 0. It computes
 /// nothing, and needs neither ranks nor pretrained weights.
-Forecast forecast(const RunConfig& config, Cluster cluster, int64_t steps);
+Forecast forecast(RunConfig config, Cluster cluster, int64_t steps);
 
 }  // namespace modex

@@ -25,6 +25,10 @@ void announce(const NluTask& task, const NluCorpus& corpus, const Runtime& runti
   if (spec.heads_per_domain && !spec.is_classifier()) note("router: " + name_of(spec.router));
   if (!spec.gates.empty()) note("gates:  " + spec.describe_gates());
   note("layout: " + runtime.describe());
+  if (spec.domains.size() == 1 && spec.domains[0].intents.size() == 1) {
+    note(format_text("warning: the data has only one intent, so every text will be '{}'",
+                     spec.domains[0].intents[0]));
+  }
   if (rows[Split::kDev] == 0)
     note("warning: there is no dev split, so the last epoch's model is kept");
 }
@@ -63,6 +67,7 @@ int run_job(const RunContext& run, NluJob job, RunFolder* folder) {
   NluCorpus& corpus = *job.corpus;
   const DeviceContext& context = run.runtime->context();
   if (has_finished(run, job.out, identity_of(corpus), folder)) return 0;
+  settle_schedule(run, config.train, job.rows.value_or(corpus.summary.rows[Split::kTrain]), folder);
   const auto start_afresh = [&](const Repair& repair) {
     repair(NluTask(config, corpus, context, job.plan(config)));
   };
@@ -70,6 +75,7 @@ int run_job(const RunContext& run, NluJob job, RunFolder* folder) {
   find_start(run, config, job.out, folder,
              has_source ? std::function<void(const Repair&)>(start_afresh) : nullptr);
   const NluInitialization initialization = job.plan(config);
+  if (folder != nullptr && !config.train.resuming) check_encoder_reads(initialization, corpus);
   NluTask task(config, corpus, context, initialization);
   check_room_to_save(config.checkpoint, task, run.session->world().channel());
   claim_run(run, config, identity_of(corpus), folder);

@@ -14,6 +14,8 @@ struct NluJob : Job {
   NluCorpus* corpus = nullptr;
   /// It is given `config`, with `train.start_from` set if the run has a checkpoint.
   std::function<NluInitialization(const RunConfig&)> plan;
+  /// Those that an epoch goes through, if not all of the corpus's.
+  std::optional<int64_t> rows;
   /// That of the model's separate classifier, if it differs from `config`.
   std::optional<RunConfig> classifier_config;
 };

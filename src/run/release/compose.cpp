@@ -5,6 +5,7 @@
 #include "checkpoint/shards.h"
 #include "core/hash.h"
 #include "data/nlu/import.h"
+#include "infer/nlu/samples.h"
 #include "nn/safetensors.h"
 #include "train/nlu/router_fit.h"
 
@@ -33,7 +34,7 @@ class Composer {
       const SavedModel& source = composition_->source_of(domain.name);
       copy(source, source.own.at(domain.name));
     }
-    write_samples();
+    keep_samples();
     const std::string remark = set_router(data);
     const std::string file = weights_file(Router::kUnit);
     manifest_.files[file] = write_safetensors(staged_ / file, weights_shard(*router_).weights);
@@ -55,16 +56,16 @@ class Composer {
   }
 
   // Any model that knows a domain by the same rows has the same sample of it.
-  void write_samples() {
+  void keep_samples() {
     for (const auto& source : composition_->models()) {
-      auto kept = kept_samples(source->folder);
+      auto kept = read_samples(source->folder);
       for (const Domain& domain : domains()) {
         if (kept.contains(domain.name) && std::ranges::count(source->spec().domains, domain) > 0)
           samples_[domain.name] = std::move(kept[domain.name]);
       }
     }
     if (samples_.empty()) return;
-    write_json(staged_ / kSamplesFile, samples_);
+    write_samples(staged_, samples_);
     manifest_.files[kSamplesFile] = sha256_of_file(staged_ / kSamplesFile);
   }
 
@@ -115,8 +116,7 @@ class Composer {
                          domain.name, composition_->source_of(domain.name).folder.string(),
                          kSamplesFile);
       }
-      for (const std::string& text : samples_.at(domain.name))
-        others.push_back({text, domain.name});
+      std::ranges::copy(samples_.at(domain.name), std::back_inserter(others));
     }
     refit_head(model_, service.get(), others, protection());
     return service ? "fitted again on " + data : "fitted again on the models' samples";
@@ -154,7 +154,7 @@ class Composer {
   ShardedNluModel model_;
   const Unit* router_;
   Manifest manifest_;
-  std::map<std::string, std::vector<std::string>> samples_;
+  Samples samples_;
 };
 
 }  // namespace

@@ -19,6 +19,18 @@ std::vector<Domain> domains_of_either(const SavedModel& before, const SavedModel
   return domains;
 }
 
+std::vector<IntentLabel> intents_only_in(const NluSpec& model, const NluSpec& other) {
+  std::vector<IntentLabel> intents;
+  for (const Domain& domain : model.domains) {
+    const std::optional<int> twin = other.find_domain(domain.name);
+    for (const std::string& intent : domain.intents) {
+      if (!twin || !std::ranges::binary_search(other.domains[*twin].intents, intent))
+        intents.push_back({domain.name, intent});
+    }
+  }
+  return intents;
+}
+
 // A gate that passes because it never looked is worse than none.
 void check_gate_can_fail(const ScoredRows& rows, const NluSpec& before, const std::string& data) {
   const auto is_old = [&](const Domain& domain) {
@@ -58,6 +70,8 @@ int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& 
 
   DiffReport report;
   report.split = rows.name;
+  report.added_intents = intents_only_in(after.spec(), before.spec());
+  report.removed_intents = intents_only_in(before.spec(), after.spec());
   report.comparison.both_route = before.spec().heads_per_domain && after.spec().heads_per_domain;
   report.shared_layers_changed = !before.differences(after, before.shared).empty();
   for (const Domain& domain : domains) {

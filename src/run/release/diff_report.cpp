@@ -79,6 +79,18 @@ std::string answers_to_text(std::string_view heading, const Answers& answers, si
   return text;
 }
 
+Json intents_to_json(const std::vector<IntentLabel>& intents) {
+  Json list = Json::array();
+  for (const auto& [domain, name] : intents) list.push_back({{"domain", domain}, {"intent", name}});
+  return list;
+}
+
+std::string intents_to_text(std::string_view heading, const std::vector<IntentLabel>& intents) {
+  std::string text = intents.empty() ? "" : format_text("\n{}:\n", heading);
+  for (const auto& [domain, name] : intents) text += format_text("  {} / {}\n", domain, name);
+  return text;
+}
+
 }  // namespace
 
 int64_t DiffReport::regressions() const { return total_of(comparison).broken; }
@@ -87,6 +99,8 @@ Json DiffReport::to_json() const {
   Json json = {{"split", split}};
   json.update(total_of(comparison).to_json());
   json["shared_layers_changed"] = shared_layers_changed;
+  json["added_intents"] = intents_to_json(added_intents);
+  json["removed_intents"] = intents_to_json(removed_intents);
   json["domains"] = Json::object();
   for (const auto& [name, domain] : comparison.domains) {
     Json& entry = json["domains"][name] = DiffCounts().add(domain).to_json();
@@ -109,6 +123,8 @@ std::string DiffReport::to_text() const {
     text += DiffCounts().add(domain).to_row(name, width, updated.contains(name) ? "  updated" : "");
   text += total_of(comparison).to_row("(total)", width, "");
   if (shared_layers_changed) text += "The shared layers differ, so any answer can change.\n";
+  text += intents_to_text("added intents", added_intents) +
+          intents_to_text("removed intents", removed_intents);
   for (const auto& [name, domain] : comparison.domains)
     text += answers_to_text("broken in " + name, domain.broken, kBrokenShown);
   for (const auto& [name, domain] : comparison.domains)

@@ -5,6 +5,7 @@
 
 #include "core/json.h"
 #include "infer/nlu/comparison.h"
+#include "models/nlu/spec.h"
 
 namespace modex {
 
@@ -15,6 +16,9 @@ struct DiffReport {
   bool shared_layers_changed = false;
   /// The domains whose own labels or weights differ.
   std::set<std::string> updated;
+  /// The intents that only the new model has, and those that only the old one has.
+  std::vector<IntentLabel> added_intents;
+  std::vector<IntentLabel> removed_intents;
 
   int64_t regressions() const;
   Json to_json() const;

@@ -1,8 +1,10 @@
 #include <ostream>
+#include <utility>
 
 #include "checkpoint/manifest.h"
 #include "config/keys.h"
 #include "config/load.h"
+#include "config/schedule.h"
 #include "core/files.h"
 #include "core/format.h"
 #include "core/hash.h"
@@ -10,6 +12,7 @@
 #include "data/nlu/known_domains.h"
 #include "run/commands.h"
 #include "run/nlu/job.h"
+#include "run/release/added_rows.h"
 
 namespace modex {
 namespace {
@@ -63,36 +66,21 @@ void check_out(const fs::path& model, const fs::path& out) {
     throw InputError("--out {} is inside the model, which an update leaves as it is", out.string());
 }
 
-void warn_of_likely_slips(const NluSpec& base, const std::vector<Domain>& data) {
-  if (const std::string renamed = renamed_domains(base.domains, data); !renamed.empty())
-    note("warning: " + renamed);
-  for (const Domain& domain : data) {
-    const std::optional<int> known = base.find_domain(domain.name);
-    if (!known) continue;
-    std::vector<std::string> lost;
-    std::ranges::set_difference(base.domains[*known].intents, domain.intents,
-                                std::back_inserter(lost));
-    if (lost.empty()) continue;
-    note(format_text("warning: {} loses {}; to keep an intent, --data must have its rows too",
-                     domain.name, listing(lost)));
-  }
-}
-
 /// What suits a few domains on frozen layers, in the keys that the user has not set.
 RunConfig for_minor_update(RunConfig config, const std::vector<std::string>& overrides,
                            int64_t rows) {
-  constexpr int64_t kStepsPerEpoch = 16;
-  constexpr int64_t kSmallestBatch = 4;
   const auto is_given = [&](const std::string& key) {
     return std::ranges::any_of(
         overrides, [&](const std::string& text) { return text.starts_with(key + "="); });
   };
   // A masked utterance would have to pass the shared layers again.
   if (!is_given("train.piece_masking")) config.train.piece_masking = 0;
-  if (!is_given("train.batch_size")) {
-    config.train.batch_size = static_cast<int>(
-        std::min<int64_t>(config.train.batch_size,
-                          std::max(kSmallestBatch, (rows + kStepsPerEpoch - 1) / kStepsPerEpoch)));
+  TrainConfig& train = config.train;
+  if (!is_given("train.batch_size")) train.batch_size = update_batch_size(train, rows);
+  // The epochs that were given for all domains may be only a few steps for one.
+  if (!is_given("train.epochs") && train.epochs != TrainConfig::kAuto) {
+    const int inherited = std::exchange(train.epochs, TrainConfig::kAuto);
+    if (!is_given("train.min_epochs")) train.min_epochs = inherited;
   }
   return config;
 }
@@ -106,9 +94,9 @@ RunConfig for_classifier(RunConfig config, const Settings& inherited) {
   return config;
 }
 
-NluJob job_for(const RunConfig& config, const UpdateArguments& arguments,
-               const NluDescription& base, const std::vector<DomainChange>& changes,
-               NluCorpus& corpus) {
+NluJob job_for(const RunConfig& config, const UpdateArguments& arguments, const SavedModel& saved,
+               const std::vector<DomainChange>& changes, NluCorpus& corpus) {
+  const NluDescription& base = saved.description;
   if (!base.spec.heads_per_domain) {
     const std::vector<std::string> absent = absent_domains(base.spec, corpus.statistics.domains);
     if (!absent.empty())
@@ -116,13 +104,14 @@ NluJob job_for(const RunConfig& config, const UpdateArguments& arguments,
                        listing(absent));
     return major_job(config, arguments.out, corpus);
   }
-  const MinorUpdate update = MinorUpdate::plan(arguments.model, base.spec, changes, corpus);
+  const MinorUpdate update = MinorUpdate::plan(saved, changes, corpus, arguments.add);
   const auto plan = [=, &corpus](const RunConfig& started) {
     return update_initialization(started, base, update, corpus.service.channel());
   };
-  return {{for_minor_update(config, arguments.overrides, update.rows()), arguments.out},
+  return {{for_minor_update(config, arguments.overrides, update.rows), arguments.out},
           &corpus,
           plan,
+          update.rows,
           for_classifier(config, base.settings)};
 }
 
@@ -131,10 +120,12 @@ NluJob job_for(const RunConfig& config, const UpdateArguments& arguments,
 int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostream& out) {
   const Stopwatch clock;
   Channel& channel = session.world().channel();
-  NluDescription base = NluDescription::read_to_derive(arguments.model);
-  if (base.spec.is_classifier())
-    throw InputError("{} is only a domain classifier", arguments.model);
+  SavedModel saved(arguments.model);
+  NluDescription& base = saved.description;
+  if (arguments.add && !base.spec.heads_per_domain)
+    throw InputError("a dense model is trained again on all its rows, so it cannot take --add");
   const fs::path model = fs::canonical(arguments.model);
+  const std::string identity = sha256_of_file(Manifest::path_in(model)).substr(0, 16);
   check_out(model, arguments.out);
   base.settings = inherited_settings(base);
   if (channel.is_root() && !base.settings.contains("train.learning_rate"))
@@ -144,10 +135,14 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
   const RunConfig config =
       share_config(channel, [&] { return load_update_config(base.settings, arguments); });
   const Runtime runtime(session, config);
-  NluCorpus corpus(config.data, runtime.context().world->channel(), base.spec.domains);
-
-  const std::vector<DomainChange> changes =
-      find_changes(base.spec, corpus.statistics.domains, arguments.retrain);
+  const std::unique_ptr<NluCorpus> corpus =
+      arguments.add
+          ? corpus_with_samples(saved, config.data, arguments.remove_intents, runtime.context())
+          : std::make_unique<NluCorpus>(config.data, runtime.context().world->channel(),
+                                        base.spec.domains);
+  const std::vector<Domain> data = corpus ? corpus->statistics.domains : std::vector<Domain>();
+  check_no_intent_is_lost(base.spec, data, arguments.remove_intents);
+  const std::vector<DomainChange> changes = find_changes(base.spec, data, arguments.retrain);
   if (changes.empty()) {
     if (channel.is_root())
       out << format_text(
@@ -155,8 +150,10 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
           arguments.model);
     return 0;
   }
-  if (channel.is_root()) warn_of_likely_slips(base.spec, corpus.statistics.domains);
-  NluJob job = job_for(config, arguments, base, changes, corpus);
+  if (const std::string renamed = renamed_domains(base.spec.domains, data);
+      channel.is_root() && !renamed.empty())
+    note("warning: " + renamed);
+  NluJob job = job_for(config, arguments, saved, changes, *corpus);
   job.notes["update"] = {{"base", model.string()}, {"domains", Json::array()}};
   std::vector<std::string> names;
   for (const DomainChange& change : changes) {
@@ -164,7 +161,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
     job.notes["update"]["domains"].push_back({{"name", change.name}, {"reason", change.reason}});
     if (channel.is_root()) note(format_text("update: {} ({})", change.name, change.reason));
   }
-  job.config.facts = {{"the updated model", sha256_of_file(Manifest::path_in(model)).substr(0, 16)},
+  job.config.facts = {{"the updated model", identity},
                       {"the updated domains", listing(names, names.size())}};
   const auto folder = open_run_folder(channel, arguments.out, job.config);
   const int status = run_job({&session, &runtime, clock}, std::move(job), folder.get());

@@ -84,9 +84,9 @@ std::vector<std::string> cell_differences(const Json& before, const Json& now) {
   const auto facts = [](const Json& cell) {
     Settings all = cell.at("settings").get<Settings>();
     all.merge(cell.at("origin").get<Settings>());
-    return with_defaults(std::move(all));
+    return all;
   };
-  return differences_between(facts(before), facts(now));
+  return changes_since(facts(before), facts(now));
 }
 
 }  // namespace

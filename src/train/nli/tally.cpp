@@ -65,6 +65,8 @@ std::map<std::string, int64_t> NliTally::signatures() const {
 
 double NliTally::top_path_share() const { return top_share(count_by(&Outcome::path)); }
 
+double NliTally::top_label_share() const { return top_share(count_by(&Outcome::gold)); }
+
 Json NliTally::breakdown() const {
   std::array<std::array<int64_t, kRelationNames.size()>, kRelationNames.size()> confusion{};
   std::map<int32_t, std::map<std::string, int64_t>> signatures_of;

@@ -35,6 +35,8 @@ class NliTally {
   std::map<std::string, int64_t> signatures() const;
   /// The share of the pairs that took the most common path.
   double top_path_share() const;
+  /// The same for the most common true label.
+  double top_label_share() const;
   /// As evaluation.json has it.
   Json breakdown() const;
 

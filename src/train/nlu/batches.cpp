@@ -78,9 +78,9 @@ void BatchMaker::borrow_out_of_domain(std::vector<Example>& examples, const Mino
       int32_t other = 0;
       for (; other == own || row >= domains[other].utterances; ++other)
         row -= other == own ? 0 : domains[other].utterances;
-      const std::vector<std::string>& texts = update.samples[other];
+      const std::span<const Utterance> rows = update.random_samples(domains[other].name);
       std::vector<int32_t> ids =
-          encode(*tokenizer_, texts[random.below(texts.size())], longest_sequence_).ids;
+          encode(*tokenizer_, rows[random.below(rows.size())].text, longest_sequence_).ids;
       mask_tokens(ids, random);
       examples.push_back({.ids = std::move(ids),
                           .branch = other,

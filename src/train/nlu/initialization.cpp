@@ -4,8 +4,11 @@
 
 #include "config/architecture.h"
 #include "core/format.h"
+#include "core/json.h"
 #include "models/nlu/allotment.h"
 #include "models/nlu/architecture.h"
+#include "text/encoding.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -75,6 +78,17 @@ NluInitialization saved_initialization(const RunConfig& config,
   }
 }
 
+double unknown_share(const Tokenizer& tokenizer, std::span<const Utterance> rows, int64_t longest) {
+  double tokens = 0;
+  double unknown = 0;
+  for (const Utterance& row : rows) {
+    const std::vector<int32_t> ids = encode(tokenizer, row.text, longest).ids;
+    tokens += static_cast<double>(ids.size() - 2);  // Without the two that frame it.
+    unknown += static_cast<double>(std::ranges::count(ids, tokenizer.special_ids().unknown));
+  }
+  return unknown / std::max(tokens, 1.0);
+}
+
 }  // namespace
 
 NluInitialization find_initialization(const RunConfig& config, NluCorpus& corpus, Weights weights) {
@@ -84,6 +98,23 @@ NluInitialization find_initialization(const RunConfig& config, NluCorpus& corpus
   return {{make_spec(config.model, encoder.shape, corpus.statistics.domains),
            std::move(encoder.tokenizer)},
           std::move(encoder.folder)};
+}
+
+void check_encoder_reads(const NluInitialization& initialization, const NluCorpus& corpus) {
+  constexpr double kMostUnknown = 1.0 / 3;
+  const NluSpec& spec = initialization.model.spec;
+  const auto tokenizer = make_tokenizer(initialization.model.tokenizer);
+  for (const auto& [domain, rows] : corpus.statistics.samples) {
+    if (initialization.update && !initialization.update->trains(domain)) continue;
+    const double share = unknown_share(*tokenizer, rows, spec.encoder.longest_sequence());
+    if (share <= kMostUnknown) continue;
+    throw InputError(
+        "the encoder '{}' cannot read the domain '{}': {:.0f}% of its tokens are unknown, as in "
+        "{}. "
+        "Train a model with a multilingual encoder, such as "
+        "model.encoder=FacebookAI/xlm-roberta-base",
+        spec.encoder_name, domain, 100 * share, Json(slice(rows[0].text, {0, 40})).dump());
+  }
 }
 
 NluInitialization update_initialization(const RunConfig& config, NluDescription base,

@@ -22,4 +22,8 @@ NluInitialization find_initialization(const RunConfig& config, NluCorpus& corpus
 NluInitialization update_initialization(const RunConfig& config, NluDescription base,
                                         MinorUpdate update, Channel& channel);
 
+/// Throws an InputError if much of a trained domain's text is unknown to the tokenizer. Only on
+/// rank 0.
+void check_encoder_reads(const NluInitialization& initialization, const NluCorpus& corpus);
+
 }  // namespace modex

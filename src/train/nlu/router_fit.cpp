@@ -50,6 +50,17 @@ at::Tensor regress(const Regression& rows, const at::Tensor& start, Communicator
   return solution;
 }
 
+/// Each domain's training rows in the store, which may be fewer than the model was trained on.
+std::vector<int64_t> stored_rows(const NluSpec& spec, NluService& service) {
+  return service.share("the domains' sizes", [&](const NluStore& store) {
+    std::vector<int64_t> sizes(spec.domains.size());
+    store.for_each(Split::kTrain, [&](const Utterance& row) {
+      if (const std::optional<int> domain = spec.find_domain(row.domain)) ++sizes[*domain];
+    });
+    return sizes;
+  });
+}
+
 int64_t sum_over(Channel& channel, int64_t flops) {
   channel.sum({&flops, 1}, "the ranks to read their rows");
   return flops;
@@ -91,13 +102,13 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
   std::vector<int64_t> labels;
   std::vector<int64_t> counts(spec.domains.size(), 0);
   int64_t flops = 0;
-  const auto read = [&](std::span<const Utterance> rows, bool thinned) {
+  const auto read = [&](std::span<const Utterance> rows, std::span<const int64_t> sizes) {
     std::vector<Utterance> taken;
     for (const Utterance& row : rows) {
       const int domain = spec.find_domain(row.domain).value_or(-1);
       if (domain < 0) continue;
-      const auto size = static_cast<double>(spec.domains[domain].utterances);
-      if (thinned && Random(0).fork(row.text).uniform() * size >= kRowsPerDomain) continue;
+      const auto size = static_cast<double>(sizes.empty() ? 0 : sizes[domain]);
+      if (Random(0).fork(row.text).uniform() * size >= kRowsPerDomain) continue;
       taken.push_back(row);
       labels.push_back(domain);
       ++counts[domain];
@@ -109,10 +120,12 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
                                 spec.has_classifier() ? spec.encoder.layers : spec.shared_layers);
     });
   };
-  if (service != nullptr)
-    scatter_rows(*service, {}, [&](std::span<const Utterance> rows) { read(rows, true); });
+  if (service != nullptr) {
+    const std::vector<int64_t> stored = stored_rows(spec, *service);
+    scatter_rows(*service, {}, [&](std::span<const Utterance> rows) { read(rows, stored); });
+  }
   const auto cut = [&](size_t rank) { return others.size() * rank / world.size(); };
-  read(others.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank())), false);
+  read(others.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank())), {});
   world.channel().sum(counts, "the ranks to read their rows");
 
   // Each domain counts for as many rows as it has, however few of them are here.

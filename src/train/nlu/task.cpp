@@ -3,6 +3,7 @@
 #include "checkpoint/model_files.h"
 #include "checkpoint/record.h"
 #include "core/phases.h"
+#include "infer/nlu/samples.h"
 #include "train/nlu/cost.h"
 #include "train/nlu/evaluate.h"
 #include "train/nlu/first_weights.h"
@@ -20,7 +21,13 @@ TrainableSet units_trained_by(const std::optional<MinorUpdate>& update) {
 }
 
 int64_t rows_trained_by(const std::optional<MinorUpdate>& update, const NluCorpus& corpus) {
-  return update ? update->rows() : corpus.summary.rows[Split::kTrain];
+  return update ? update->rows : corpus.summary.rows[Split::kTrain];
+}
+
+void check_not_replaced(const FrozenFiles& model) {
+  if (Manifest::read(model.folder).files == model.checksums) return;
+  throw InputError("{} was replaced while it was being read; run the command again",
+                   model.folder.string());
 }
 
 }  // namespace
@@ -41,12 +48,16 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
   partition_.fixed_ranks = update_ && model_.spec().shared_layers > 0;
   if (const std::string& saved = config.train.start_from; !saved.empty()) {
     if (!config.train.resuming && CheckpointRecord::is_in(saved)) check_can_continue(saved);
+    loaded_ = {saved, Manifest::read(saved).files, !config.train.resuming};
     load_units(registry(), saved);
   } else if (update_) {
+    loaded_ = {update_->base, update_->base_files, true};
+    check_not_replaced(loaded_);
     inherit_weights(model_, *update_, config.seed, initialization.pretrained);
   } else {
     set_first_weights(registry(), config.seed, initialization.pretrained);
   }
+  if (loaded_.foreign) check_not_replaced(loaded_);
 }
 
 bool NluTask::needs_classifier() const {
@@ -66,24 +77,27 @@ void NluTask::start_training() {
   const bool fresh = !config_.train.resuming;
   if (fresh) refresh_router(update);
   const bool borrows = model_.spec().out_of_domain_label && config_.model.ood_ratio > 0;
+  std::vector<Utterance> others;
+  for (const Domain& domain : update.after.domains) {
+    if (borrows && !update.trains(domain.name))
+      std::ranges::copy(update.random_samples(domain.name), std::back_inserter(others));
+  }
   const int64_t flops = frozen_trunk_.emplace(model_, int64_t{config_.train.reuse_megabytes} << 20)
-                            .fill(corpus_->service, update.trained,
-                                  update.sample_rows([&](const std::string& domain) {
-                                    return borrows && !update.trains(domain);
-                                  }));
+                            .fill(corpus_->service, update.trained, others);
   if (fresh) flops_.model += static_cast<double>(flops);
 }
 
 void NluTask::refresh_router(const MinorUpdate& update) {
   if (!update.refreshes_router || update.retrains_classifier()) return;
-  const auto is_absent = [&](const std::string& domain) {
-    return std::ranges::binary_search(update.absent, domain);
-  };
-  flops_.router +=
-      static_cast<double>(model_.spec().routes_by_statistics()
-                              ? fit_statistics(model_, corpus_->service, update.trained)
-                              : refit_head(model_, &corpus_->service, update.sample_rows(is_absent),
-                                           {config_.train.protection, update.trained}));
+  if (model_.spec().routes_by_statistics()) {
+    flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, update.trained));
+    return;
+  }
+  std::vector<Utterance> others;
+  for (const std::string& domain : update.absent)
+    std::ranges::copy(update.samples.at(domain), std::back_inserter(others));
+  flops_.router += static_cast<double>(
+      refit_head(model_, &corpus_->service, others, {config_.train.protection, update.trained}));
 }
 
 Json NluTask::data_order() const {
@@ -122,10 +136,7 @@ void NluTask::restore(const Json& state, int64_t steps) {
 }
 
 FrozenFiles NluTask::frozen_files() const {
-  std::string folder = config_.train.start_from;
-  if (folder.empty() && update_) folder = update_->base;
-  if (folder.empty()) return {};
-  FrozenFiles files{folder, Manifest::read(folder).files};
+  FrozenFiles files = loaded_;
   for (const Unit& unit : registry().units()) {
     if (needs_classifier() && is_of_classifier(unit))
       files.checksums.erase(weights_file(unit.name));
@@ -135,11 +146,9 @@ FrozenFiles NluTask::frozen_files() const {
 
 Task::Describer NluTask::describer() const {
   if (!corpus_->service.channel().is_root()) return {};
-  std::map<std::string, std::vector<std::string>> samples = corpus_->statistics.samples;
-  for (size_t index = 0; update_ && index < update_->samples.size(); ++index)
-    samples.emplace(update_->after.domains[index].name, update_->samples[index]);
+  const Samples& samples = update_ ? update_->samples : corpus_->statistics.samples;
   return [description = model_.description(), samples](const std::filesystem::path& folder) {
-    write_json(folder / kSamplesFile, samples);
+    write_samples(folder, samples);
     return description.write(folder);
   };
 }

@@ -45,6 +45,8 @@ class NluTask final : public Task {
   void end_step() override { balance_.end_step(corpus_->service.channel()); }
   std::span<const ExpertUsage> expert_usage() const override { return balance_.usage(); }
   std::optional<Scores> evaluate_dev() override;
+  /// The old labels' rows favour the first epochs, which have not yet learned the new ones.
+  bool dev_can_choose() const override { return !update_ || !update_->adds_labels(); }
   void end_training() override { stream_.close(); }
   FrozenFiles frozen_files() const override;
   Describer describer() const override;
@@ -73,6 +75,7 @@ class NluTask final : public Task {
   RunConfig config_;
   NluCorpus* corpus_;
   std::optional<MinorUpdate> update_;
+  FrozenFiles loaded_;
   ShardedNluModel model_;
   GateBalance balance_;
   BatchMaker batches_;

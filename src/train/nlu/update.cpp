@@ -1,16 +1,16 @@
 #include "train/nlu/update.h"
 
 #include <algorithm>
+#include <set>
 
-#include "checkpoint/model_files.h"
 #include "core/format.h"
+#include "infer/nlu/samples.h"
 #include "infer/nlu/saved_model.h"
 
 namespace modex {
 namespace {
 
 using Names = std::vector<std::string>;
-using Samples = std::map<std::string, Names>;
 
 std::string difference_between(const Domain& before, const Domain& now) {
   Names parts;
@@ -31,18 +31,19 @@ std::string difference_between(const Domain& before, const Domain& now) {
   return text;
 }
 
-std::vector<Names> gather_samples(const MinorUpdate& update, Samples samples) {
-  if (!update.absent.empty()) samples.merge(kept_samples(update.base));
+/// In one list, to be sent to the other ranks.
+std::vector<Utterance> gather_samples(const MinorUpdate& update, Samples samples) {
+  if (!update.absent.empty()) samples.merge(read_samples(update.base));
   const bool needed = update.after.out_of_domain_label ||
                       (update.refreshes_router && !update.after.routes_by_statistics());
-  std::vector<Names> by_domain;
+  std::vector<Utterance> rows;
   for (const Domain& domain : update.after.domains) {
-    by_domain.push_back(samples[domain.name]);
-    if (!needed || !by_domain.back().empty()) continue;
+    std::ranges::copy(samples[domain.name], std::back_inserter(rows));
+    if (!needed || !samples[domain.name].empty()) continue;
     throw InputError("{} has no texts of '{}' in its {}, so --data must have all domains' rows",
                      update.base, domain.name, kSamplesFile);
   }
-  return by_domain;
+  return rows;
 }
 
 }  // namespace
@@ -69,6 +70,35 @@ std::vector<DomainChange> find_changes(const NluSpec& before, const std::vector<
   return changes;
 }
 
+void check_no_intent_is_lost(const NluSpec& before, const std::vector<Domain>& data,
+                             const Names& removed) {
+  Names unnamed;
+  std::set<std::string> unused(removed.begin(), removed.end());
+  for (const Domain& domain : data) {
+    const std::optional<int> known = before.find_domain(domain.name);
+    if (!known) continue;
+    Names lost;
+    std::ranges::set_difference(before.domains[*known].intents, domain.intents,
+                                std::back_inserter(lost));
+    for (const std::string& intent : lost) unused.erase(intent);
+    std::erase_if(lost,
+                  [&](const std::string& name) { return std::ranges::count(removed, name) > 0; });
+    if (!lost.empty()) unnamed.push_back(format_text("{} of '{}'", listing(lost, 40), domain.name));
+  }
+  if (!unnamed.empty()) {
+    throw InputError(
+        "the data has no training rows of these intents, which the model would lose: {}. Use --add "
+        "to add the rows to what the model knows, or name the intents after --remove-intents",
+        listing(unnamed));
+  }
+  if (!unused.empty()) {
+    throw InputError(
+        "--remove-intents names {}, but an intent is removed only if the data has rows of its "
+        "domain and none of its own",
+        listing({unused.begin(), unused.end()}));
+  }
+}
+
 Names absent_domains(const NluSpec& before, const std::vector<Domain>& data) {
   Names absent;
   for (const Domain& domain : before.domains) {
@@ -77,39 +107,42 @@ Names absent_domains(const NluSpec& before, const std::vector<Domain>& data) {
   return absent;
 }
 
-MinorUpdate MinorUpdate::plan(const std::string& base, const NluSpec& before,
-                              const std::vector<DomainChange>& changes, NluCorpus& corpus) {
+MinorUpdate MinorUpdate::plan(const SavedModel& base, const std::vector<DomainChange>& changes,
+                              NluCorpus& corpus, bool adds_rows) {
+  const NluSpec& before = base.spec();
   const std::vector<Domain>& data = corpus.statistics.domains;
-  MinorUpdate update{.base = base,
+  MinorUpdate update{.base = base.folder,
+                     .base_files = base.manifest.files,
                      .before = before,
                      .after = before,
                      .absent = absent_domains(before, data),
+                     .adds_rows = adds_rows,
                      .refreshes_router = std::ranges::any_of(changes, &DomainChange::of_data)};
   for (const DomainChange& change : changes) update.trained.push_back(change.name);
   update.after.domains.clear();
   // Of two that have the same name, the union takes the first range's.
   std::ranges::set_union(data, before.domains, std::back_inserter(update.after.domains), {},
                          &Domain::name, &Domain::name);
-  update.samples = corpus.service.channel().from_root(
-      "the domains' samples", [&] { return gather_samples(update, corpus.statistics.samples); });
+  const auto gather = [&] { return gather_samples(update, corpus.statistics.samples); };
+  for (Utterance& row : corpus.service.channel().from_root("the domains' samples", gather))
+    update.samples[row.domain].push_back(std::move(row));
+  update.rows = corpus.service.share("the updated domains' rows", [&](const NluStore& store) {
+    return std::ssize(store.rows_of(Split::kTrain, update.trained));
+  });
   return update;
 }
 
-int64_t MinorUpdate::rows() const {
-  int64_t sum = 0;
-  for (const Domain& domain : after.domains) sum += trains(domain.name) ? domain.utterances : 0;
-  return sum;
+std::span<const Utterance> MinorUpdate::random_samples(const std::string& domain) const {
+  const std::span all(samples.at(domain));
+  return all.first(std::min(all.size(), kRandomSamples));
 }
 
-std::vector<Utterance> MinorUpdate::sample_rows(
-    const std::function<bool(const std::string&)>& wanted) const {
-  std::vector<Utterance> result;
-  for (size_t index = 0; index < samples.size(); ++index) {
-    const std::string& domain = after.domains[index].name;
-    if (!wanted(domain)) continue;
-    for (const std::string& text : samples[index]) result.push_back({text, domain});
-  }
-  return result;
+bool MinorUpdate::adds_labels() const {
+  return std::ranges::any_of(before.domains, [&](const Domain& old) {
+    const Domain& now = *std::ranges::lower_bound(after.domains, old.name, {}, &Domain::name);
+    return !std::ranges::includes(old.intents, now.intents) ||
+           !std::ranges::includes(old.slots, now.slots);
+  });
 }
 
 bool MinorUpdate::trains(const std::string& domain) const {
@@ -117,7 +150,7 @@ bool MinorUpdate::trains(const std::string& domain) const {
 }
 
 bool MinorUpdate::starts_afresh(const std::string& domain) const {
-  return trains(domain) && (after.whole_encoders || !before.find_domain(domain));
+  return trains(domain) && ((after.whole_encoders && !adds_rows) || !before.find_domain(domain));
 }
 
 }  // namespace modex

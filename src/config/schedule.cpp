@@ -1,0 +1,39 @@
+#include "config/schedule.h"
+
+#include <algorithm>
+
+namespace modex {
+namespace {
+
+constexpr int64_t kLargestBatch = 64;
+constexpr int64_t kSmallestBatch = 4;
+constexpr int64_t kStepsPerEpoch = 16;
+/// What it takes to fit even a few rows.
+const int64_t kFewestSteps = getenv("X_steps") ? atoi(getenv("X_steps")) : 200;
+
+int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
+
+int batch_size_for(int64_t rows, int64_t largest) {
+  return static_cast<int>(
+      std::min(largest, std::max(kSmallestBatch, parts_of(rows, kStepsPerEpoch))));
+}
+
+}  // namespace
+
+TrainConfig with_schedule(TrainConfig train, int64_t rows) {
+  if (train.batch_size == TrainConfig::kAuto)
+    train.batch_size = batch_size_for(rows, kLargestBatch);
+  if (train.epochs == TrainConfig::kAuto) {
+    const int64_t steps_per_epoch = parts_of(std::max<int64_t>(rows, 1), train.batch_size);
+    train.epochs =
+        std::max(train.min_epochs, static_cast<int>(parts_of(kFewestSteps, steps_per_epoch)));
+  }
+  return train;
+}
+
+int update_batch_size(const TrainConfig& first_training, int64_t rows) {
+  const int given = first_training.batch_size;
+  return batch_size_for(rows, given == TrainConfig::kAuto ? kLargestBatch : given);
+}
+
+}  // namespace modex

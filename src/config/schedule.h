@@ -1,0 +1,14 @@
+#pragma once
+
+#include "config/run.h"
+
+// The batch size and the number of epochs that suit an amount of data.
+namespace modex {
+
+/// Replaces each `auto` for a training on so many rows.
+TrainConfig with_schedule(TrainConfig train, int64_t rows);
+
+/// For a few domains on frozen layers, which need smaller batches than all of them did.
+int update_batch_size(const TrainConfig& first_training, int64_t rows);
+
+}  // namespace modex

@@ -1,0 +1,164 @@
+#include "run/release/added_rows.h"
+
+#include <set>
+
+#include "core/hash.h"
+#include "data/nlu/import.h"
+#include "data/service/nlu_store_writer.h"
+#include "infer/nlu/predict.h"
+#include "infer/nlu/samples.h"
+
+namespace modex {
+namespace {
+
+using RowsBySplit = PerSplit<std::vector<Utterance>>;
+
+RowsBySplit read_all_rows(const fs::path& path, NluView view) {
+  const NluStore store(path, view);
+  RowsBySplit rows;
+  for (const Split split : kSplits)
+    store.for_each(split, [&](const Utterance& row) { rows[split].push_back(row); });
+  return rows;
+}
+
+/// The model's samples of each domain that it shares with `rows`.
+Samples samples_beside(const SavedModel& base, const std::vector<Utterance>& rows) {
+  Samples all = read_samples(base.folder);
+  Samples wanted;
+  for (const Utterance& row : rows) {
+    if (wanted.contains(row.domain) || !base.spec().find_domain(row.domain)) continue;
+    if (!all.contains(row.domain)) {
+      throw InputError(
+          "--add needs the rows of '{}' that were in {}; without that file, leave --add out and "
+          "give all the domain's rows",
+          row.domain, (base.folder / kSamplesFile).string());
+    }
+    wanted.insert(all.extract(row.domain));
+  }
+  return wanted;
+}
+
+/// The model labels its own training texts, where it has not kept their labels.
+void label_samples(Samples& samples, const SavedModel& base, const DeviceContext& context) {
+  std::vector<Utterance*> unlabelled;
+  std::vector<std::string> texts;
+  std::vector<std::string> domains;
+  for (auto& [domain, rows] : samples) {
+    for (Utterance& row : rows) {
+      if (!row.intent.empty()) continue;
+      unlabelled.push_back(&row);
+      texts.push_back(row.text);
+      domains.push_back(domain);
+    }
+  }
+  if (context.world->channel().from_root("the samples", [&] { return texts.empty(); })) return;
+  const std::vector<Prediction> answers =
+      predict(*ShardedNluModel::load(base.folder, context), texts, {}, domains);
+  for (size_t i = 0; i < answers.size(); ++i) *unlabelled[i] = answers[i].parse;
+}
+
+void check_samples_cover(const Domain& domain, const std::vector<Utterance>& rows,
+                         const std::vector<std::string>& removed) {
+  std::set<std::string> missing(domain.intents.begin(), domain.intents.end());
+  for (const Utterance& row : rows) {
+    if (row.domain == domain.name) missing.erase(row.intent);
+  }
+  for (const std::string& intent : removed) missing.erase(intent);
+  if (missing.empty()) return;
+  throw InputError(
+      "the model has kept no rows of these intents of '{}', and would forget them: {}. Add some of "
+      "their rows to the data",
+      domain.name, listing({missing.begin(), missing.end()}, 40));
+}
+
+/// Puts the samples among the training rows. Returns each known domain's rows that neither holds.
+std::vector<int64_t> merge_samples(std::vector<Utterance>& rows, const Samples& samples,
+                                   const NluSpec& spec, const std::vector<std::string>& removed) {
+  std::set<std::pair<std::string, std::string>> added;
+  for (const Utterance& row : rows) added.emplace(row.domain, row.text);
+  std::vector<int64_t> unseen(spec.domains.size(), 0);
+  for (const auto& [name, kept] : samples) {
+    const auto domain = std::ranges::find(spec.domains, name, &Domain::name);
+    unseen[domain - spec.domains.begin()] = domain->utterances - std::ssize(kept);
+    // A text that is given again takes its new labels.
+    std::ranges::copy_if(kept, std::back_inserter(rows), [&](const Utterance& row) {
+      return !added.contains({row.domain, row.text}) &&
+             std::ranges::count(removed, row.intent) == 0;
+    });
+    check_samples_cover(*domain, rows, removed);
+  }
+  return unseen;
+}
+
+/// Leaves out the domains to which the data adds nothing.
+void drop_known_rows(std::vector<Utterance>& rows, Samples& samples) {
+  std::set<std::string> kept;
+  for (const auto& [domain, own] : samples) {
+    for (const Utterance& row : own) kept.insert(canonical_form(row));
+  }
+  std::set<std::string> changed;
+  for (const Utterance& row : rows) {
+    if (!kept.contains(canonical_form(row))) changed.insert(row.domain);
+  }
+  std::erase_if(rows, [&](const Utterance& row) { return !changed.contains(row.domain); });
+  std::erase_if(samples, [&](const auto& domain) { return !changed.contains(domain.first); });
+}
+
+fs::path store_of(const RowsBySplit& rows, const fs::path& model) {
+  std::string key = "added rows";
+  for (const Split split : kSplits) {
+    key += split_name(split);
+    for (const Utterance& row : rows[split]) key += sha256(canonical_form(row));
+  }
+  const fs::path store = fs::absolute(cached_store(model, {}, key));
+  write_nlu_store(store, [&](const RowSink& sink) {
+    for (const Split split : kSplits) {
+      for (const Utterance& row : rows[split]) sink(split, row);
+    }
+  });
+  return store;
+}
+
+void count_unseen_rows(Domain& domain, const Domain& before, int64_t unseen) {
+  if (unseen == 0) return;
+  domain.utterances += unseen;
+  domain.words += before.words * unseen / before.utterances;
+  std::set<std::string> slots(before.slots.begin(), before.slots.end());
+  slots.insert(domain.slots.begin(), domain.slots.end());
+  domain.slots = {slots.begin(), slots.end()};
+}
+
+}  // namespace
+
+std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const DataConfig& data,
+                                               const std::vector<std::string>& removed_intents,
+                                               const DeviceContext& context) {
+  const NluSpec& spec = base.spec();
+  Channel& channel = context.world->channel();
+  RowsBySplit rows;
+  std::vector<Utterance>& training = rows[Split::kTrain];
+  Samples samples;
+  if (channel.is_root()) {
+    rows = read_all_rows(nlu_store_for(data, spec.domains), data.view);
+    if (training.empty()) throw InputError("{} has no training rows", data.path);
+    samples = samples_beside(base, training);
+  }
+  label_samples(samples, base, context);
+  const std::vector<int64_t> unseen = channel.from_root("the samples", [&] {
+    if (removed_intents.empty()) drop_known_rows(training, samples);
+    return merge_samples(training, samples, spec, removed_intents);
+  });
+  const std::string store = channel.from_root(
+      "the data", [&] { return training.empty() ? "" : store_of(rows, base.folder).string(); });
+  if (store.empty()) return nullptr;
+
+  auto corpus =
+      std::make_unique<NluCorpus>(DataConfig{.path = store, .readers = data.readers}, channel);
+  for (Domain& domain : corpus->statistics.domains) {
+    if (const std::optional<int> known = spec.find_domain(domain.name))
+      count_unseen_rows(domain, spec.domains[*known], unseen[*known]);
+  }
+  return corpus;
+}
+
+}  // namespace modex
