@@ -3,6 +3,7 @@
 
 # The suites of unit_tests that start no ranks and compute on no threads.
 set(single_suites
+  AutoSchedule BestEpoch
   Allotment Balance Choices Config ConfigReference Cores Cost DerivedVariants Devices Encoding
   EscapeFileName Generator Groups Hashing Launcher NliConsole NliRunPage NliStudyPage OutOfDomain
   NliFetch NliSource Placement PretrainedTokenizer RealData ReplaceFolder RunPage Safetensors

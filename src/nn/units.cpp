@@ -12,8 +12,6 @@
 namespace modex {
 namespace {
 
-constexpr double kInitialDeviation = 0.02;
-
 int64_t padded_size_of(const Parameter& parameter) {
   constexpr int64_t kLine = 32;  // Of two-byte numbers.
   return (c10::multiply_integers(parameter.shape) + kLine - 1) / kLine * kLine;
@@ -87,11 +85,8 @@ void make_views(Unit& unit) {
 at::Tensor Parameter::first_value(uint64_t seed) const {
   const at::Tensor first = at::empty(shape, at::kFloat);
   if (start != Start::kNormal) return first.fill_(start == Start::kOnes ? 1 : 0);
-  double dev = kInitialDeviation;
-  for (const char* k : {"words", "positions", "qkv", "attention_output", "up", "down"})
-    if (name.find(std::string(".") + k) != std::string::npos)
-      if (const char* v = getenv((std::string("X_") + k).c_str())) dev = atof(v);
-  return first.normal_(0, dev, at::detail::createCPUGenerator(Random(seed).fork(name).next()));
+  return first.normal_(0, kFirstDeviation,
+                       at::detail::createCPUGenerator(Random(seed).fork(name).next()));
 }
 
 const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> shape,

@@ -14,6 +14,7 @@ namespace modex {
 
 struct Parameter {
   enum class Start : uint8_t { kNormal, kZeros, kOnes };
+  static constexpr double kFirstDeviation = 0.02;
 
   std::string name;
   std::vector<int64_t> shape;

@@ -6,6 +6,7 @@
 #include "core/format.h"
 #include "core/log.h"
 #include "core/signals.h"
+#include "data/import_log.h"
 #include "report/metrics_log.h"
 #include "report/progress_table.h"
 #include "report/scores_format.h"

@@ -77,7 +77,9 @@ TEST_F(Update, TrainsOnlyWhatChangedOrIsNamedAndRefusesWhatItCannotDo) {
   EXPECT_THAT(succeed(2, updating(old_rows, "none")).out, HasSubstr("no change"));
   EXPECT_FALSE(fs::exists(folder / "none"));
 
-  EXPECT_THAT(succeed(1, updating(corpus("fewer", {"alarm"}, {"alarm_query"}), "fewer")).err,
+  EXPECT_THAT(succeed(1, updating(corpus("fewer", {"alarm"}, {"alarm_query"}), "fewer",
+                                  {"--remove-intents", "alarm_query", "train.epochs=3"}))
+                  .err,
               HasSubstr("removed intent alarm_query"));
   EXPECT_GT(recall("fewer", "alarm_set"), 0.5);
 

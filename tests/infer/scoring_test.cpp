@@ -43,11 +43,18 @@ TEST(Scoring, AnOverLongSpanIsWrong) {
   EXPECT_EQ(scores["intent_accuracy"], 1);
 }
 
-TEST(Scoring, CountsWordsNotPieces) {
-  const Utterance gold = tagged({"B-time", "B-date"});
-  Utterance first_piece_only = tagged({"B-time", "O"});
-  first_piece_only.slots[0].range.end = 2;
-  EXPECT_DOUBLE_EQ(score(gold, first_piece_only)["slot_f1"].get<double>(), 2.0 / 3);
+TEST(Scoring, ASlotInsideAWordMustBeFoundAsItWasLabelled) {
+  const Utterance gold{"nach Bonns Mitte", "travel", "go", {{"city", {5, 9}}}};
+  Utterance whole_word = gold;
+  whole_word.slots[0].range.end = 10;
+  EXPECT_EQ(score(gold, whole_word)["slot_f1"], 0);
+  EXPECT_EQ(score(gold, whole_word)["exact_match"], 0);
+  EXPECT_EQ(score(gold, gold)["slot_f1"], 1);
+}
+
+TEST(Scoring, SlotF1IsNotApplicableWithoutSlots) {
+  EXPECT_TRUE(score(tagged({"O"}), tagged({"O"}))["slot_f1"].is_null());
+  EXPECT_EQ(score(tagged({"O"}), tagged({"B-time"}))["slot_f1"], 0);
 }
 
 TEST(Scoring, AnIntentOfTheSameNameInAnotherDomainIsWrong) {

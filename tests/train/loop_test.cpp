@@ -77,10 +77,18 @@ class TrainingLoop : public testing::Test {
 
 TEST_F(TrainingLoop, AllRanksStopEarlyAtTheSameStep) {
   config.train.learning_rate = 0;
-  const Outcome outcome = train(2);  // Some ranks have no dev row of their own to judge by.
+  const Outcome outcome = train(41);
   EXPECT_EQ(outcome.reason, Outcome::Reason::kNoGain);
-  EXPECT_EQ(outcome.progress.best_epoch, 1);
+  EXPECT_EQ(outcome.progress.peak_epoch, 1);
   EXPECT_EQ(outcome.progress.steps, 9);
+}
+
+TEST_F(TrainingLoop, AFewDevRowsNeitherStopTheRunNorKeepAnEarlyEpoch) {
+  config.train.learning_rate = 0;
+  config.train.epochs = 4;
+  const Outcome outcome = train(2);  // Some ranks have no dev row of their own to judge by.
+  EXPECT_EQ(outcome.reason, Outcome::Reason::kAllEpochs);
+  EXPECT_EQ(outcome.progress.best_epoch, 4);
 }
 
 TEST_F(TrainingLoop, WithoutDevTheLastEpochIsKept) {

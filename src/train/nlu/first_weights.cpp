@@ -1,5 +1,7 @@
 #include "train/nlu/first_weights.h"
 
+#include <cmath>
+
 #include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
 #include "models/encoders/pretrained.h"
@@ -47,14 +49,33 @@ void inherit_rows(const Unit& unit, const std::string& domain, const MinorUpdate
   }
 }
 
+bool predicts_labels(const Unit& unit) {
+  return unit.name == Router::kUnit || unit.name.starts_with("heads.");
+}
+
+/// Gives a head's logits unit variance. Small weights can express how common each label is only if
+/// all states point one way, and a scratch encoder that has collapsed so takes epochs to recover.
+void widen(const Unit& head) {
+  if (!head.held()) return;
+  for (const Parameter& parameter : head.parameters) {
+    if (parameter.start != Parameter::Start::kNormal) continue;
+    const auto inputs = static_cast<double>(parameter.shape.back());
+    parameter.value.mul_(1 / (Parameter::kFirstDeviation * std::sqrt(inputs)));
+  }
+  head.round_values();
+}
+
 }  // namespace
 
-void set_first_weights(const UnitRegistry& registry, uint64_t seed, const std::string& pretrained,
+void set_first_weights(const ShardedNluModel& model, uint64_t seed, const std::string& pretrained,
                        const UnitSet& units) {
+  const UnitRegistry& registry = model.registry();
   for (const Unit& unit : registry.units()) {
     const bool never_pretrained =
         unit.role == Unit::Role::kHead || is_delta(unit.parameters.front().name);
-    if (units(unit) && (pretrained.empty() || never_pretrained)) unit.initialize(seed);
+    if (!units(unit) || !(pretrained.empty() || never_pretrained)) continue;
+    unit.initialize(seed);
+    if (!model.spec().frozen_embeddings && predicts_labels(unit)) widen(unit);
   }
   if (!pretrained.empty()) load_pretrained(registry, pretrained, units);
 }
@@ -71,7 +92,7 @@ void inherit_weights(const ShardedNluModel& model, const MinorUpdate& update, ui
     return unit.name == heads_unit_name(branch) && update.trains(branch.name) && !afresh(unit);
   };
   const auto fresh = [&](const Unit& unit) { return afresh(unit) || relabelled(unit); };
-  set_first_weights(model.registry(), seed, pretrained, fresh);
+  set_first_weights(model, seed, pretrained, fresh);
   load_units(model.registry(), update.base, std::not_fn(fresh));
   for (const Unit& unit : model.registry().units()) {
     if (relabelled(unit))

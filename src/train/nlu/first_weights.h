@@ -6,7 +6,7 @@
 namespace modex {
 
 /// From the seed, and from the folder `pretrained` unless that is empty.
-void set_first_weights(const UnitRegistry& registry, uint64_t seed, const std::string& pretrained,
+void set_first_weights(const ShardedNluModel& model, uint64_t seed, const std::string& pretrained,
                        const UnitSet& units = all_units);
 
 /// The weights of the update's base. A label or a domain keeps its rows in the heads and the

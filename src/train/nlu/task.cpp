@@ -55,7 +55,7 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
     check_not_replaced(loaded_);
     inherit_weights(model_, *update_, config.seed, initialization.pretrained);
   } else {
-    set_first_weights(registry(), config.seed, initialization.pretrained);
+    set_first_weights(model_, config.seed, initialization.pretrained);
   }
   if (loaded_.foreign) check_not_replaced(loaded_);
 }
