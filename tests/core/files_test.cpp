@@ -115,8 +115,8 @@ TEST_F(Safetensors, TakesAHeaderUpToItsLimitOfBytes) {
 }
 
 TEST_F(Safetensors, RefusesDeepNestingButNotBracketsInText) {
-  EXPECT_THAT(error_for(header_of("[[1]]"), 4), HasSubstr("more than 3 levels"));
-  EXPECT_THAT(error_for(std::string(1'000'000, '['), 0), HasSubstr("more than 3 levels"));
+  EXPECT_THAT(error_for(header_of("[[1]]"), 4), HasSubstr("the limit of 3"));
+  EXPECT_THAT(error_for(std::string(1'000'000, '['), 0), HasSubstr("the limit of 3"));
   const std::string remark = R"({"__metadata__":{"a":"\"[[[[","b":"\\","c":"{{{{"},)";
   EXPECT_EQ(error_for(remark + header_of("[1]").substr(1), 4), "(no InputError)");
 }
