@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "text/category.h"
 #include "text/unicode.h"
+#include "text/words.h"
 
 namespace modex {
 namespace {
@@ -49,7 +50,12 @@ bool joins(char32_t before, char32_t c, char32_t after) {
   return (c == U'.' || c == U',' || c == U':') && is_digit(before) && is_digit(after);
 }
 
-size_t word_length(std::u32string_view text) {
+size_t word_length(std::u32string_view text, UnspacedWords unspaced) {
+  const auto stands_alone = [&](char32_t c) {
+    return unspaced == UnspacedWords::kCharacters && c > U'z' && is_unspaced(c);
+  };
+  if (stands_alone(text[0]))
+    return std::find_if_not(text.begin() + 1, text.end(), continues_character) - text.begin();
   if (!is_alphanumeric(text[0])) {
     for (const std::u32string_view clitic : kClitics) {
       const bool ends = text.size() <= clitic.size() || !is_alphanumeric(text[clitic.size()]);
@@ -58,7 +64,7 @@ size_t word_length(std::u32string_view text) {
     return 1;
   }
   size_t end = 1;
-  while (end < text.size() &&
+  while (end < text.size() && !stands_alone(text[end]) &&
          (is_alphanumeric(text[end]) ||
           (end + 1 < text.size() && joins(text[end - 1], text[end], text[end + 1])))) {
     ++end;
@@ -81,11 +87,11 @@ void add_word(std::u32string_view word, std::vector<std::string>& words) {
 
 }  // namespace
 
-std::vector<std::string> sentence_words(std::string_view sentence) {
+std::vector<std::string> sentence_words(std::string_view sentence, UnspacedWords unspaced) {
   const std::u32string text = normalised(sentence);
   std::vector<std::string> words;
   for (std::u32string_view rest = text; !rest.empty();) {
-    const size_t length = word_length(rest);
+    const size_t length = word_length(rest, unspaced);
     if (!is_space(rest[0]) && category(rest[0]) != UTF8PROC_CATEGORY_CC)
       add_word(rest.substr(0, length), words);
     rest.remove_prefix(length);

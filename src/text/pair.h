@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/enums.h"
+
 namespace modex {
 
 /// What a premise says about a hypothesis. Stores and models record these numbers.
@@ -25,8 +27,13 @@ struct Pair {
   bool operator==(const Pair&) const = default;
 };
 
+/// What a word is in a script without spaces, such as Chinese. Models record it.
+enum class UnspacedWords : uint8_t { kRuns, kCharacters };
+constexpr auto enum_names(UnspacedWords /*any*/) { return name_list("runs", "characters"); }
+
 /// A sentence's words as GloVe spells them: in lower case, with punctuation and clitics such as
-/// "n't" apart. Models depend on it, so it must never change.
-std::vector<std::string> sentence_words(std::string_view sentence);
+/// "n't" apart. Models and derived splits depend on it, so it must never change.
+std::vector<std::string> sentence_words(std::string_view sentence,
+                                        UnspacedWords unspaced = UnspacedWords::kRuns);
 
 }  // namespace modex

@@ -23,12 +23,16 @@ constexpr auto kUnspacedScripts = std::to_array<Range>({
 bool joins_a_run(utf8proc_int32_t c) {
   const auto category = utf8proc_category(c);
   const bool letter_or_digit = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
-  return letter_or_digit && std::ranges::none_of(kUnspacedScripts, [c](Range script) {
-           return c >= script.begin && c < script.end;
-         });
+  return letter_or_digit && !is_unspaced(static_cast<char32_t>(c));
 }
 
 }  // namespace
+
+bool is_unspaced(char32_t c) {
+  return std::ranges::any_of(kUnspacedScripts, [code = static_cast<int32_t>(c)](Range script) {
+    return code >= script.begin && code < script.end;
+  });
+}
 
 std::vector<Range> split_words(std::u32string_view text) {
   std::vector<Range> words;

@@ -17,7 +17,8 @@ NliDescription NliDescription::read(const fs::path& folder) {
     const Json& model = manifest.at("model");
     return NliDescription{.spec = nli_spec_from_json(model.at("network")),
                           .variant = model.at("variant"),
-                          .signature_key = model.value("signature_key", "")};
+                          .signature_key = model.value("signature_key", ""),
+                          .unspaced_words = model.value("unspaced_words", UnspacedWords::kRuns)};
   });
   read_json(folder / kVocabularyFile,
             [&](const Json& words) { words.get_to(description.vocabulary); });
@@ -31,6 +32,7 @@ Json NliDescription::write(const fs::path& folder) const {
   return {{"task", TaskKind::kNli},
           {"variant", variant},
           {"signature_key", signature_key},
+          {"unspaced_words", unspaced_words},
           {"network", nli_spec_to_json(spec)}};
 }
 
@@ -53,7 +55,7 @@ std::unique_ptr<NliModel> NliModel::load(const fs::path& folder, const DeviceCon
 
 std::vector<int32_t> NliModel::encode(std::string_view sentence, std::string_view role) const {
   std::vector<int32_t> numbers;
-  for (const std::string& word : sentence_words(sentence)) {
+  for (const std::string& word : sentence_words(sentence, description_.unspaced_words)) {
     const auto found = numbers_.find(word);
     numbers.push_back(found == numbers_.end() ? 0 : found->second);
   }

@@ -20,6 +20,7 @@ struct NliDescription {
   // Those of the data that it was trained on.
   Variant variant = kJoint;
   std::string signature_key;
+  UnspacedWords unspaced_words = UnspacedWords::kCharacters;
 
   static NliDescription read(const std::filesystem::path& folder);
   /// Writes the vocabulary, and returns what the manifest keeps.

@@ -42,7 +42,8 @@ std::vector<std::string> most_frequent_first(const Counts& counts) {
 
 void count_words(const Pair& pair, Counts& counts) {
   for (const std::string* sentence : {&pair.premise, &pair.hypothesis}) {
-    for (const std::string& word : sentence_words(*sentence)) ++counts[word];
+    for (const std::string& word : sentence_words(*sentence, UnspacedWords::kCharacters))
+      ++counts[word];
   }
 }
 
