@@ -17,11 +17,16 @@ constexpr const char* kAssumedDomain = "default";
 
 // Intents are as often named for what to do, as check_balance is, as for their domain.
 constexpr auto kVerbs = std::to_array<std::string_view>(
-    {"add",     "ask",    "book",     "buy",  "cancel", "change", "check",  "close",
-     "confirm", "create", "delete",   "find", "get",    "give",   "inform", "is",
-     "list",    "make",   "open",     "pay",  "play",   "query",  "remove", "report",
-     "request", "reset",  "search",   "send", "set",    "show",   "start",  "stop",
-     "tell",    "track",  "transfer", "turn", "update", "view",   "what",   "how"});
+    {"add",     "ask",      "book",   "buy",    "cancel", "change", "check",  "close",
+     "confirm", "create",   "delete", "find",   "get",    "give",   "inform", "list",
+     "make",    "open",     "pay",    "play",   "query",  "remove", "report", "request",
+     "reset",   "search",   "send",   "set",    "show",   "start",  "stop",   "tell",
+     "track",   "transfer", "turn",   "update", "view"});
+
+// One such prefix shows that the intents are phrases, as why_two_charges is.
+constexpr auto kPhraseStarts = std::to_array<std::string_view>(
+    {"can", "cannot", "cant", "getting", "how", "i", "is", "my", "no", "not", "unable", "what",
+     "when", "where", "who", "why", "wrong"});
 
 std::string only_one(const Names& names) { return names.size() == 1 ? *names.begin() : ""; }
 std::string listed(const Names& names) { return listing({names.begin(), names.end()}); }
@@ -146,13 +151,16 @@ class DomainAssigner {
       ++uses[intent_prefix(intent)];
       paths += intent.find_first_of("/.:") != std::string::npos ? 1 : 0;
     }
-    size_t partition = 0;
+    size_t unshared = 0;
     size_t verbs = 0;
+    size_t phrases = 0;
     for (const auto& [prefix, count] : uses) {
-      partition += count > 1 ? count : 0;
+      unshared += count == 1 ? 1 : 0;
       verbs += std::ranges::count(kVerbs, ascii_lower(prefix));
+      phrases += std::ranges::count(kPhraseStarts, ascii_lower(prefix));
     }
-    const bool grouped = paths == intents.size() || 2 * partition >= intents.size();
+    // Prefixes are counted, not intents: a few large families say nothing of a long tail.
+    const bool grouped = paths == intents.size() || (2 * unshared <= uses.size() && phrases == 0);
     return !uses.contains("") && grouped && 2 * verbs < uses.size() ? uses.size() : 0;
   }
 
