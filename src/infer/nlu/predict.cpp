@@ -52,6 +52,11 @@ std::vector<RankedLabel> likeliest(std::vector<RankedLabel> labels, int count) {
   return labels;
 }
 
+// Invisible characters are words, but give no token between the first and the last.
+bool is_blank(const Encoding& encoding) {
+  return encoding.words.empty() || encoding.ids.size() <= 2;
+}
+
 // Bounded in tokens, not texts, so that long texts cannot exhaust memory.
 std::vector<Candidate> next_batch(const ShardedNluModel& model, std::span<const std::string> texts,
                                   std::span<const std::string> domains, size_t first) {
@@ -199,7 +204,7 @@ class Rounds {
                                                  candidate.encoding.words)},
                   .domain_confidence = network_->has_router() ? choice.probability : domain_share,
                   .intent_confidence = intents[best],
-                  .out_of_domain = refused,
+                  .out_of_domain = refused || is_blank(candidate.encoding),
                   .truncated = candidate.encoding.truncated,
                   .refused_by = std::move(prediction.refused_by)};
     if (routing_->top_k > 0) add_rankings(prediction, candidate, branch, intents);
