@@ -8,7 +8,7 @@ set(single_suites
   NliFetch NliSource Placement PretrainedTokenizer RealData ReplaceFolder RunPage Safetensors
   Schedule Scoring ScratchVocabulary SentenceWords Partition ShippedConfigs Signatures Source
   SpanProperties StagedFile StoreProperties StudentMargin StudyPage Tags TensorBoard Timesteps
-  Unpack Vectors WordPiece Words)
+  Unpack Vectors WordPiece Words Input Lines Misreads)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
 list(JOIN single_suites ":" single_filter)
 

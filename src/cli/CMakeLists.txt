@@ -1,4 +1,5 @@
-modex_objects(cli_plain plain command_line.cpp compose.cpp export.cpp grow.cpp main.cpp)
+modex_objects(cli_plain plain command_line.cpp compose.cpp export.cpp grow.cpp main.cpp
+  source_flags.cpp)
 target_link_libraries(cli_plain PRIVATE CLI11::CLI11)
 target_compile_options(cli_plain PRIVATE -O0)  # CLI11 takes long to optimize, and runs once.
 set_target_properties(cli_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

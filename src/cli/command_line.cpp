@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/model_commands.h"
+#include "cli/source_flags.h"
 #include "config/model.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -122,6 +123,7 @@ class CommandLine {
   static void add_config(CLI::App& command, auto& arguments) {
     command.add_option("config", arguments.config, "A YAML config")->required();
     command.add_option("overrides", arguments.overrides, "Config keys, as key=value");
+    add_source_flags(command, arguments.overrides);
   }
 
   static CLI::Option* add_count(CLI::App& command, const std::string& name, int& count,
@@ -141,6 +143,8 @@ class CommandLine {
     command.add_option("--data", scoring.data, "A store or a source")->required();
     command.add_option("--split", scoring.split, "train, dev, test or all")->capture_default_str();
     command.add_flag("--json", scoring.json, "Print JSON");
+    add_source_flags(command, scoring.source);
+    add_split_seed(command, scoring.source);
     add_device(command, scoring.device);
     add_communicator(command, scoring.communicator);
   }
@@ -166,6 +170,7 @@ class CommandLine {
     update->add_option("--out", update_.out, "The run folder")->required();
     update->add_option("--retrain", update_.retrain,
                        "Domains to train even if they have not changed");
+    add_source_flags(*update, update_.overrides);
     update->callback([this] {
       // --retrain takes all the words after it, the overrides too.
       const auto keys = std::ranges::stable_partition(
@@ -231,6 +236,7 @@ class CommandLine {
     add_count(*predict, "--top-k", predict_.top_k, "Also list the likeliest domains and intents");
     add_choice<AnswerFormat>(*predict, "--format", predict_.format, "The layout of the answers")
         ->default_str(name_of(predict_.format));
+    add_encoding(*predict, predict_.encoding);
     add_routing(*predict, predict_.routing);
     add_device(*predict, predict_.device);
     predict->callback([this] { run_predict(*session_, predict_, std::cin, std::cout); });
@@ -259,6 +265,7 @@ class CommandLine {
     compose->add_option("--data", compose_.data,
                         "Training rows for the router. Default: the models' samples");
     compose->add_option("--out", compose_.out, "The new folder")->required();
+    add_source_flags(*compose, compose_.source);
     on_root(*compose, [this] { run_compose(compose_); });
   }
 
@@ -307,12 +314,14 @@ class CommandLine {
                        "name, or `prefix` for each intent's. Default: detect it");
     add_count(*import, "--seed", import_.seed, "Chooses the splits that are made", 0, INT_MAX)
         ->capture_default_str();
+    add_source_flags(*import, import_.source);
     on_root(*import, [this] { run_data_import(import_, std::cout); });
 
     CLI::App* inspect = add_command(*data, "inspect", "Count rows and labels, and check them",
                                     "data inspect slurp.h5");
     inspect->add_option("path", inspect_.path, "A store or a source")->required();
     inspect->add_flag("--json", inspect_.json, "Print JSON");
+    add_source_flags(*inspect, inspect_.source);
     on_root(*inspect, [this] { run_data_inspect(inspect_, std::cout); });
 
     CLI::App* fetch =

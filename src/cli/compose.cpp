@@ -43,7 +43,8 @@ void run_compose(const ComposeArguments& arguments) {
   if (takes.empty() && arguments.drops.empty())
     throw InputError("there is nothing to compose; give --take or --drop");
   const Composition composition(arguments.base, takes, arguments.drops);
-  const std::string router = write_composed(composition, arguments.data, arguments.out);
+  const std::string router =
+      write_composed(composition, arguments.data, arguments.out, arguments.source);
   for (const auto& [domain, model] : takes) describe_take(composition, domain);
   for (const std::string& domain : arguments.drops) std::cout << domain << ": retired\n";
   std::cout << "router: " << router << '\n' << std::flush;

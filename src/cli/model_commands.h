@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "config/data.h"
+
 namespace modex {
 
 // The commands that make one model folder out of others. Only rank 0 runs them.
@@ -13,6 +15,7 @@ struct ComposeArguments {
   std::vector<std::string> takes;
   std::vector<std::string> drops;
   std::string data;
+  SourceOptions source;
   std::string out;
 };
 void run_compose(const ComposeArguments& arguments);

@@ -5,5 +5,5 @@ modex_library(schema COLD
 
 modex_library(config COLD
   SOURCES keys.cpp load.cpp yaml.cpp
-  PUBLIC modex_schema modex_text
+  PUBLIC modex_schema modex_lines
   PRIVATE yaml-cpp::yaml-cpp)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "core/enums.h"
@@ -29,6 +30,27 @@ struct NliView {
   int train_rows = 0;
 };
 
+/// What a span's start and end count. `auto` is code points, wherever UTF-16 cannot be meant.
+enum class OffsetUnit : uint8_t { kAuto, kCodePoints, kUtf16, kUtf8 };
+constexpr auto enum_names(OffsetUnit /*any*/) {
+  return name_list("auto", "code-points", "utf-16", "utf-8");
+}
+
+/// What a source cannot say about itself.
+struct SourceOptions {
+  static constexpr auto kFields = name_list("text", "intent", "domain", "split", "slots");
+  static constexpr int kModelsSeed = -1;
+  using Columns = std::array<std::string, kFields.size()>;
+
+  /// Of files without a byte-order mark. Empty for UTF-8.
+  std::string encoding;
+  OffsetUnit offsets = OffsetUnit::kAuto;
+  /// The column that holds each of `kFields`. Empty to go by the usual names.
+  Columns columns;
+  /// Of the splits that are made. By default it is the model's, or 0 if there is none.
+  int split_seed = kModelsSeed;
+};
+
 struct DataConfig {
   /// A store, or a source that is imported on first use.
   std::string path;
@@ -42,6 +64,7 @@ struct DataConfig {
   std::string signature_key;
   /// A file of word vectors, or `glove`. Empty to learn them.
   std::string embeddings;
+  SourceOptions source;
 };
 
 }  // namespace modex

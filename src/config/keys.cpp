@@ -97,6 +97,7 @@ std::vector<ConfigKey> common_keys(RunConfig& config) {
       // A run knows its data by fingerprint, so the file may move.
       incidental(text("data.path", config.data.path)),
       incidental(text("data.fetch", config.data.fetch)),
+      incidental(text("data.encoding", config.data.source.encoding)),
       incidental(number("data.readers", config.data.readers, 1, kMany)),
       number("model.dropout", model.dropout, 0, 0.99),
       number("train.epochs", train.epochs, 1, kMany),
@@ -159,6 +160,20 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
   };
 }
 
+// A run knows its data by fingerprint, however that was read.
+std::vector<ConfigKey> nlu_source_keys(SourceOptions& source) {
+  std::vector<ConfigKey> keys = {
+      incidental(choice("data.offsets", source.offsets)),
+      incidental(number_or(
+          number("data.split_seed", source.split_seed, 0, std::numeric_limits<int>::max()),
+          source.split_seed, "auto", SourceOptions::kModelsSeed))};
+  for (size_t i = 0; i < source.columns.size(); ++i) {
+    keys.push_back(incidental(
+        text(format_text("data.columns.{}", SourceOptions::kFields[i]), source.columns[i])));
+  }
+  return keys;
+}
+
 std::vector<ConfigKey> nli_keys(RunConfig& config) {
   constexpr int kWidest = 4096;
   RoutingConfig& routing = config.routing;
@@ -215,6 +230,7 @@ std::vector<ConfigKey> config_keys(RunConfig& config) {
     for (ConfigKey& key : own) keys.emplace_back(std::move(key)).task = task;
   };
   add(nlu_keys(config), TaskKind::kNlu);
+  add(nlu_source_keys(config.data.source), TaskKind::kNlu);
   add(nli_keys(config), TaskKind::kNli);
   for (auto& [domain, count] : config.model.experts_of_domain)
     keys.push_back(experts(domain, count));

@@ -3,13 +3,13 @@
 #include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <sstream>
 
 #include "core/files.h"
 #include "core/format.h"
 #include "core/limits.h"
+#include "text/line_reader.h"
 
 namespace modex {
 namespace {
@@ -128,8 +128,12 @@ std::vector<YAML::Node> parse_yaml(const std::string& text) {
 YAML::Node load_yaml_file(const fs::path& file) {
   std::ifstream input = open_input(file);
   std::string text;
-  for (std::array<char, 4096> block{}; input.read(block.data(), block.size()).gcount() > 0;) {
-    text.append(block.data(), input.gcount());
+  LineReader lines(input);
+  for (TextLine line; lines.next(line);) {
+    if (line.fault != TextLine::Fault::kNone)
+      throw InputError("{}:{}: {}", file.string(), line.number, lines.problem_of(line));
+    // No line end follows the last, so that an error at the end is on a line that the file has.
+    text += line.number == 1 ? line.text : '\n' + line.text;
     if (text.size() > kLargestYaml)
       throw InputError("{} is larger than the limit of {} bytes", file.string(), kLargestYaml);
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// All YAML is loaded here, within the limits of data/limits.h.
+// All YAML is loaded here, within the limits of core/limits.h.
 namespace modex {
 
 /// A text's documents. Throws a YAML::Exception, which has the line, also for one past a limit.

@@ -1,7 +1,5 @@
-find_package(Iconv REQUIRED)
-
 modex_library(data
-  SOURCES decoding.cpp import_log.cpp json_row.cpp lines.cpp split.cpp text_reader.cpp
+  SOURCES import_log.cpp json_row.cpp split.cpp text_reader.cpp
     download/download.cpp download/fetch.cpp download/hub.cpp download/unpack.cpp nli/catalog.cpp
     nli/clause.cpp nli/english.cpp nli/generator.cpp nli/groups.cpp nli/held_out.cpp nli/import.cpp
     nli/nested.cpp nli/row.cpp nli/source.cpp nli/synthetic.cpp nli/variants.cpp nli/vectors.cpp
@@ -13,5 +11,5 @@ modex_library(data
     nlu/formats/table.cpp service/nli_store.cpp service/nli_store_writer.cpp service/nlu_store.cpp
     service/nlu_store_writer.cpp service/scatter.cpp service/schedule.cpp service/service.cpp
   PUBLIC modex_config modex_parallel
-  PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp HighFive::HighFive CURL::libcurl LibArchive::LibArchive)
+  PRIVATE yaml-cpp::yaml-cpp HighFive::HighFive CURL::libcurl LibArchive::LibArchive)
 target_compile_options(data_plain PRIVATE $<$<CONFIG:Release>:-O2>)  # As fast here as -O3.

@@ -1,83 +1,35 @@
 #include "data/text_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "core/format.h"
-#include "text/unicode.h"
 
 namespace modex {
+namespace {
 
-bool TextReader::has_bytes() {
-  if (position_ < block_.size()) return true;
-  try {
-    block_ = blocks_.next();
-  } catch (const InputError& error) {
-    stop(lines_ + 1, error.what());
-  }
-  position_ = 0;
-  return !block_.empty();
-}
+constexpr auto kBinaryStarts = std::to_array<std::pair<std::string_view, const char*>>({
+    {"PK\x03\x04", "a workbook or a zip archive; save it as CSV, or unpack it"},
+    {"\xD0\xCF\x11\xE0", "a workbook; save it as CSV"},
+    {"\x1F\x8B", "compressed with gzip; unpack it"},
+    {"PAR1", "in Parquet; save it as CSV or JSON Lines"},
+});
 
-bool TextReader::take(char byte) {
-  if (!has_bytes() || block_[position_] != byte) return false;
-  ++position_;
-  return true;
-}
+}  // namespace
 
 bool TextReader::read_line(TextLine& line) {
-  line.text.clear();
-  if (empty_lines_owed_ > 0) {
-    --empty_lines_owed_;
-    line.number = ++lines_;
-    return true;
+  if (!lines_.next(line)) return false;
+  for (const auto& [start, what] : kBinaryStarts) {
+    if (line.number == 1 && line.text.starts_with(start))
+      stop(1, format_text("the file is {}", what));
   }
-  if (!has_bytes()) return false;
-  for (bool ended = false; !ended && has_bytes();) {
-    const auto begin = block_.begin() + static_cast<std::ptrdiff_t>(position_);
-    const auto end =
-        std::find_if(begin, block_.end(), [](char c) { return c == '\n' || c == '\r'; });
-    line.text.append(begin, end);
-    position_ += end - begin;
-    ended = end != block_.end();
-    if (line.text.size() > kLongestLine)
-      stop(lines_ + 1, format_text("the line is longer than the limit of {} bytes", kLongestLine));
-  }
-  line.number = ++lines_;
-  // CR CR LF, which Python's csv module writes on Windows, ends one line.
-  int64_t returns = 0;
-  while (take('\r')) ++returns;
-  if (!take('\n') && returns > 1) empty_lines_owed_ = returns - 1;
-  decode(line);
-  return true;
-}
-
-void TextReader::decode(TextLine& line) {
-  // On any line, since files get joined.
-  if (line.text.starts_with(kByteOrderMark)) line.text.erase(0, kByteOrderMark.size());
-  if (is_ascii(line.text)) return;
-  if (is_valid_utf8(line.text)) {
-    if (first_utf8_ == 0) first_utf8_ = line.number;
-    if (first_windows_ == 0) return;
-    reject(line.number,
-           format_text("the line is UTF-8, but line {} is not; save the whole file as UTF-8",
-                       first_windows_));
-    return;
-  }
-  const bool unicode = blocks_.is_unicode() || (first_utf8_ > 0 && first_windows_ == 0);
-  if (auto text = unicode ? std::nullopt : from_windows_1252(line.text)) {
-    line.text = std::move(*text);
-    if (first_windows_ > 0) return;
-    first_windows_ = line.number;
-    remark(format_text("line {} is not UTF-8, so the file was assumed to be in Windows-1252",
-                       line.number));
-    return;
-  }
-  reject(line.number,
-         unicode ? "the line is not UTF-8, though the file starts so; save the whole file as UTF-8"
-                 : "the line is not UTF-8, and does not look like Windows-1252; save the file as "
-                   "UTF-8");
+  if (line.fault == TextLine::Fault::kNone) return true;
+  if (line.fault != TextLine::Fault::kUndecodable) stop(line.number, lines_.problem_of(line));
+  reject(line.number, lines_.problem_of(line));
+  // It is still parsed, as its quotes and brackets may decide how the next lines are read.
   std::ranges::replace_if(line.text, [](unsigned char c) { return c >= 0x80; }, '?');
+  return true;
 }
 
 bool TextReader::next(TextLine& line) {
@@ -122,16 +74,18 @@ void TextReader::remark(std::string_view text) {
   log_->remark(format_text("{}: {}", std::filesystem::path(name_).filename().string(), text));
 }
 
-void TextReader::tally(std::string_view what, int64_t line) {
+void TextReader::tally(std::string_view what, int64_t line, std::string_view example) {
   auto found = std::ranges::find(tallies_, what, &Tally::what);
-  if (found == tallies_.end()) found = tallies_.insert(found, {std::string(what), line});
+  if (found == tallies_.end())
+    found = tallies_.insert(found, {std::string(what), line, std::string(example)});
   ++found->count;
 }
 
 void TextReader::finish() {
-  for (const auto& [what, first_line, count] : tallies_) {
-    remark(count == 1 ? format_text("{} (line {})", what, first_line)
-                      : format_text("{} ({} times, first on line {})", what, count, first_line));
+  for (const auto& [what, first_line, example, count] : tallies_) {
+    remark(format_text("{} ({}line {}{}{})", what,
+                       count == 1 ? "" : format_text("{} times, first on ", count), first_line,
+                       example.empty() ? "" : ": ", example));
   }
   tallies_.clear();
 }

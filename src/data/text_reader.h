@@ -7,17 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "config/data.h"
 #include "core/limits.h"
-#include "data/decoding.h"
 #include "data/import_log.h"
+#include "text/line_reader.h"
 
 namespace modex {
-
-struct TextLine {
-  /// UTF-8, without its line end.
-  std::string text;
-  int64_t number = 0;
-};
 
 /// What `TextReader::stop` throws, once the log has the problem.
 class ReadingStopped : public InputError {
@@ -25,11 +20,14 @@ class ReadingStopped : public InputError {
   using InputError::InputError;
 };
 
-/// Streams the lines of a file however it was saved, and logs what is wrong with them.
+/// Streams the lines of a source's file, and logs what is wrong with them.
 class TextReader {
  public:
-  TextReader(std::istream& input, std::string name, ImportLog& log)
-      : blocks_(input), name_(std::move(name)), log_(&log) {}
+  TextReader(std::istream& input, std::string name, ImportLog& log, SourceOptions options = {})
+      : lines_(input, options.encoding),
+        name_(std::move(name)),
+        log_(&log),
+        options_(std::move(options)) {}
 
   /// False at the end. Throws an InputError if the rest cannot be read.
   bool next(TextLine& line);
@@ -40,6 +38,7 @@ class TextReader {
   std::string rest(size_t most_bytes);
 
   const std::string& name() const { return name_; }
+  const SourceOptions& options() const { return options_; }
   /// Logs a bad row.
   void reject(int64_t line, std::string_view problem) { log_->reject(name_, line, problem); }
   /// Runs `read`, and logs an InputError as the problem of this line.
@@ -59,32 +58,26 @@ class TextReader {
   [[noreturn]] void stop(int64_t line, std::string_view problem);
 
   void remark(std::string_view text);
-  /// Counts something that may happen on many lines. `finish` makes one note of each kind.
-  void tally(std::string_view what, int64_t line);
+  /// Counts something that may happen on many lines. `finish` makes one note of each kind, with
+  /// the first example.
+  void tally(std::string_view what, int64_t line, std::string_view example = "");
   void finish();
 
  private:
   struct Tally {
     std::string what;
     int64_t first_line = 0;
+    std::string example;
     int64_t count = 0;
   };
 
-  bool has_bytes();
-  bool take(char byte);
   bool read_line(TextLine& line);
-  void decode(TextLine& line);
 
-  BlockReader blocks_;
+  LineReader lines_;
   std::string name_;
   ImportLog* log_;
-  std::string block_;
-  size_t position_ = 0;
-  int64_t lines_ = 0;
+  SourceOptions options_;
   std::deque<TextLine> ahead_;
-  int64_t empty_lines_owed_ = 0;
-  int64_t first_utf8_ = 0;
-  int64_t first_windows_ = 0;
   std::vector<Tally> tallies_;
 };
 

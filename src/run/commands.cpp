@@ -84,13 +84,15 @@ void run_prepare(const PrepareArguments& arguments, std::ostream& out) {
 }
 
 void run_data_import(const ImportArguments& arguments, std::ostream& out) {
-  task_of_data(!arguments.signature_key.empty() ||
-               std::ranges::any_of(arguments.sources, holds_pairs))
+  const auto is_pairs = [&](const std::string& source) {
+    return holds_pairs(source, arguments.source.encoding);
+  };
+  task_of_data(!arguments.signature_key.empty() || std::ranges::any_of(arguments.sources, is_pairs))
       .import(arguments, out);
 }
 
 void run_data_inspect(const InspectArguments& arguments, std::ostream& out) {
-  task_of_data(holds_pairs(arguments.path)).inspect(arguments, out);
+  task_of_data(holds_pairs(arguments.path, arguments.source.encoding)).inspect(arguments, out);
 }
 
 }  // namespace modex

@@ -54,6 +54,7 @@ struct EvalArguments {
   bool json = false;
   /// The folder for the reports, if they are wanted.
   std::string out;
+  SourceOptions source;
 };
 void run_eval(MpiSession& session, const EvalArguments& arguments, std::ostream& out);
 
@@ -78,6 +79,8 @@ struct PredictArguments {
   std::string domain;
   int top_k = 0;
   AnswerFormat format = AnswerFormat::kRasa;
+  /// Of standard input. Empty for UTF-8.
+  std::string encoding;
 };
 void run_predict(MpiSession& session, const PredictArguments& arguments, std::istream& in,
                  std::ostream& out);
@@ -126,12 +129,14 @@ struct ImportArguments {
   std::string domains;
   /// Of the splits that are made.
   int seed = 0;
+  SourceOptions source;
 };
 void run_data_import(const ImportArguments& arguments, std::ostream& out);
 
 struct InspectArguments {
   std::string path;
   bool json = false;
+  SourceOptions source;
 };
 void run_data_inspect(const InspectArguments& arguments, std::ostream& out);
 

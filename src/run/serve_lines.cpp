@@ -1,41 +1,52 @@
 #include "run/serve_lines.h"
 
-#include <iostream>
-#include <utility>
+#include <algorithm>
+#include <ostream>
 
 #include "core/error.h"
-#include "text/unicode.h"
+#include "core/json.h"
+#include "core/log.h"
+#include "data/import_log.h"
+#include "text/line_reader.h"
 
 namespace modex {
 
-void serve_lines(std::istream& in, std::ostream& out,
+void serve_lines(std::istream& in, const std::string& encoding, std::ostream& out,
                  const std::function<void(const std::string&)>& take,
                  const std::function<std::vector<std::string>()>& answer) {
   constexpr size_t kMostLines = 256;
-  size_t waiting = 0;
+  constexpr size_t kEnoughBytes = size_t{64} << 10;
+  // One for each line of the batch, and empty for a line that was taken.
+  std::vector<std::string> errors;
+  size_t bytes = 0;
   const auto print = [&] {
-    if (std::exchange(waiting, 0) == 0) return;
-    for (const std::string& line : answer()) out << line << '\n';
+    const std::vector<std::string> answers =
+        std::ranges::count(errors, "") > 0 ? answer() : std::vector<std::string>();
+    for (size_t next = 0; const std::string& error : errors)
+      out << (error.empty() ? answers.at(next++) : error) << '\n';
     if (!out.flush()) throw Error("cannot write to standard output");
+    errors.clear();
+    bytes = 0;
   };
-  int64_t number = 1;
-  for (std::string line; std::getline(in, line); ++number) {
-    if (number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    if (line.ends_with('\r')) line.pop_back();
-    if (!is_valid_utf8(line)) {
-      print();
-      throw InputError("line {} of standard input is not UTF-8", number);
-    }
+  // Callers match answers to lines by counting, so a stray CR must not make two lines of one.
+  LineReader lines(in, encoding, LineReader::Ends::kLineFeed);
+  int64_t refused = 0;
+  for (TextLine line; lines.next(line);) {
+    std::string& error = errors.emplace_back();
     try {
-      take(line);
-    } catch (const InputError& error) {
-      print();
-      throw InputError("line {} of standard input: {}", number, error.what());
+      if (line.fault != TextLine::Fault::kNone) throw InputError("{}", lines.problem_of(line));
+      take(line.text);
+      bytes += line.text.size();
+    } catch (const InputError& problem) {
+      error = Json{{"error", problem.what()}, {"line", line.number}}.dump();
+      ++refused;
     }
     // Lines that are waiting are batched; a lone line is answered at once.
-    if (++waiting == kMostLines || in.rdbuf()->in_avail() <= 0) print();
+    if (errors.size() == kMostLines || bytes >= kEnoughBytes || !lines.has_waiting()) print();
   }
   print();
+  if (refused > 0)
+    note(format_text("warning: answered {} with an error", count_of(refused, "line")));
 }
 
 }  // namespace modex

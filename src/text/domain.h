@@ -7,6 +7,18 @@
 
 namespace modex {
 
+/// Which splits an import made for a domain, because its rows lacked them.
+struct MadeSplits {
+  static constexpr int kUnrecorded = -1;
+
+  int seed = kUnrecorded;
+  bool dev = false;
+  bool test = false;
+
+  bool is_recorded() const { return seed != kUnrecorded; }
+  bool any() const { return dev || test; }
+};
+
 /// What a model knows of one domain's training data.
 struct Domain {
   std::string name;
@@ -17,11 +29,17 @@ struct Domain {
   int64_t words = 0;
   /// Changes when a row does, but not with their order.
   std::string fingerprint;
+  MadeSplits made_splits;
 
-  bool operator==(const Domain&) const = default;
+  /// The same training rows are the same domain, however they were chosen.
+  bool operator==(const Domain& other) const {
+    return std::tie(name, intents, slots, utterances, words, fingerprint) ==
+           std::tie(other.name, other.intents, other.slots, other.utterances, other.words,
+                    other.fingerprint);
+  }
   static auto fields(auto& self) {
     return std::tie(self.name, self.intents, self.slots, self.utterances, self.words,
-                    self.fingerprint);
+                    self.fingerprint, self.made_splits);
   }
 };
 

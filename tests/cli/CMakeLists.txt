@@ -1,7 +1,7 @@
 target_sources(unit_tests PRIVATE
   commands_test.cpp compose_test.cpp errors_test.cpp grow_test.cpp
   low_rank_test.cpp nli_test.cpp resume_test.cpp scoring_commands_test.cpp serving_test.cpp
-  speed_commands_test.cpp study_test.cpp update_test.cpp)
+  speed_commands_test.cpp study_test.cpp update_test.cpp input_test.cpp)
 
 add_executable(print_logits print_logits.cpp)
 modex_test_code(print_logits)

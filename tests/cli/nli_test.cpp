@@ -85,10 +85,12 @@ TEST_F(Nli, TrainsScoresAndPredictsAlike) {
   EXPECT_NEAR(scores["dispatch_entropy"], entropy, 1e-9);
   EXPECT_EQ(scores["paths"], paths.size());
 
-  EXPECT_THAT(refusal({"predict", run / "model"}, "a\tb\t+|-\na\tb\n"),
-              AllOf(HasSubstr("line 2"), HasSubstr("signature")));
-  EXPECT_THAT(refusal({"predict", run / "model"}, "a\t \t+|-\n"), HasSubstr("hypothesis is empty"));
-  EXPECT_THAT(refusal({"predict", run / "model"}, "a b\n"), HasSubstr("a premise, a tab and"));
+  const std::string mixed =
+      "a\tb\na\t \t+|-\na b\n" + std::string(20'000, '?') + "\tb\t+|-\na\tb\t+|-\n";
+  EXPECT_THAT(run_alone({"predict", run / "model"}, mixed).out,
+              AllOf(HasSubstr(R"(third column","line":1})"), HasSubstr("hypothesis is empty"),
+                    HasSubstr("a premise, a tab and"), HasSubstr("more words than"),
+                    HasSubstr("\"label\"")));
   EXPECT_THAT(refusal({"grow", run / "model", "--experts", "a=2", "--out", folder / "grown"}),
               HasSubstr("sentence pairs"));
 }

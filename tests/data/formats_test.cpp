@@ -81,9 +81,8 @@ TEST_F(Formats, EachGivesTheSameRowsHoweverItWasSaved) {
   for (const std::string clean : kClean) {
     for (const std::string& saved :
          {clean, "\uFEFF" + clean, utf16("\uFEFF" + clean, false), utf16("\uFEFF" + clean, true),
-          utf16(clean, false), replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"),
+          replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"),
           replaced(clean, "\n", "\r\r\n"), "\n \n" + clean + "\n\n",
-          replaced(replaced(clean, "é", "\xE9"), "ü", "\xFC"),
           replaced(replaced(clean, "é", "e\u0301"), "ü", "u\u0308")}) {
       EXPECT_EQ(read(saved), two_rows()) << saved;
     }
@@ -101,8 +100,8 @@ TEST_F(Formats, TablesAreReadAsSpreadsheetsSaveThem) {
   }
   EXPECT_EQ(read("text,intent\n\"say \"\"a, b\"\"\",x\n")[0].text, "say \"a, b\"");
   EXPECT_EQ(read("text\tintent\n\"a\" or b\tx\n")[0].text, "\"a\" or b");
-  read("Title\ntext,intent,domian\ncaf\xE9,a,b\n");
-  EXPECT_THAT(notes, AllOf(HasSubstr("Windows-1252"), HasSubstr("ignored the columns domian"),
+  read("Title\ntext,intent,domian\ncafé,a,b\n");
+  EXPECT_THAT(notes, AllOf(HasSubstr("ignored the columns domian"),
                            HasSubstr("above the header (line 1)")));
 }
 
@@ -245,10 +244,9 @@ TEST_F(Formats, AllBadRowsOfAllSourcesAreReportedAtOnce) {
 TEST_F(Formats, WhatIsAmbiguousIsNamed) {
   EXPECT_THAT(error_for("text,intent\ncafé,a\ncaf\xE9,a\n"),
               HasSubstr(":3: the line is not UTF-8"));
-  EXPECT_THAT(error_for("text,intent\ncaf\xE9,a\ncafé,a\n"), HasSubstr("but line 2 is not"));
-  EXPECT_THAT(error_for("text,intent\n\xEF\xF0\xE8\xE2\xE5\xF2,a\n"), HasSubstr("not look like"));
+  EXPECT_THAT(error_for(utf16("text,intent\na,b\n", false)), HasSubstr("--encoding utf-16le"));
   EXPECT_THAT(error_for(utf16("\uFEFFtext,intent\na,b\n", false) + "x"),
-              HasSubstr(":3: the file is in UTF-16"));
+              HasSubstr(":3: the line is not UTF-16LE"));
   EXPECT_THAT(error_for("text,intent,Intent\na,b,c\n"), HasSubstr("'intent' and 'Intent'"));
   EXPECT_THAT(error_for("text,intnet\na,b\n"),
               HasSubstr("no column 'intent'; it has: text, intnet"));

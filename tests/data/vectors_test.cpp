@@ -40,9 +40,9 @@ TEST_F(Vectors, BadLinesAreNamed) {
                     HasSubstr("v.txt:5: 'nan' is not a number")));
   EXPECT_THAT(error_of("some other text\n"), HasSubstr("v.txt:1: 'other' is not a number"));
   EXPECT_THAT(error_of("a,1,2\n"), HasSubstr("v.txt:1: the line must be a word and numbers"));
-  EXPECT_THAT(error_of("a 1\rb 2\r"), HasSubstr("not CR alone"));
+  EXPECT_THAT(error_of("a 1\rcaf\xE9 2\r"), HasSubstr("v.txt:2: the line is not UTF-8"));
   EXPECT_THAT(error_of("400000 300\n"), HasSubstr("has no vectors"));
-  EXPECT_THAT(error_of(""), HasSubstr("has no rows"));
+  EXPECT_THAT(error_of(""), HasSubstr("has no vectors"));
 }
 
 TEST_F(Vectors, RealGloVeIsRead) {

@@ -19,17 +19,17 @@ namespace modex {
 namespace {
 
 // Change it when the same files would give other rows or other splits.
-constexpr std::string_view kNliReaderRevision = "pairs 1";
+constexpr std::string_view kNliReaderRevision = "pairs 2";
 
 enum class Content : uint8_t { kUnknown, kUtterances, kPairs };
 
-Content content_of(const fs::path& file) {
+Content content_of(const fs::path& file, const std::string& encoding) {
   std::error_code reported_on_opening;
   // A pipe can be read only once.
   if (!fs::is_regular_file(file, reported_on_opening)) return Content::kUnknown;
   std::ifstream input(file, std::ios::binary);
   ImportLog said_on_reading;
-  TextReader text(input, file.string(), said_on_reading);
+  TextReader text(input, file.string(), said_on_reading, {.encoding = encoding});
   try {
     for (const TextLine& line : text.peek()) {
       const Json row = parse_json_value(line.text);
@@ -44,12 +44,17 @@ Content content_of(const fs::path& file) {
 }
 
 void write_sources(std::span<const fs::path> files, const fs::path& out,
-                   const std::string& signature_key) {
+                   const std::string& signature_key, const SourceOptions& options) {
+  if (options.columns != SourceOptions::Columns{} || options.offsets != OffsetUnit::kAuto ||
+      options.split_seed != SourceOptions::kModelsSeed) {
+    throw InputError(
+        "--columns, --offsets and --split-seed are for utterances, but these are sentence pairs");
+  }
   for (const fs::path& file : files) {
-    if (content_of(file) == Content::kUtterances)
+    if (content_of(file, options.encoding) == Content::kUtterances)
       throw InputError("{} {}", file.string(), kHoldsUtterances);
   }
-  PairSources sources = read_pair_files(files, signature_key);
+  PairSources sources = read_pair_files(files, signature_key, options.encoding);
   if (const int64_t skipped = sources.corpus.skipped; skipped > 0)
     note(format_text("skipped {} row{} labelled '-'", skipped, skipped == 1 ? "" : "s"));
   if (sources.names_variants) {
@@ -60,7 +65,8 @@ void write_sources(std::span<const fs::path> files, const fs::path& out,
   write_nli_store(out, sources.corpus);
 }
 
-fs::path store_of_source(const fs::path& path, const std::string& signature_key) {
+fs::path store_of_source(const fs::path& path, const DataConfig& config) {
+  const std::string& signature_key = config.signature_key;
   if (is_hdf5(path)) {
     if (!signature_key.empty()) {
       note(
@@ -71,15 +77,16 @@ fs::path store_of_source(const fs::path& path, const std::string& signature_key)
     return path;
   }
   const std::vector<fs::path> files = pair_files(path);
-  fs::path cached =
-      cached_store(path, files, format_text("{} {}\n", kNliReaderRevision, signature_key));
-  if (!is_nli_store(cached)) write_sources(files, cached, signature_key);
+  fs::path cached = cached_store(
+      path, files,
+      format_text("{} {}\n{}\n", kNliReaderRevision, signature_key, config.source.encoding));
+  if (!is_nli_store(cached)) write_sources(files, cached, signature_key, config.source);
   return cached;
 }
 
 }  // namespace
 
-bool holds_pairs(const fs::path& path) {
+bool holds_pairs(const fs::path& path, const std::string& encoding) {
   try {
     if (is_hdf5(path)) {
       using namespace store_format;
@@ -87,7 +94,7 @@ bool holds_pairs(const fs::path& path) {
     }
     bool pairs = false;
     for (const fs::path& file : pair_files(path)) {
-      const Content content = content_of(file);
+      const Content content = content_of(file, encoding);
       if (content == Content::kUtterances) return false;
       pairs |= content == Content::kPairs;
     }
@@ -98,7 +105,7 @@ bool holds_pairs(const fs::path& path) {
 }
 
 void import_nli(std::span<const fs::path> sources, const fs::path& out,
-                const std::string& signature_key) {
+                const std::string& signature_key, const SourceOptions& options) {
   check_import_target(out);
   std::vector<fs::path> files;
   for (const fs::path& source : sources) {
@@ -109,11 +116,11 @@ void import_nli(std::span<const fs::path> sources, const fs::path& out,
     }
     for (const fs::path& file : pair_files(source)) files.push_back(file);
   }
-  write_sources(files, out, signature_key);
+  write_sources(files, out, signature_key, options);
 }
 
 fs::path nli_store_for(const DataConfig& config) {
-  if (!config.path.empty()) return store_of_source(config.path, config.signature_key);
+  if (!config.path.empty()) return store_of_source(config.path, config);
   if (config.fetch.empty()) throw InputError("there is no data: set data.path");
   fs::path fetched;
   try {
@@ -123,7 +130,7 @@ fs::path nli_store_for(const DataConfig& config) {
   } catch (const InputError& error) {
     throw InputError("data.fetch: {}; to use a file of your own, set data.path", error.what());
   }
-  return store_of_source(fetched, config.signature_key);
+  return store_of_source(fetched, config);
 }
 
 }  // namespace modex

@@ -36,7 +36,8 @@ Placement placement_in_name(const fs::path& file) {
 
 class Reader {
  public:
-  explicit Reader(std::string signature_key) : signature_key_(std::move(signature_key)) {}
+  Reader(std::string signature_key, std::string encoding)
+      : signature_key_(std::move(signature_key)), encoding_(std::move(encoding)) {}
 
   void read(const fs::path& file) {
     const Placement named = placement_in_name(file);
@@ -83,7 +84,7 @@ class Reader {
   template <typename Read>
   void read_rows(const fs::path& file, Read read_row) {
     std::ifstream input = open_input(file);
-    TextReader text(input, file.string(), log_);
+    TextReader text(input, file.string(), log_, {.encoding = encoding_});
     try {
       if (text.peek().empty()) throw InputError("{} has no rows", file.string());
       for (TextLine line; text.next(line);) {
@@ -97,6 +98,7 @@ class Reader {
 
   ImportLog log_;
   std::string signature_key_;
+  std::string encoding_;
   PairSources sources_;
   std::set<std::string> keys_;
   std::string first_split_;
@@ -123,8 +125,9 @@ std::vector<fs::path> pair_files(const fs::path& source) {
   return files;
 }
 
-PairSources read_pair_files(std::span<const fs::path> files, const std::string& signature_key) {
-  Reader reader(signature_key);
+PairSources read_pair_files(std::span<const fs::path> files, const std::string& signature_key,
+                            const std::string& encoding) {
+  Reader reader(signature_key, encoding);
   for (const fs::path& file : files) reader.read(file);
   return reader.finish();
 }

@@ -22,6 +22,6 @@ struct PairSources {
 
 /// Reads JSON Lines files. An empty `signature_key` is detected.
 PairSources read_pair_files(std::span<const std::filesystem::path> files,
-                            const std::string& signature_key);
+                            const std::string& signature_key, const std::string& encoding = "");
 
 }  // namespace modex

@@ -9,15 +9,15 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "data/download/fetch.h"
-#include "data/lines.h"
-#include "text/unicode.h"
+#include "data/import_log.h"
+#include "text/line_reader.h"
 
 namespace modex {
 namespace {
 
-constexpr std::string_view kGaps = " \t\r";
+constexpr std::string_view kGaps = " \t";
 
-bool is_gap(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+bool is_gap(char c) { return c == ' ' || c == '\t'; }
 
 int64_t count_fields(std::string_view line) {
   int64_t fields = is_gap(line[0]) ? 0 : 1;
@@ -46,7 +46,6 @@ float take_number(std::string_view& rest) {
   const std::string_view field = take_field(rest);
   const auto value = static_cast<float>(parse<double>(field).value_or(NAN));
   if (std::isfinite(value)) return value;
-  if (!is_valid_utf8(field)) throw InputError("the line is not text; use GloVe's text format");
   throw InputError("'{}' is not a number", field);
 }
 
@@ -88,8 +87,6 @@ class VectorReader {
  private:
   // Takes the width from the first line. True if that is word2vec's header, "WORDS WIDTH".
   bool start(std::string_view line, int64_t numbers, int64_t number) {
-    if (line.find('\r') < line.find_last_not_of(kGaps))
-      throw InputError("end lines with LF or CRLF, not CR alone");
     if (numbers == 0) throw InputError("the line must be a word and numbers, with spaces between");
     const bool counts_words = parse<uint32_t>(take_field(line)).has_value();
     const uint32_t width = parse<uint32_t>(take_field(line)).value_or(0);
@@ -128,8 +125,22 @@ fs::path vectors_file(const std::string& embeddings) {
 }
 
 WordVectors read_vectors(const fs::path& file, std::span<const std::string> words) {
+  constexpr int64_t kMostProblems = 10;
   VectorReader reader(words);
-  read_lines(file, [&](const std::string& line, int64_t number) { reader.read(line, number); });
+  std::ifstream input = open_input(file);
+  LineReader lines(input);
+  ImportLog log;
+  for (TextLine line; log.bad_row_count() < kMostProblems && lines.next(line);) {
+    try {
+      if (line.fault != TextLine::Fault::kNone) throw InputError("{}", lines.problem_of(line));
+      if (line.text.find_first_not_of(kGaps) != std::string::npos)
+        reader.read(line.text, line.number);
+    } catch (const InputError& error) {
+      log.reject(file.string(), line.number, error.what());
+      if (line.fault != TextLine::Fault::kNone) break;
+    }
+  }
+  log.raise();
   return reader.finish(file);
 }
 

@@ -16,11 +16,7 @@ namespace modex {
 namespace {
 
 // Change it when the readers would turn the same file into other rows.
-constexpr std::string_view kNluReaderRevision = "2";
-
-void refuse_pairs(const fs::path& source) {
-  if (holds_pairs(source)) throw InputError("{} {}", source.string(), kHoldsPairs);
-}
+constexpr std::string_view kNluReaderRevision = "3";
 
 void refuse_pipe(const fs::path& source) {
   std::error_code reported_on_opening;
@@ -36,23 +32,40 @@ fs::path store_in_cache(std::string_view settings) {
 
 fs::path notes_beside(fs::path store) { return store.replace_extension(".notes"); }
 
-std::vector<SourceFile> files_to_read(std::span<const fs::path> sources) {
+std::vector<SourceFile> files_to_read(std::span<const fs::path> sources,
+                                      const SourceOptions& options) {
   SourceListing found;
   for (const fs::path& source : sources) {
-    refuse_pairs(source);
-    list_source(source, found);
+    if (holds_pairs(source, options.encoding))
+      throw InputError("{} {}", source.string(), kHoldsPairs);
+    list_source(source, options, found);
   }
   for (const std::string& remark : found.passed_over) note(remark);
   return found.files;
 }
 
-// All that decides the rows, if they name their domains.
-std::string key_of_files(std::span<const SourceFile> files) {
-  std::string key(kNluReaderRevision);
+std::string key_of_files(std::span<const SourceFile> files, const SourceOptions& options) {
+  std::string key = format_text("{} {} {}", kNluReaderRevision, options.offsets, options.encoding);
+  for (const std::string& column : options.columns) key += "\n" + column;
   for (const SourceFile& file : files) {
     key +=
         format_text("\n{} {} ", sha256(file.relative), file.split ? split_name(*file.split) : "");
     for (const fs::path& part : file.parts()) key += sha256_of_file(part);
+  }
+  return key;
+}
+
+// It leaves out the models that split as no model does, so that those share their stores.
+std::string key_of_splits(const SourceOptions& options, std::span<const Domain> known) {
+  std::string key = format_text("\nsplits {}", options.split_seed);
+  const bool as_by_default = std::ranges::all_of(known, [](const Domain& domain) {
+    const MadeSplits& made = domain.made_splits;
+    return !made.is_recorded() || (made.seed == 0 && made.dev && made.test);
+  });
+  if (as_by_default) return key;
+  for (const Domain& domain : known) {
+    const auto [seed, dev, test] = domain.made_splits;
+    key += format_text("\n{}\t{} {} {}", domain.name, seed, dev, test);
   }
   return key;
 }
@@ -95,38 +108,42 @@ fs::path cached_store(const fs::path& source, std::span<const fs::path> files,
 void import_nlu(std::span<const fs::path> sources, const fs::path& out,
                 const ImportOptions& options) {
   check_import_target(out);
-  SourceImport rows(files_to_read(sources),
-                    {.choice = options.domains, .several_sources = sources.size() > 1},
-                    options.seed, out);
+  SourceOptions source = options.source;
+  source.split_seed = options.seed;
+  SourceImport rows(files_to_read(sources, source),
+                    {.choice = options.domains, .several_sources = sources.size() > 1}, source,
+                    out);
   rows.log().raise();
   for (const std::string& remark : rows.log().notes()) note(remark);
-  write_nlu_store(out, [&](const RowSink& sink) { rows.for_each(sink); });
+  write_nlu_store(out, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits());
 }
 
-fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known) {
+fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known,
+                       const SourceOptions& options) {
   if (is_hdf5(path)) return path;
   refuse_pipe(path);
-  const std::vector<SourceFile> files = files_to_read({&path, 1});
-  const std::string key = key_of_files(files);
+  const std::vector<SourceFile> files = files_to_read({&path, 1}, options);
+  // All that decides the rows, if they name their domains.
+  const std::string key = key_of_files(files, options) + key_of_splits(options, known);
   const fs::path for_any_model = store_in_cache(key);
   const fs::path for_this_model = store_in_cache(key + key_of_domains(files, known));
   fs::path cached = is_store(for_any_model) ? for_any_model : for_this_model;
   if (!is_store(cached)) {
-    SourceImport rows(files, {.known = known}, 0, cached);
+    SourceImport rows(files, {.known = known}, options, cached);
     rows.log().raise();
     if (rows.named_domains()) cached = for_any_model;
     std::string notes;
     for (const std::string& remark : rows.log().notes())
       notes += (notes.empty() ? "" : "\n") + remark;
     if (!notes.empty()) write_file(notes_beside(cached), notes);
-    write_nlu_store(cached, [&](const RowSink& sink) { rows.for_each(sink); });
+    write_nlu_store(cached, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits());
   }
   if (fs::exists(notes_beside(cached))) note(read_file(notes_beside(cached)));
   return cached;
 }
 
 fs::path nlu_store_for(const DataConfig& config, std::span<const Domain> known) {
-  if (!config.path.empty()) return nlu_store_for(fs::path(config.path), known);
+  if (!config.path.empty()) return nlu_store_for(fs::path(config.path), known, config.source);
   if (config.fetch.empty()) throw InputError("there is no data: set data.path");
   try {
     if (config.fetch == "sci") throw InputError("sci {}", kHoldsPairs);

@@ -20,6 +20,7 @@ struct ImportOptions {
   std::string domains;
   /// Of the splits that are made.
   int seed = 0;
+  SourceOptions source;
 };
 
 /// Merges sources into a store. It replaces an earlier store at `out`, but no other file.
@@ -27,9 +28,11 @@ void import_nlu(std::span<const std::filesystem::path> sources, const std::files
                 const ImportOptions& options = {});
 
 /// `path` itself if it is a store. A source is imported into the cache, once per content. Rows that
-/// name no domain are matched to the `known` ones, which are those of a model.
+/// name no domain are matched to the `known` ones, which are those of a model, and are split as
+/// their training rows were.
 std::filesystem::path nlu_store_for(const std::filesystem::path& path,
-                                    std::span<const Domain> known = {});
+                                    std::span<const Domain> known = {},
+                                    const SourceOptions& options = {});
 /// The same for the data of a config, which is downloaded first if need be.
 std::filesystem::path nlu_store_for(const DataConfig& config, std::span<const Domain> known = {});
 

@@ -154,10 +154,10 @@ DataReport inspect_store(const fs::path& store) {
   return inspector.finish();
 }
 
-DataReport inspect_bad_source(const fs::path& source) {
+DataReport inspect_bad_source(const fs::path& source, const SourceOptions& options) {
   SourceListing found;
-  list_source(source, found);
-  SourceImport rows(found.files, {}, 0, cache_folder() / "stores/rows");
+  list_source(source, options, found);
+  SourceImport rows(found.files, {}, options, cache_folder() / "stores/rows");
   DataInspector inspector;
   rows.for_each([&](Split split, const Utterance& row) { inspector.add(split, row); });
   return inspector.finish(rows.log());

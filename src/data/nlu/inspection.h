@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "config/data.h"
 #include "data/import_log.h"
 #include "data/labels.h"
 #include "data/split.h"
@@ -68,6 +69,7 @@ class DataInspector {
 
 DataReport inspect_store(const std::filesystem::path& store);
 /// For a source that does not import: its bad rows, and the report on the others.
-DataReport inspect_bad_source(const std::filesystem::path& source);
+DataReport inspect_bad_source(const std::filesystem::path& source,
+                              const SourceOptions& options = {});
 
 }  // namespace modex

@@ -25,8 +25,19 @@ struct GroupPlan {
   uint32_t intent = 0;
   SplitSet for_unsplit = 0;
   SplitSet for_training = 0;
+  /// What the model's training made, if there is a model.
+  MadeSplits before;
 
+  // Any other split would hold rows that the model was trained on.
   SplitSet open_to(const RowEntry& row) const {
+    // Training had all its splits given, so rows without one are not its rows, and need a dev.
+    const bool unrelated = !before.any() && row.given == Given::kNo;
+    if (!before.is_recorded() || unrelated) return lacking(row);
+    return lacking(row) &
+           ((before.dev ? bit_of(Split::kDev) : 0) | (before.test ? bit_of(Split::kTest) : 0));
+  }
+
+  SplitSet lacking(const RowEntry& row) const {
     if (row.given == Given::kNo) return for_unsplit;
     if (row.given == Given::kFixed || row.split != Split::kTrain) return 0;
     // Whoever marks each row as train means it.
@@ -34,8 +45,21 @@ struct GroupPlan {
   }
 };
 
+MadeSplits record_of(std::span<const Domain> known, const std::string& domain) {
+  const auto found = std::ranges::find(known, domain, &Domain::name);
+  return found == known.end() ? MadeSplits{} : found->made_splits;
+}
+
+// A domain that is new to a model takes the seed of its others.
+int seed_for(const MadeSplits& before, std::span<const Domain> known) {
+  if (before.any()) return before.seed;
+  const auto other = std::ranges::find_if(known, &MadeSplits::any, &Domain::made_splits);
+  return other == known.end() ? 0 : other->made_splits.seed;
+}
+
 std::vector<GroupPlan> plan_groups(std::span<const RowEntry> rows,
-                                   std::span<const LabelGroup> groups) {
+                                   std::span<const LabelGroup> groups,
+                                   std::span<const Domain> known) {
   struct Label {
     uint32_t number = 0;
     SplitSet given = 0;
@@ -61,7 +85,7 @@ std::vector<GroupPlan> plan_groups(std::span<const RowEntry> rows,
     const Label intent = intents[{group.domain, group.intent}];
     const unsigned beside = domain.given | families[group.file->family];
     plans.push_back({domain.number, intent.number, static_cast<SplitSet>(kHeldOut & ~intent.given),
-                     static_cast<SplitSet>(kHeldOut & ~beside)});
+                     static_cast<SplitSet>(kHeldOut & ~beside), record_of(known, group.domain)});
   }
   return plans;
 }
@@ -185,21 +209,32 @@ class DomainSplitter {
 
 }  // namespace
 
-PerSplit<int64_t> make_splits(std::span<RowEntry> rows, std::span<const LabelGroup> groups,
-                              int seed) {
-  const std::vector<GroupPlan> plans = plan_groups(rows, groups);
+SplitOutcome make_splits(std::span<RowEntry> rows, std::span<const LabelGroup> groups, int seed,
+                         std::span<const Domain> known) {
+  const std::vector<GroupPlan> plans = plan_groups(rows, groups, known);
   const auto domain_of = [&](uint32_t row) { return plans[rows[row].group].domain; };
   std::vector<uint32_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
                     [&](uint32_t row) { return std::pair(domain_of(row), rows[row].key); });
-  DomainSplitter splitter(rows, plans, seed);
-  PerSplit<int64_t> moved;
+  SplitOutcome outcome;
   for (auto begin = order.begin(), end = begin; begin != order.end(); begin = end) {
-    while (end != order.end() && domain_of(*end) == domain_of(*begin)) ++end;
-    splitter.split({begin, end}, moved);
+    const uint32_t group = rows[*begin].group;
+    SplitSet open = 0;
+    SplitSet lacking = 0;
+    for (; end != order.end() && domain_of(*end) == domain_of(*begin); ++end) {
+      const RowEntry& row = rows[*end];
+      open |= plans[row.group].open_to(row);
+      lacking |= plans[row.group].lacking(row);
+    }
+    const MadeSplits made{
+        seed == SourceOptions::kModelsSeed ? seed_for(plans[group].before, known) : seed,
+        (open & bit_of(Split::kDev)) != 0, (open & bit_of(Split::kTest)) != 0};
+    DomainSplitter(rows, plans, made.seed).split({begin, end}, outcome.moved);
+    outcome.records[groups[group].domain] = made;
+    if (open != lacking) outcome.withheld.insert(groups[group].domain);
   }
-  return moved;
+  return outcome;
 }
 
 }  // namespace modex

@@ -87,7 +87,7 @@ bool is_seq_part(const fs::path& file) {
          fs::exists(file.parent_path() / "seq.in", absent);
 }
 
-SourceFormat sniffed(const fs::path& file) {
+SourceFormat sniffed(const fs::path& file, const SourceOptions& options) {
   const std::string extension = ascii_lower(file.extension().string());
   // A README may well show a header or a row.
   if (extension == ".md" || fs::is_other(file)) return SourceFormat::kUnknown;
@@ -95,7 +95,7 @@ SourceFormat sniffed(const fs::path& file) {
   try {
     std::ifstream input = open_input(file);
     ImportLog said_on_reading;
-    TextReader text(input, "", said_on_reading);
+    TextReader text(input, "", said_on_reading, options);
     format = detect_format(text);
   } catch (const InputError&) {
     // Damaged data is reported on reading, where anything else is passed over.
@@ -132,6 +132,7 @@ bool is_named_as_rows(const fs::path& file) {
 
 struct FolderWalk {
   fs::path root;
+  const SourceOptions* options;
   std::vector<SourceFile> files;
   std::vector<std::string> others;
   /// Those of the others that were probably meant to be read.
@@ -149,7 +150,8 @@ struct FolderWalk {
         continue;
       }
       // A pipe cannot be told without reading it.
-      if (!fs::is_other(entry) && sniffed(entry) != SourceFormat::kPublished) return false;
+      if (!fs::is_other(entry) && sniffed(entry, *options) != SourceFormat::kPublished)
+        return false;
       files.push_back(described(entry, root, SourceFormat::kPublished, true));
     }
     return !files.empty();
@@ -164,7 +166,8 @@ struct FolderWalk {
       } else if (is_seq_part(entry)) {
         if (entry.filename() == "seq.in")
           files.push_back(described(folder, root, SourceFormat::kSeq, true));
-      } else if (const SourceFormat format = sniffed(entry); format != SourceFormat::kUnknown) {
+      } else if (const SourceFormat format = sniffed(entry, *options);
+                 format != SourceFormat::kUnknown) {
         files.push_back(described(entry, root, format, true));
       } else {
         pass_over(entry);
@@ -181,7 +184,7 @@ std::vector<fs::path> SourceFile::parts() const {
   return {path / kSeqFiles[0], path / kSeqFiles[1], path / kSeqFiles[2]};
 }
 
-void list_source(const fs::path& source, SourceListing& found) {
+void list_source(const fs::path& source, const SourceOptions& options, SourceListing& found) {
   constexpr size_t kMostNamed = 50;
   std::error_code reported_on_opening;
   if (!fs::is_directory(source, reported_on_opening)) {
@@ -191,10 +194,10 @@ void list_source(const fs::path& source, SourceListing& found) {
                                               : described(source, folder, format, false));
     return;
   }
-  FolderWalk walk{source};
+  FolderWalk walk{source, &options};
   const bool published = walk.take_published();
   if (!published) {
-    walk = {source};
+    walk = {source, &options};
     walk.take_all(source);
   }
   const std::string others = listing(walk.others, kMostNamed);

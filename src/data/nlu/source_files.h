@@ -38,7 +38,8 @@ struct SourceListing {
 
 /// Adds the source itself, or in name order what its folder and subfolders hold. If the folder's
 /// own *.jsonl files are all MASSIVE's or SLURP's, it adds only those.
-void list_source(const std::filesystem::path& source, SourceListing& found);
+void list_source(const std::filesystem::path& source, const SourceOptions& options,
+                 SourceListing& found);
 
 /// The split that a word of the file's name stands for.
 std::optional<Split> split_in_file_name(const std::filesystem::path& file);

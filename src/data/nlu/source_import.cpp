@@ -10,8 +10,8 @@ namespace modex {
 namespace {
 
 struct OpenText {
-  OpenText(const fs::path& path, ImportLog& log)
-      : input(open_input(path)), text(input, path.string(), log) {}
+  OpenText(const fs::path& path, ImportLog& log, const SourceOptions& options)
+      : input(open_input(path)), text(input, path.string(), log, options) {}
 
   std::ifstream input;
   TextReader text;
@@ -29,11 +29,23 @@ void read_or_log(const fs::path& file, ImportLog& log, Read read) {
   }
 }
 
+// No one record describes rows that were split with different seeds.
+void add_record(std::map<std::string, MadeSplits>& records, const std::string& domain,
+                MadeSplits made) {
+  MadeSplits& sum = records.try_emplace(domain, made).first->second;
+  if (!sum.is_recorded() || !made.is_recorded() ||
+      (sum.any() && made.any() && sum.seed != made.seed)) {
+    sum = {};
+  } else if (made.any()) {
+    sum = {made.seed, sum.dev || made.dev, sum.test || made.test};
+  }
+}
+
 }  // namespace
 
-SourceImport::SourceImport(std::vector<SourceFile> files, DomainRules rules, int seed,
+SourceImport::SourceImport(std::vector<SourceFile> files, DomainRules rules, SourceOptions options,
                            const fs::path& beside)
-    : files_(std::move(files)), spool_(beside) {
+    : files_(std::move(files)), options_(std::move(options)), spool_(beside) {
   read_mapping(rules);
   for (const SourceFile& file : files_) {
     read_or_log(file.path, log_, [&] { read(file); });
@@ -41,7 +53,7 @@ SourceImport::SourceImport(std::vector<SourceFile> files, DomainRules rules, int
   }
   if (rows_.empty() && log_.bad_row_count() == 0)
     log_.reject(files_.front().path.string(), 0, "neither this file nor any other has rows");
-  read_or_log(files_.front().path, log_, [&] { complete(rules, seed); });
+  read_or_log(files_.front().path, log_, [&] { complete(rules); });
 }
 
 void SourceImport::read_mapping(DomainRules& rules) {
@@ -50,7 +62,7 @@ void SourceImport::read_mapping(DomainRules& rules) {
     throw InputError("--domains takes file, prefix or a mapping file; there is no {}",
                      rules.choice);
   read_or_log(rules.choice, log_, [&] {
-    OpenText file(rules.choice, log_);
+    OpenText file(rules.choice, log_, options_);
     rules.mapping = read_domain_mapping(file.text);
   });
   if (log_.bad_row_count() > 0) rules.choice.clear();
@@ -60,8 +72,11 @@ void SourceImport::read(const SourceFile& file) {
   group_numbers_.clear();
   if (file.format == SourceFormat::kStore) {
     const NluStore store(file.path);
+    const size_t first_group = groups_.size();
     for (const Split split : kSplits)
       store.for_each(split, [&](const Utterance& row) { add(file, {row, split, true}); });
+    for (const LabelGroup& group : std::span(groups_).subspan(first_group))
+      add_record(made_splits_, group.domain, store.made_splits(group.domain));
     return;
   }
   const int64_t problems = log_.bad_row_count();
@@ -79,14 +94,14 @@ void SourceImport::read(const SourceFile& file) {
 void SourceImport::read_text(const SourceFile& file, const SourceSink& sink) {
   if (file.format == SourceFormat::kSeq) {
     const std::vector<fs::path> parts = file.parts();
-    OpenText words(parts[0], log_);
-    OpenText tags(parts[1], log_);
-    OpenText intents(parts[2], log_);
+    OpenText words(parts[0], log_, options_);
+    OpenText tags(parts[1], log_, options_);
+    OpenText intents(parts[2], log_, options_);
     read_seq(words.text, tags.text, intents.text, sink);
     tags.text.finish();
     return;
   }
-  OpenText opened(file.path, log_);
+  OpenText opened(file.path, log_, options_);
   TextReader& text = opened.text;
   if (text.peek().empty()) return;
   SourceFormat format = file.in_folder ? file.format : detect_format(text);
@@ -95,7 +110,7 @@ void SourceImport::read_text(const SourceFile& file, const SourceSink& sink) {
   if (format == SourceFormat::kUnknown) {
     throw InputError(
         "the format is not recognised. A table needs a header with the columns 'text' and "
-        "'intent'; docs/data.md has the other formats");
+        "'intent', or those that --columns names; docs/data.md has the other formats");
   }
   if (format == SourceFormat::kTable) {
     read_table(text, sink);
@@ -145,26 +160,41 @@ void SourceImport::check_label_counts() {
   check(spool_.slot_names(), kMostSlotNames, "slot names");
 }
 
-void SourceImport::complete(const DomainRules& rules, int seed) {
+void SourceImport::complete(const DomainRules& rules) {
   if (domain_fields_) log_.remark("took domains from the rows' own field");
   if (named_domains_ && !rules.choice.empty())
     log_.remark("warning: every row names its domain, so --domains has no effect");
   assign_domains(groups_, rules, log_);
   for (const LabelGroup& group : groups_) domains_.insert(group.domain);
   check_label_counts();
+  complete_splits(rules.known);
+}
 
+void SourceImport::complete_splits(std::span<const Domain> known) {
   if (!split_by_name_.empty()) {
     log_.remark("took splits from the names " +
                 listing({split_by_name_.begin(), split_by_name_.end()}));
   }
-  const PerSplit<int64_t> moved = make_splits(rows_, groups_, seed);
+  const auto [moved, records, withheld] = make_splits(rows_, groups_, options_.split_seed, known);
+  std::set<std::string> seeds;
+  for (const auto& [domain, made] : records) {
+    add_record(made_splits_, domain, made);
+    if (made.any()) seeds.insert(std::to_string(made.seed));
+  }
+  if (!withheld.empty()) {
+    log_.remark(
+        "made only the splits that the model's training made, lest they hold its training rows, "
+        "in: " +
+        listing({withheld.begin(), withheld.end()}));
+  }
   if (moved[Split::kDev] + moved[Split::kTest] == 0) {
     if (moved[Split::kTrain] > 0) log_.remark("rows without a split all went to train");
     return;
   }
   log_.remark(
       format_text("made the missing splits, by intent and with seed {}: {} to dev, {} to test",
-                  seed, count_of(moved[Split::kDev], "row"), moved[Split::kTest]));
+                  listing({seeds.begin(), seeds.end()}), count_of(moved[Split::kDev], "row"),
+                  moved[Split::kTest]));
 }
 
 void SourceImport::for_each(const RowSink& sink) {

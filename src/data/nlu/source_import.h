@@ -16,11 +16,13 @@ namespace modex {
 class SourceImport {
  public:
   /// Bad rows go to the log. The rows wait on disk, in the folder of `beside`.
-  SourceImport(std::vector<SourceFile> files, DomainRules rules, int seed, const fs::path& beside);
+  SourceImport(std::vector<SourceFile> files, DomainRules rules, SourceOptions options,
+               const fs::path& beside);
 
   const ImportLog& log() const { return log_; }
   /// Whether every row named its domain, so that the rules did not matter.
   bool named_domains() const { return named_domains_; }
+  const std::map<std::string, MadeSplits>& made_splits() const { return made_splits_; }
   /// In the order of the files.
   void for_each(const RowSink& sink);
 
@@ -30,9 +32,11 @@ class SourceImport {
   void read_text(const SourceFile& file, const SourceSink& sink);
   void add(const SourceFile& file, const SourceRow& row);
   void check_label_counts();
-  void complete(const DomainRules& rules, int seed);
+  void complete(const DomainRules& rules);
+  void complete_splits(std::span<const Domain> known);
 
   std::vector<SourceFile> files_;
+  SourceOptions options_;
   ImportLog log_;
   RowSpool spool_;
   std::vector<RowEntry> rows_;
@@ -42,6 +46,8 @@ class SourceImport {
   std::set<std::string> domains_;
   std::set<std::string> intents_;
   std::set<std::string> split_by_name_;
+  /// By domain, with those of the stores that are merged.
+  std::map<std::string, MadeSplits> made_splits_;
   bool domain_fields_ = false;
   bool named_domains_ = true;
   bool too_many_labels_ = false;

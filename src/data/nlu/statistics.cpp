@@ -43,7 +43,8 @@ DatasetStatistics training_statistics(const NluStore& store) {
                                   .slots = {tally.slots.begin(), tally.slots.end()},
                                   .utterances = tally.utterances,
                                   .words = tally.words,
-                                  .fingerprint = format_text("{:016x}", tally.hash_sum)});
+                                  .fingerprint = format_text("{:016x}", tally.hash_sum),
+                                  .made_splits = store.made_splits(name)});
     for (const auto& [hash, text] : tally.lowest_hashes) statistics.samples[name].push_back(text);
   }
   return statistics;

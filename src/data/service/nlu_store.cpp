@@ -80,6 +80,7 @@ class NluStore::File {
     domains_ = read_labels("domains");
     intents_ = read_labels("intents");
     slots_ = read_labels("slots");
+    if (file_.exist("made_splits")) file_.getDataSet("made_splits").read(made_splits_);
     summary_ = {.domains = std::ssize(domains_),
                 .intents = std::ssize(intents_),
                 .slots = std::ssize(slots_),
@@ -91,6 +92,13 @@ class NluStore::File {
   }
 
   const NluSummary& summary() const { return summary_; }
+
+  MadeSplits made_splits(const std::string& domain) const {
+    const size_t row = std::ranges::find(domains_, domain) - domains_.begin();
+    if (row >= made_splits_.size()) return {};
+    const auto& cells = made_splits_[row];
+    return {cells[kSeed], cells[kMadeDev] != 0, cells[kMadeTest] != 0};
+  }
 
   template <typename Wanted>
   std::vector<int64_t> rows_where(Split split, Wanted wanted) const {
@@ -167,6 +175,7 @@ class NluStore::File {
   std::vector<std::string> domains_;
   std::vector<std::string> intents_;
   std::vector<std::string> slots_;
+  std::vector<std::array<int32_t, kMadeColumns>> made_splits_;
   PerSplit<std::unique_ptr<Table>> tables_;
   NluSummary summary_;
 };
@@ -199,6 +208,10 @@ std::vector<int64_t> NluStore::rows_of(Split split, std::span<const std::string>
 }
 
 const NluSummary& NluStore::summary() const { return file_->summary(); }
+
+MadeSplits NluStore::made_splits(const std::string& domain) const {
+  return file_->made_splits(domain);
+}
 
 std::vector<Utterance> NluStore::read(Split split, std::span<const int64_t> rows) const {
   try {

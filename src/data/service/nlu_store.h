@@ -10,6 +10,7 @@
 #include "config/data.h"
 #include "data/service/schedule.h"
 #include "data/split.h"
+#include "text/domain.h"
 #include "text/utterance.h"
 
 namespace modex {
@@ -45,6 +46,7 @@ class NluStore {
   ~NluStore();
 
   const NluSummary& summary() const;
+  MadeSplits made_splits(const std::string& domain) const;
   /// The rows of these domains, or all rows if none is named.
   std::vector<int64_t> rows_of(Split split, std::span<const std::string> domains) const;
   /// The given distinct rows, in the given order.

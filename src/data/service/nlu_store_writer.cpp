@@ -44,6 +44,15 @@ class Writer {
     table.hash.update(canonical_form(utterance));
   }
 
+  void write_made_splits(const std::map<std::string, MadeSplits>& records) {
+    std::vector<std::array<int32_t, kMadeColumns>> rows;
+    for (const std::string& domain : domains_.names) {
+      const MadeSplits made = records.contains(domain) ? records.at(domain) : MadeSplits{};
+      rows.push_back({made.seed, made.dev ? 1 : 0, made.test ? 1 : 0});
+    }
+    if (!rows.empty()) file_.createDataSet("made_splits", rows);
+  }
+
   void finish() {
     std::string digests;
     for (const auto& table : tables_.values) {
@@ -71,11 +80,13 @@ class Writer {
 
 }  // namespace
 
-void write_nlu_store(const fs::path& path, const std::function<void(const RowSink&)>& fill) {
+void write_nlu_store(const fs::path& path, const std::function<void(const RowSink&)>& fill,
+                     const std::map<std::string, MadeSplits>& made_splits) {
   StagedFile staged(path);
   try {
     Writer writer(staged.path());
     fill([&](Split split, const Utterance& utterance) { writer.add(split, utterance); });
+    writer.write_made_splits(made_splits);
     writer.finish();
   } catch (const HighFive::Exception& error) {
     throw Error("cannot write {}: {}", path.string(), error.what());

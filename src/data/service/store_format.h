@@ -17,6 +17,8 @@ constexpr int kPairsVersion = 1;
 enum RowColumn : uint8_t { kTextEnd, kSlotsEnd, kDomain, kIntent, kRowColumns };
 // The columns of /splits/<split>/slots.
 enum SlotColumn : uint8_t { kSlot, kBegin, kEnd, kSlotColumns };
+// The columns of /made_splits, which has a row for each domain. A store may lack it.
+enum MadeColumn : uint8_t { kSeed, kMadeDev, kMadeTest, kMadeColumns };
 
 /// Opens without locks, which NFS and Lustre may refuse. That is safe, because a store is complete
 /// before it gets its name and never changes afterwards.

@@ -18,7 +18,7 @@ Pair parse_pair_line(std::string_view line) {
   }
   if (fields.size() < 2 || fields.size() > 3) {
     throw InputError(
-        "it has {} tabs, but needs a premise, a tab and a hypothesis, and perhaps a tab "
+        "the line has {} tabs, but needs a premise, a tab and a hypothesis, and perhaps a tab "
         "and a signature",
         fields.size() - 1);
   }
@@ -29,7 +29,11 @@ Pair parse_pair_line(std::string_view line) {
 }
 
 void check_answerable(const NliModel& model, const Pair& pair) {
-  model.encode(pair);
+  // Nothing truncates a pair, and each word takes a vector's memory.
+  constexpr size_t kMostWords = 10'000;
+  const EncodedPair encoded = model.encode(pair);
+  if (encoded.premise.size() + encoded.hypothesis.size() > kMostWords)
+    throw InputError("the pair has more words than the limit of {}", kMostWords);
   if (model.spec().routing.dispatcher == DispatcherKind::kSignature && pair.signature.empty())
     throw InputError("this model dispatches by signature, so it needs one in a third column");
 }

@@ -11,7 +11,9 @@ namespace modex {
 // These names are the keys of manifest.json, which calls `expert_rank` "rank".
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderShape, vocabulary, width, layers, heads, inner_width,
                                    positions, first_position, norm_epsilon)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MadeSplits, seed, dev, test)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint,
+                                   made_splits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
@@ -92,6 +94,7 @@ NluSpec nlu_spec_from_json(const Json& json) {
                 {"fallback", "experts"},
                 {"expert_rank", json.value("rank", 0)}};
   whole.update(json);
+  for (Json& domain : whole.at("domains")) domain.emplace("made_splits", MadeSplits{});
   auto spec = whole.get<NluSpec>();
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&

@@ -54,13 +54,15 @@ void nli_import(const ImportArguments& arguments, std::ostream& out) {
   if (!arguments.domains.empty() || arguments.seed != 0)
     throw InputError("--domains and --seed are for utterances, but these are sentence pairs");
   const std::vector<fs::path> paths(arguments.sources.begin(), arguments.sources.end());
-  import_nli(paths, arguments.out, arguments.signature_key);
+  import_nli(paths, arguments.out, arguments.signature_key, arguments.source);
   note("wrote " + arguments.out);
   print_catalog(read_nli_catalog(arguments.out), false, out);
 }
 
 void nli_inspect(const InspectArguments& arguments, std::ostream& out) {
-  print_catalog(read_nli_catalog(nli_store_for({.path = arguments.path})), arguments.json, out);
+  print_catalog(
+      read_nli_catalog(nli_store_for({.path = arguments.path, .source = arguments.source})),
+      arguments.json, out);
 }
 
 void nli_prepare(const RunConfig& config, std::ostream& out) {

@@ -14,8 +14,7 @@ namespace {
 
 // Derived splits depend on the signatures, so a source must be read as it was in training.
 std::string find_store(const EvalArguments& arguments, const NliDescription& model) {
-  DataConfig source;
-  source.path = arguments.data;
+  DataConfig source{.path = arguments.data, .source = arguments.source};
   const bool inherits = arguments.signature_key.empty() && !is_hdf5(source.path);
   source.signature_key = inherits ? model.signature_key : arguments.signature_key;
   try {

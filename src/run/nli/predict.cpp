@@ -25,7 +25,8 @@ void nli_predict(const DeviceContext& context, const PredictArguments& arguments
     }
     pairs.push_back(std::move(pair));
   };
-  serve_lines(in, out, take, [&] { return predict_nli(model, std::exchange(pairs, {})); });
+  serve_lines(in, arguments.encoding, out, take,
+              [&] { return predict_nli(model, std::exchange(pairs, {})); });
 }
 
 }  // namespace modex

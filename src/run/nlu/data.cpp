@@ -87,7 +87,7 @@ void print_report(const DataReport& report, std::ostream& out) {
 void nlu_import(const ImportArguments& arguments, std::ostream& out) {
   const std::vector<fs::path> paths(arguments.sources.begin(), arguments.sources.end());
   const std::string& store = arguments.out;
-  import_nlu(paths, store, {arguments.domains, arguments.seed});
+  import_nlu(paths, store, {arguments.domains, arguments.seed, arguments.source});
   note("wrote " + store);
   print_summary(NluStore(store).summary(), out);
   const int64_t warnings = inspect_store(store).warnings();
@@ -98,9 +98,9 @@ void nlu_import(const ImportArguments& arguments, std::ostream& out) {
 void nlu_inspect(const InspectArguments& arguments, std::ostream& out) {
   fs::path store;
   try {
-    store = nlu_store_for(arguments.path);
+    store = nlu_store_for(arguments.path, {}, arguments.source);
   } catch (const BadRowsError&) {
-    const DataReport report = inspect_bad_source(arguments.path);
+    const DataReport report = inspect_bad_source(arguments.path, arguments.source);
     arguments.json ? print_report_json(Json::object(), report, out) : print_report(report, out);
     throw;
   }

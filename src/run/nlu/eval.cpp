@@ -23,6 +23,7 @@ void nlu_eval(const RunContext& run, const EvalArguments& arguments, std::ostrea
     throw InputError("--true-domain replaces the router, but a dense model has none");
 
   ScoredRows rows(channel, arguments, model->spec().domains);
+  rows.check_unseen({arguments.model, model->spec().domains, arguments.source.split_seed});
   const std::string renamed = renamed_domains(model->spec().domains, rows.domains);
   if (channel.is_root() && !renamed.empty()) note("warning: " + renamed);
   std::unique_ptr<EvalReport> report;

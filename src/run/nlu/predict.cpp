@@ -63,9 +63,10 @@ void nlu_predict(const DeviceContext& context, const PredictArguments& arguments
     Json answer = std::move(names.front());
     names.pop_front();
     answer.update(to_slurp_json(prediction.parse));
+    if (prediction.out_of_domain) answer["out_of_domain"] = true;
     return answer.dump();
   };
-  serve_lines(in, out, take, [&] {
+  serve_lines(in, arguments.encoding, out, take, [&] {
     const std::vector<std::string> domains(arguments.domain.empty() ? 0 : texts.size(),
                                            arguments.domain);
     std::vector<std::string> lines;

@@ -28,8 +28,9 @@ ScoredRows::ScoredRows(Channel& channel, const EvalArguments& arguments,
     : evaluation{.routing = {arguments.routing.mixing, arguments.routing.fallback},
                  .true_domain = arguments.true_domain},
       service(channel, 1,
-              channel.from_root("the data",
-                                [&] { return nlu_store_for(arguments.data, known).string(); }),
+              channel.from_root(
+                  "the data",
+                  [&] { return nlu_store_for(arguments.data, known, arguments.source).string(); }),
               arguments.view) {
   const std::optional<Split> split = split_argument(arguments.split);
   domains =
@@ -39,6 +40,11 @@ ScoredRows::ScoredRows(Channel& channel, const EvalArguments& arguments,
   evaluation.all_splits = !split;
   if (domains.empty())
     throw InputError("{} has no {} rows; choose another --split", arguments.data, name);
+}
+
+void ScoredRows::check_unseen(const SplitCheck& check) {
+  if (service.channel().is_root() && !evaluation.all_splits)
+    check.run(service, {&evaluation.split, 1});
 }
 
 }  // namespace modex

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "run/commands.h"
+#include "run/nlu/split_check.h"
 #include "train/nlu/evaluate.h"
 
 namespace modex {
@@ -13,6 +14,9 @@ namespace modex {
 struct ScoredRows {
   /// Rows that name no domain are matched to the `known` ones.
   ScoredRows(Channel& channel, const EvalArguments& arguments, std::span<const Domain> known);
+
+  /// Throws if the rows pass for held out, but the model may have been trained on them.
+  void check_unseen(const SplitCheck& check);
 
   /// Of those rows, with the routing that was asked for.
   Evaluation evaluation;

@@ -21,7 +21,7 @@ class Composer {
         model_(composition.description(), {alone_.get()}, no_units),
         router_(&*std::ranges::find(model_.registry().units(), Router::kUnit, &Unit::name)) {}
 
-  std::string write(const std::string& data) {
+  std::string write(const std::string& data, const SourceOptions& options) {
     const SavedModel& base = composition_->base();
     manifest_ = {.step = base.manifest.step, .model = model_.description().write(staged_)};
     for (const auto& [file, checksum] : base.manifest.files) {
@@ -34,7 +34,7 @@ class Composer {
       copy(source, source.own.at(domain.name));
     }
     write_samples();
-    const std::string remark = set_router(data);
+    const std::string remark = set_router(data, options);
     const std::string file = weights_file(Router::kUnit);
     manifest_.files[file] = write_safetensors(staged_ / file, weights_shard(*router_).weights);
     manifest_.write(staged_);
@@ -97,7 +97,7 @@ class Composer {
     }
   }
 
-  std::string set_router(const std::string& data) {
+  std::string set_router(const std::string& data, const SourceOptions& options) {
     gather_router_rows();
     if (current_ != nullptr) return "that of " + current_->folder.string();
     if (model_.spec().routes_by_statistics()) return "each domain's own statistics";
@@ -106,7 +106,8 @@ class Composer {
                [&](const Unit& unit) { return !unit.branch && &unit != router_; });
     std::unique_ptr<NluService> service;
     if (!data.empty())
-      service = std::make_unique<NluService>(alone_->channel(), 1, nlu_store_for(data, domains()));
+      service = std::make_unique<NluService>(alone_->channel(), 1,
+                                             nlu_store_for(data, domains(), options));
     std::vector<Utterance> others;
     for (const Domain& domain : domains()) {
       if (service && has_training_rows(*service, domain.name)) continue;
@@ -160,10 +161,11 @@ class Composer {
 }  // namespace
 
 std::string write_composed(const Composition& composition, const std::string& data,
-                           const fs::path& out) {
+                           const fs::path& out, const SourceOptions& source) {
   std::string remark;
-  write_new_folder(
-      out, [&](const fs::path& staged) { remark = Composer(composition, staged).write(data); });
+  write_new_folder(out, [&](const fs::path& staged) {
+    remark = Composer(composition, staged).write(data, source);
+  });
   return remark;
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "config/data.h"
 #include "run/release/composition.h"
 
 namespace modex {
@@ -11,6 +12,6 @@ namespace modex {
 /// learns from `data`'s training rows, if that is given, and from the models' samples of the other
 /// domains. Returns what became of the router, for people.
 std::string write_composed(const Composition& composition, const std::string& data,
-                           const std::filesystem::path& out);
+                           const std::filesystem::path& out, const SourceOptions& source);
 
 }  // namespace modex

@@ -53,6 +53,8 @@ int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& 
   if (const std::string renamed = renamed_domains(domains, rows.domains); !renamed.empty())
     throw InputError("{}", renamed);
   if (arguments.max_regressions) check_gate_can_fail(rows, before.spec(), scoring.data);
+  rows.check_unseen({before.folder, before.spec().domains, scoring.source.split_seed, true});
+  rows.check_unseen({after.folder, after.spec().domains, scoring.source.split_seed});
   session.set_timeout(ParallelConfig{}.timeout_seconds);
   if (channel.is_root()) note("layout: " + runtime.describe());
 

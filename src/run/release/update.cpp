@@ -10,6 +10,7 @@
 #include "data/nlu/known_domains.h"
 #include "run/commands.h"
 #include "run/nlu/job.h"
+#include "run/nlu/split_check.h"
 
 namespace modex {
 namespace {
@@ -167,6 +168,10 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
   job.config.facts = {{"the updated model", sha256_of_file(Manifest::path_in(model)).substr(0, 16)},
                       {"the updated domains", listing(names, names.size())}};
   const auto folder = open_run_folder(channel, arguments.out, job.config);
+  if (folder && !folder->has_run() && base.spec.heads_per_domain) {
+    SplitCheck{model, base.spec.domains, config.data.source.split_seed, true}.run(corpus.service,
+                                                                                  kSplits);
+  }
   const int status = run_job({&session, &runtime, clock}, std::move(job), folder.get());
   print_scores(folder.get(), config.task, out);
   return status;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "core/format.h"
@@ -8,13 +9,14 @@
 namespace modex {
 namespace {
 
+// Between tabs a cell may be empty, and must keep its place so that no other is taken for it.
 std::vector<std::string> columns_of(std::string_view line) {
-  if (line.find('\t') == std::string_view::npos) return spaced_tokens(line);
+  line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  if (trim_blanks(line).find('\t') == std::string_view::npos) return spaced_tokens(line);
   std::vector<std::string> columns;
   for (size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
     end = line.find('\t', begin);
-    const std::string_view column = trim_blanks(line.substr(begin, end - begin));
-    if (!column.empty()) columns.emplace_back(column);
+    columns.emplace_back(trim_blanks(line.substr(begin, end - begin)));
   }
   return columns;
 }
@@ -30,14 +32,17 @@ class ConllReader {
       return;
     }
     if (content.starts_with("-DOCSTART-")) return;
-    const std::vector<std::string> columns = columns_of(content);
+    const std::vector<std::string> columns = columns_of(line.text);
     const bool tagged = columns.size() > 1 && is_bio_tag(columns.back());
     // A token may start with # too.
-    const bool token = tagged && (columns.size() == 2 || content.starts_with("#\t"));
+    const bool token = tagged && (std::ssize(columns) - std::ranges::count(columns, "") == 2 ||
+                                  content.starts_with("#\t"));
     if (content.starts_with('#') && !token) {
       read_comment(content.substr(1), line.number);
     } else if (tagged) {
-      read_token(columns, line.number);
+      if (sentence_.line == 0) sentence_.line = line.number;
+      sentence_.tokens.push_back(
+          {columns, line.number, content.find('\t') != std::string_view::npos});
     } else {
       text_->reject(line.number, "the line must have a token, and last a tag: O, B-name or I-name");
       sentence_.broken = true;
@@ -54,13 +59,16 @@ class ConllReader {
   }
 
  private:
+  struct TokenLine {
+    std::vector<std::string> columns;
+    int64_t line = 0;
+    bool tabbed = false;
+  };
   struct Sentence {
     std::map<std::string, std::string> comments;
-    std::vector<std::string> tokens;
-    std::vector<std::string> tags;
+    std::vector<TokenLine> tokens;
     int64_t line = 0;
     size_t bytes = 0;
-    bool numbered = false;
     bool broken = false;
   };
 
@@ -76,14 +84,34 @@ class ConllReader {
     sentence_.comments[key] = trim_blanks(comment.substr(mark + 1));
   }
 
-  void read_token(const std::vector<std::string>& columns, int64_t line) {
-    if (sentence_.line == 0) sentence_.line = line;
-    if (sentence_.tokens.empty())
-      sentence_.numbered = columns.size() > 2 && (columns[0] == "0" || columns[0] == "1");
-    const bool numbered = sentence_.numbered && columns.size() > 2 &&
-                          columns[0].find_first_not_of("0123456789") == std::string::npos;
-    sentence_.tokens.push_back(columns[numbered ? 1 : 0]);
-    sentence_.tags.push_back(columns.back());
+  bool is_numbered(size_t width) const {
+    const auto has_number = [](const TokenLine& token) {
+      return token.columns[0].find_first_not_of("0123456789.-") == std::string::npos;
+    };
+    const std::string& first = sentence_.tokens[0].columns[0];
+    return width > 2 && (first == "0" || first == "1") &&
+           std::ranges::all_of(sentence_.tokens, has_number);
+  }
+
+  // Which column has the tokens shows only once the sentence is whole.
+  std::vector<std::string> checked_tokens() {
+    if (sentence_.tokens.empty()) return {};
+    size_t width = 0;
+    for (const TokenLine& token : sentence_.tokens) width = std::max(width, token.columns.size());
+    const bool numbered = is_numbered(width);
+    std::vector<std::string> tokens;
+    for (const auto& [columns, line, tabbed] : sentence_.tokens) {
+      tokens.push_back(columns[numbered ? 1 : 0]);
+      // Extra tabs may only line the tags up.
+      const bool shifted = columns.size() != width && (numbered || !tabbed);
+      if (!tokens.back().empty() && !shifted) continue;
+      sentence_.broken = true;
+      text_->reject(
+          line, shifted ? format_text("the line has {} columns, but another of its sentence has {}",
+                                      columns.size(), width)
+                        : "the token is empty");
+    }
+    return tokens;
   }
 
   // Comments that stand apart, and name no intent or text, hold for all that follows.
@@ -97,17 +125,21 @@ class ConllReader {
   }
 
   void end_sentence() {
-    if (!sentence_.broken) text_->attempt(sentence_.line, [&] { (*sink_)(row()); });
+    const std::vector<std::string> tokens = checked_tokens();
+    if (!sentence_.broken) text_->attempt(sentence_.line, [&] { (*sink_)(row(tokens)); });
     sentence_ = {};
   }
 
-  SourceRow row() {
+  SourceRow row(const std::vector<std::string>& tokens) {
     auto& comments = sentence_.comments;
     comments.insert(defaults_.begin(), defaults_.end());
     if (sentence_.tokens.empty()) throw InputError("no tokens follow the comment");
     if (!comments.contains("intent"))
       throw InputError("the sentence has no intent; put a line '# intent = name' above it");
-    Annotation joined = join_tagged(sentence_.tokens, sentence_.tags, *text_, sentence_.line);
+    std::vector<std::string> tags;
+    tags.reserve(tokens.size());
+    for (const TokenLine& token : sentence_.tokens) tags.push_back(token.columns.back());
+    Annotation joined = join_tagged(tokens, tags, *text_, sentence_.line);
     if (const std::string text = to_nfc(comments["text"]); !text.empty()) {
       if (auto slots = align(joined, text)) {
         joined = {text, std::move(*slots)};

@@ -122,7 +122,7 @@ std::optional<CsvHeader> find_csv_header(TextReader& text) {
     for (const char delimiter : delimiters) {
       CellSplitter splitter(delimiter);
       if (splitter.feed(line.text) != CellSplitter::State::kDone) continue;
-      const FieldPlaces fields(splitter.cells);
+      const FieldPlaces fields(splitter.cells, text.options().columns);
       const bool has_text = fields.has(FieldPlaces::kText);
       const bool has_intent = fields.has(FieldPlaces::kIntent);
       CsvHeader header{{splitter.cells, line.number}, delimiter, has_text && has_intent};

@@ -10,7 +10,7 @@
 namespace modex {
 namespace {
 
-SourceFormat kind_of_json(const std::deque<TextLine>& lines) {
+SourceFormat kind_of_json(const std::deque<TextLine>& lines, const SourceOptions::Columns& chosen) {
   SourceFormat other = SourceFormat::kOtherJson;
   for (const TextLine& line : lines) {
     // Within an indented document, a line may be an object too.
@@ -23,8 +23,8 @@ SourceFormat kind_of_json(const std::deque<TextLine>& lines) {
     }
     std::vector<std::string> keys;
     for (const auto& item : row.items()) keys.push_back(item.key());
-    if (layout_of(keys) != RowLayout::kPlain) return SourceFormat::kPublished;
-    const FieldPlaces fields(keys);
+    if (layout_of(keys, chosen) != RowLayout::kPlain) return SourceFormat::kPublished;
+    const FieldPlaces fields(keys, chosen);
     if (fields.has(FieldPlaces::kText) || fields.has(FieldPlaces::kIntent) || is_pair_row(row))
       return SourceFormat::kJsonLines;
     other = SourceFormat::kOtherRows;
@@ -71,14 +71,16 @@ bool starts_as_yaml(const std::deque<TextLine>& lines) {
 SourceFormat detect_format(TextReader& text) {
   const std::deque<TextLine>& lines = text.peek();
   if (lines.empty()) return SourceFormat::kUnknown;
-  if (starts_as_json(trim_blanks(lines.front().text))) return kind_of_json(lines);
+  const SourceOptions::Columns& chosen = text.options().columns;
+  if (starts_as_json(trim_blanks(lines.front().text))) return kind_of_json(lines, chosen);
   const bool tagged = is_mostly_tagged(lines);
   const std::optional<CsvHeader> header = find_csv_header(text);
   if (header && header->complete) return SourceFormat::kTable;
   if (tagged) return SourceFormat::kConll;
   if (starts_as_yaml(lines)) return SourceFormat::kYaml;
   // The first row may be the bad one.
-  if (const SourceFormat json = kind_of_json(lines); json != SourceFormat::kOtherJson) return json;
+  if (const SourceFormat json = kind_of_json(lines, chosen); json != SourceFormat::kOtherJson)
+    return json;
   return header ? SourceFormat::kTable : SourceFormat::kUnknown;
 }
 

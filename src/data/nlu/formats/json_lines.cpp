@@ -53,21 +53,33 @@ std::string label_in(const Json& value, const char* what) {
   if (value.is_string()) return value;
   if (value.is_number_integer()) return value.dump();
   if (value.is_object() && value.contains("name")) return label_in(value["name"], what);
-  throw InputError("the {} must be a string", what);
+  throw InputError("the {0} must be a string; if another field has it, use --columns {0}=NAME",
+                   what);
 }
 
+/// What the rows of a file had.
+struct SeenFields {
+  std::set<std::string> ignored;
+  std::set<FieldPlaces::Role> roles;
+};
+
 SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, TextReader& file,
-                       int64_t line, std::set<std::string>& ignored) {
+                       int64_t line, SeenFields& seen) {
   using enum FieldPlaces::Role;
   constexpr size_t kMostIgnored = 100;
-  const FieldPlaces fields(keys);
-  for (size_t i = 0; i < keys.size() && ignored.size() < kMostIgnored; ++i) {
-    if (std::ranges::count(fields.places, i) == 0) ignored.insert(excerpt_of(keys[i], 40));
+  const SourceOptions::Columns& chosen = file.options().columns;
+  const FieldPlaces fields(keys, chosen);
+  for (size_t i = 0; i < keys.size() && seen.ignored.size() < kMostIgnored; ++i) {
+    if (!fields.is_used(i)) seen.ignored.insert(excerpt_of(keys[i], 40));
   }
   if (!fields.ambiguity.empty()) throw InputError("the fields {}", fields.ambiguity);
-  if (!fields.has(kText) || !fields.has(kIntent)) {
-    throw InputError("the field '{}' is missing; the row has: {}",
-                     fields.has(kText) ? "intent" : "text", keys.empty() ? "none" : listing(keys));
+  for (const FieldPlaces::Role role : {kSlots, kSplit, kDomain, kText, kIntent}) {
+    if (fields.has(role)) {
+      seen.roles.insert(role);
+    } else if (role <= kIntent) {
+      throw InputError("the field '{}' is missing; the row has: {}; {}", wanted_name(role, chosen),
+                       keys.empty() ? "none" : listing(keys), columns_advice(role));
+    }
   }
   static const Json kAbsent;
   const auto field = [&](FieldPlaces::Role role) -> const Json& {
@@ -76,28 +88,29 @@ SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, Te
   };
   if (!field(kText).is_string()) throw InputError("the text must be a string");
   Utterance utterance = with_slots(field(kText), field(kSlots), file, line);
-  utterance.intent = label_in(field(kIntent), "intent");
+  std::optional<std::string> name;
+  if (fields.intent_name) name = label_in(row[keys[*fields.intent_name]], "intent");
+  utterance.intent = intent_in(label_in(field(kIntent), "intent"), name, file, line);
   utterance.domain = label_in(field(kDomain), "domain");
   return {std::move(utterance), split_of_field(label_in(field(kSplit), "split"))};
 }
 
-SourceRow source_row_in(const Json& row, TextReader& file, int64_t line,
-                        std::set<std::string>& ignored) {
+SourceRow source_row_in(const Json& row, TextReader& file, int64_t line, SeenFields& seen) {
   std::vector<std::string> keys;
   keys.reserve(row.size());
   for (const auto& item : row.items()) keys.push_back(item.key());
-  const RowLayout layout = layout_of(keys);
+  const RowLayout layout = layout_of(keys, file.options().columns);
   if (layout == RowLayout::kMassive) return massive_row_in(row);
   if (layout == RowLayout::kSlurp) return slurp_row_in(row, file, line);
   if (is_pair_row(row)) throw InputError("the row {}", kHoldsPairs);
-  return plain_row_in(row, keys, file, line, ignored);
+  return plain_row_in(row, keys, file, line, seen);
 }
 
 }  // namespace
 
 void read_json_lines(TextReader& text, const SourceSink& sink) {
   bool first = true;
-  std::set<std::string> ignored;
+  SeenFields seen;
   for (TextLine line; text.next(line);) {
     const std::string_view content = trim_blanks(line.text);
     if (content.empty()) continue;
@@ -107,10 +120,16 @@ void read_json_lines(TextReader& text, const SourceSink& sink) {
       text.stop(line.number, "write each object on one line, not indented over several");
     first = false;
     text.attempt(line.number,
-                 [&] { sink(source_row_in(parse_row(line.text), text, line.number, ignored)); });
+                 [&] { sink(source_row_in(parse_row(line.text), text, line.number, seen)); });
   }
-  if (!ignored.empty())
-    text.remark("ignored the fields " + listing({ignored.begin(), ignored.end()}));
+  if (!seen.ignored.empty())
+    text.remark("ignored the fields " + listing({seen.ignored.begin(), seen.ignored.end()}));
+  for (const FieldPlaces::Role role :
+       {FieldPlaces::kDomain, FieldPlaces::kSplit, FieldPlaces::kSlots}) {
+    const std::string& name = text.options().columns[role];
+    if (!name.empty() && !seen.roles.contains(role))
+      text.reject(0, format_text("no row has the field '{}'; {}", name, columns_advice(role)));
+  }
 }
 
 }  // namespace modex

@@ -15,6 +15,17 @@ constexpr size_t kNone = View::npos;
 
 std::string shown(View text) { return excerpt_of(encode_utf8(text.substr(0, 100)), 60); }
 
+// Such marks are left by one kind of markup within another, or by another keyboard layout.
+std::string checked_slot_name(View name) {
+  if (name.find_first_of(U"\"“”{}[]()（）：=") != kNone || name.find_first_of(U"'‘`") == 0) {
+    throw InputError(
+        "{} is no slot's name; write the bare name, without quotes or brackets, and a plain ':' "
+        "before a value",
+        shown(name));
+  }
+  return encode_utf8(name);
+}
+
 class MarkedTextBuilder {
  public:
   void add_plain(View part) {
@@ -100,7 +111,10 @@ std::string take_rasa_label(View& rest, MarkedText& marked) {
     throw InputError("the parenthesis of {} is not closed", shown(rest));
   rest.remove_prefix(close + 1);
   marked.dropped_value |= label.find(U':') != kNone;
-  return encode_utf8(trim(label.substr(0, label.find(U':'))));
+  const View name = label.substr(0, label.find(U':'));
+  if (label.substr(name.size()).starts_with(U"://"))
+    throw InputError("({}) is a link, but Rasa's markup would make a slot of it", shown(label));
+  return checked_slot_name(trim(name));
 }
 
 }  // namespace
@@ -132,7 +146,7 @@ MarkedText parse_inline_slots(std::string_view markup) {
     if (name.empty() || value.empty())
       throw InputError("[{}] is not of the form [slot : value]", shown(inside));
     built.add_plain(rest.substr(0, open));
-    built.add_slot(encode_utf8(name), value);
+    built.add_slot(checked_slot_name(name), value);
     rest.remove_prefix(close + 1);
   }
   return built.finish(rest);
@@ -145,6 +159,8 @@ MarkedText parse_rasa_markup(std::string_view markup) {
   for (size_t close = 0; (close = rest.find(U']')) != kNone;) {
     const View with_bracket = rest.substr(0, close + 1);
     rest.remove_prefix(close + 1);
+    if (rest.starts_with(U'（'))
+      throw InputError("{} has full-width parentheses; Rasa's markup needs ( and )", shown(rest));
     if (!starts_rasa_label(rest)) {
       built.add_plain(with_bracket);
       continue;

@@ -32,6 +32,21 @@ std::map<std::string, YAML::Node> entries_of(const YAML::Node& map) {
   return entries;
 }
 
+// Outside quotes and blocks, " #" starts a comment, and a deeper "- " only continues the text.
+// `source` is the YAML from the start of the plain scalar `value`.
+bool is_as_written(std::string_view source, std::string_view value) {
+  for (bool first = true; !source.empty(); first = false) {
+    const std::string_view whole = source.substr(0, source.find('\n'));
+    const std::string_view line = trim_blanks(whole);
+    if (!first && line.starts_with('-')) return false;
+    if (line.starts_with(value)) return !trim_blanks(line.substr(value.size())).starts_with('#');
+    if (!value.starts_with(line)) return false;
+    value.remove_prefix(std::min(value.find_first_not_of(" \n", line.size()), value.size()));
+    source.remove_prefix(std::min(whole.size() + 1, source.size()));
+  }
+  return false;
+}
+
 class RasaReader {
  public:
   RasaReader(TextReader& text, const std::string& yaml, const SourceSink& sink)
@@ -80,7 +95,15 @@ class RasaReader {
 
   void read_listed(const YAML::Node& example) {
     const YAML::Node text = example.IsMap() ? entries_of(example)["text"] : example;
-    if (!text.IsScalar()) throw InputError("the example must have a 'text'");
+    if (!text.IsScalar())
+      throw InputError("the example must have a 'text'; for plain examples, write 'examples: |'");
+    const size_t position = std::min<size_t>(text.Mark().pos, yaml_->size());
+    if (text.Tag() != "!" &&
+        !is_as_written(std::string_view(*yaml_).substr(position), text.Scalar())) {
+      throw InputError(
+          "YAML cuts this example short or joins it to the next, and reads '{}'; write '{}: |'",
+          excerpt_of(text.Scalar(), 60), example.IsMap() ? "text" : "examples");
+    }
     read_example(text.Scalar(), line_of(example));
   }
 

@@ -89,15 +89,57 @@ void check_values(const std::string& utf8, const std::vector<GivenSpan>& spans) 
     if (!covered || holds_its_value(text, span)) continue;
     throw InputError(
         "the span {}-{} of '{}' covers '{}', but its value is '{}'; offsets count code points from "
-        "0, and the end is exclusive",
+        "0 unless --offsets names another unit, and the end is exclusive",
         span.slot.range.begin, span.slot.range.end, excerpt_of(span.slot.name),
         excerpt_of(*covered), excerpt_of(span.value.value_or("")));
+  }
+}
+
+int32_t length_in(OffsetUnit unit, char32_t c) {
+  if (unit == OffsetUnit::kUtf16) return c > 0xFFFF ? 2 : 1;
+  return static_cast<int32_t>(encode_utf8({&c, 1}).size());
+}
+
+void convert_to_code_points(const std::string& text, OffsetUnit unit,
+                            std::vector<GivenSpan>& spans) {
+  std::vector<int32_t> starts = {0};
+  for (const char32_t c : decode_utf8(text)) starts.push_back(starts.back() + length_in(unit, c));
+  for (GivenSpan& span : spans) {
+    const Range given = span.slot.range;
+    for (int32_t* offset : {&span.slot.range.begin, &span.slot.range.end}) {
+      const auto found = std::ranges::lower_bound(starts, *offset);
+      if (found == starts.end() || *found != *offset) {
+        throw InputError(
+            "in units of {}, the span {}-{} of '{}' cuts a character or lies outside the text",
+            unit, given.begin, given.end, excerpt_of(span.slot.name));
+      }
+      *offset = static_cast<int32_t>(found - starts.begin());
+    }
+  }
+}
+
+// JavaScript, and with it most annotation tools, counts such a character twice. Python does not.
+void check_unit_cannot_matter(const std::string& utf8, const std::vector<GivenSpan>& spans) {
+  const std::u32string text = decode_utf8(utf8);
+  const auto wide = std::ranges::find_if(text, [](char32_t c) { return c > 0xFFFF; });
+  for (const auto& [slot, value] : spans) {
+    if (value || wide == text.end() || slot.range.end <= wide - text.begin()) continue;
+    throw InputError(
+        "the span {}-{} of '{}' has no 'text' to check it by, and tools differ on whether {} "
+        "counts as "
+        "one or two; give --offsets utf-16 (JavaScript, doccano) or --offsets code-points "
+        "(Python), or data.offsets in a config",
+        slot.range.begin, slot.range.end, excerpt_of(slot.name), encode_utf8({&*wide, 1}));
   }
 }
 
 Utterance with_spans(const std::string& text, const Json& list, TextReader& file, int64_t line) {
   std::vector<GivenSpan> spans;
   for (const Json& item : list) spans.push_back(span_in(item));
+  const OffsetUnit unit = file.options().offsets;
+  if (unit == OffsetUnit::kUtf16 || unit == OffsetUnit::kUtf8)
+    convert_to_code_points(text, unit, spans);
+  if (unit == OffsetUnit::kAuto) check_unit_cannot_matter(text, spans);
   Utterance row{text};
   if (!spans.empty() && are_apart(spans)) {
     // What decomposes or pads a file's text leaves its numbers as they were.
@@ -124,6 +166,14 @@ Utterance with_slots(const std::string& text, const Json& slots, TextReader& fil
   if (written.empty()) {
     const MarkedText marked = parse_inline_slots(text);
     if (marked.plain_brackets) file.tally(kPlainBracketsNote, line);
+    // A remark such as [URGENT: ring me] looks the same.
+    for (size_t i = 0; i < marked.slots.size(); ++i) {
+      const auto& [name, range] = marked.slots[i];
+      file.tally("read brackets as an inline slot", line,
+                 i > 0 ? ""
+                       : format_text("[{} : {}]", excerpt_of(name, 40),
+                                     excerpt_of(slice(marked.text, range), 40)));
+    }
     return {.text = marked.text, .slots = marked.slots};
   }
   if (const Json list = parse_json_value(written); list.is_array())

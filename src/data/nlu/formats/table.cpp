@@ -9,8 +9,6 @@
 namespace modex {
 namespace {
 
-using enum FieldPlaces::Role;
-
 // Spreadsheets pad rows with empty cells.
 size_t filled_cells(const std::vector<std::string>& cells) {
   size_t count = cells.size();
@@ -23,20 +21,24 @@ class TableReader {
   TableReader(TextReader& text, const CsvHeader& header)
       : text_(&text),
         names_(header.names.cells),
-        fields_(names_),
+        fields_(names_, text.options().columns),
         width_(filled_cells(names_)),
         delimiter_(header.delimiter) {
     if (!fields_.ambiguity.empty())
       text.stop(header.names.line, "the columns " + fields_.ambiguity);
-    if (!header.complete) {
+    const SourceOptions::Columns& chosen = text.options().columns;
+    for (const FieldPlaces::Role role : {kText, kIntent, kDomain, kSplit, kSlots}) {
+      if (fields_.has(role) || (role > kIntent && chosen[role].empty())) continue;
       text.stop(header.names.line,
-                format_text("the header has no column '{}'; it has: {}",
-                            fields_.has(kText) ? "intent" : "text", listing(names_)));
+                format_text("the header has no column '{}'; it has: {}; {}",
+                            wanted_name(role, chosen), listing(names_), columns_advice(role)));
     }
     std::vector<std::string> unused;
     for (size_t i = 0; i < width_; ++i) {
-      const bool used = std::ranges::find(fields_.places, i) != fields_.places.end();
-      if (used && i != fields_.places[kSlots]) needed_ = i + 1;
+      const bool used = fields_.is_used(i);
+      if (used && i != fields_.places[kSlots] &&
+          (i != fields_.intent_name || i == fields_.places[kIntent]))
+        needed_ = i + 1;
       if (!used && !trim_blanks(names_[i]).empty()) unused.emplace_back(trim_blanks(names_[i]));
     }
     if (!unused.empty()) text.remark("ignored the columns " + listing(unused));
@@ -56,17 +58,21 @@ class TableReader {
                            ? format_text("; put a text that holds '{}' in quotes", delimiter_)
                            : "");
     }
-    const auto cell = [&](FieldPlaces::Role role) {
-      const size_t place = fields_.places[role].value_or(SIZE_MAX);
-      return place < record.cells.size() ? record.cells[place] : std::string();
+    const auto cell_at = [&](std::optional<size_t> place) {
+      return place && *place < record.cells.size() ? record.cells[*place] : std::string();
     };
+    const auto cell = [&](FieldPlaces::Role role) { return cell_at(fields_.places[role]); };
     Utterance utterance = with_slots(cell(kText), cell(kSlots), *text_, record.line);
-    utterance.intent = cell(kIntent);
+    const auto name =
+        fields_.intent_name ? std::optional(cell_at(fields_.intent_name)) : std::nullopt;
+    utterance.intent = intent_in(cell(kIntent), name, *text_, record.line);
     utterance.domain = cell(kDomain);
     sink({std::move(utterance), split_of_field(cell(kSplit))});
   }
 
  private:
+  using enum FieldPlaces::Role;
+
   TextReader* text_;
   std::vector<std::string> names_;
   FieldPlaces fields_;
