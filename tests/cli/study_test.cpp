@@ -190,7 +190,7 @@ TEST_F(Study, MistakesAreRefusedWithTheirLine) {
       {"trials: [0, 1]", ":2: trials differ only"},
       {"update: {train.epochs: 2}", ":2: nothing is updated"},
       {"timesteps: [0, 1]\nupdate: {model.encoder: x}", ":3: model.encoder cannot change"},
-      {"set: [\n", ":3: "},
+      {"set: [\n", ":2: "},
   };
   for (const auto& [yaml, message] : refusals)
     EXPECT_THAT(refusal_to_open(yaml), HasSubstr("study.yaml" + message)) << yaml;
