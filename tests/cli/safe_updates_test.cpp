@@ -41,6 +41,19 @@ TEST_F(SafeUpdate, LosesAnIntentOnlyIfItIsNamed) {
             R"([{"domain":"lists","intent":"lists_query"}])");
 }
 
+TEST_F(SafeUpdate, AFileOfNewIntentsMustSayWhereItBelongs) {
+  train_base({"train.epochs=1"});
+  const fs::path rows = folder.write("extra.csv", "text,intent\nfive more minutes,snooze\n");
+  for (const Arguments& more : {Arguments{}, {"--add"}})
+    EXPECT_THAT(refusal(updating(rows, "bad", more)),
+                AllOf(HasSubstr("--domain"), HasSubstr("alarm")));
+  EXPECT_THAT(
+      succeed(1, updating(rows, "joined", {"--add", "--domain", "Alarm", "train.epochs=1"})).err,
+      testing::ContainsRegex("update: alarm .*new intent snooze"));
+  EXPECT_THAT(succeed(1, updating(rows, "own", {"--domain", "naps", "train.epochs=1"})).err,
+              HasSubstr("naps (new domain"));
+}
+
 TEST_F(SafeUpdate, AddingToASmallDomainGivesItTheRowsOfTheWholeFile) {
   train_base({"model.scratch.width=64", "train.epochs=6"});
   succeed(2, updating(new_intent, "added", {"--add", "train.stop_after_steps=20"}));

@@ -17,11 +17,16 @@ constexpr const char* kAssumedDomain = "default";
 
 // Intents are as often named for what to do, as check_balance is, as for their domain.
 constexpr auto kVerbs = std::to_array<std::string_view>(
-    {"add",     "ask",    "book",     "buy",  "cancel", "change", "check",  "close",
-     "confirm", "create", "delete",   "find", "get",    "give",   "inform", "is",
-     "list",    "make",   "open",     "pay",  "play",   "query",  "remove", "report",
-     "request", "reset",  "search",   "send", "set",    "show",   "start",  "stop",
-     "tell",    "track",  "transfer", "turn", "update", "view",   "what",   "how"});
+    {"add",     "ask",      "book",   "buy",    "cancel", "change", "check",  "close",
+     "confirm", "create",   "delete", "find",   "get",    "give",   "inform", "list",
+     "make",    "open",     "pay",    "play",   "query",  "remove", "report", "request",
+     "reset",   "search",   "send",   "set",    "show",   "start",  "stop",   "tell",
+     "track",   "transfer", "turn",   "update", "view"});
+
+// One such prefix shows that the intents are phrases, as why_two_charges is.
+constexpr auto kPhraseStarts = std::to_array<std::string_view>(
+    {"can", "cannot", "cant", "getting", "how", "i", "is", "my", "no", "not", "unable", "what",
+     "when", "where", "who", "why", "wrong"});
 
 std::string only_one(const Names& names) { return names.size() == 1 ? *names.begin() : ""; }
 std::string listed(const Names& names) { return listing({names.begin(), names.end()}); }
@@ -54,9 +59,15 @@ class DomainAssigner {
     const Names names = trained_names();
     KnownDomains known(rules_->known, groups_);
     const auto is_known = [&](const std::string& name) { return !known.matching(name).empty(); };
+    if (const std::string given = tidy_label(rules_->domain); !given.empty()) {
+      return apply("the command", [&](const LabelGroup& /*any*/) {
+        return is_known(given) ? known.matching(given) : given;
+      });
+    }
     // With a file per domain, as in training, a new file is a new domain.
-    if (names.size() > 1 && !known.follow_prefixes() &&
-        2 * std::ranges::count_if(names, is_known) >= std::ssize(names)) {
+    const bool file_per_domain =
+        names.size() > 1 && 2 * std::ranges::count_if(names, is_known) >= std::ssize(names);
+    if (file_per_domain && !known.follow_prefixes()) {
       apply("the files' names", [&](const LabelGroup& group) {
         const std::string name = name_of(group);
         if (is_known(name)) return known.matching(name);
@@ -65,6 +76,7 @@ class DomainAssigner {
     }
     apply("the model's domains",
           [&](const LabelGroup& group) { return known.domain_for(group, *log_); });
+    if (!rules_->guesses_new_domains && !file_per_domain) refuse_unplaced_files();
     if (names.size() > 1 || (!rules_->known.empty() && !known.follow_prefixes()))
       apply_names(names);
     apply_other_rows();
@@ -97,6 +109,23 @@ class DomainAssigner {
     const SourceFile& file = *group.file;
     return file.name.empty() && rules_->several_sources && outer_names_differ_ ? file.outer_name
                                                                                : file.name;
+  }
+
+  // Such a file is as likely to hold a known domain's new intents as a new domain.
+  void refuse_unplaced_files() {
+    std::map<std::filesystem::path, bool> placed;
+    for (const LabelGroup& group : groups_) {
+      if (!group.held_out) placed[group.file->path] |= !group.domain.empty();
+    }
+    std::vector<std::string> names;
+    for (const Domain& domain : rules_->known) names.push_back(domain.name);
+    for (const auto& [file, has_domain] : placed) {
+      if (has_domain) continue;
+      log_->reject(file.string(), 0,
+                   "nothing says which domain these intents belong to. Give the rows a 'domain', "
+                   "or give --domain with a new name or one of the model's: " +
+                       listing(names, 20));
+    }
   }
 
   // A file that holds only dev or test rows is no domain of its own.
@@ -146,13 +175,16 @@ class DomainAssigner {
       ++uses[intent_prefix(intent)];
       paths += intent.find_first_of("/.:") != std::string::npos ? 1 : 0;
     }
-    size_t partition = 0;
+    size_t unshared = 0;
     size_t verbs = 0;
+    size_t phrases = 0;
     for (const auto& [prefix, count] : uses) {
-      partition += count > 1 ? count : 0;
+      unshared += count == 1 ? 1 : 0;
       verbs += std::ranges::count(kVerbs, ascii_lower(prefix));
+      phrases += std::ranges::count(kPhraseStarts, ascii_lower(prefix));
     }
-    const bool grouped = paths == intents.size() || 2 * partition >= intents.size();
+    // Prefixes are counted, not intents: a few large families say nothing of a long tail.
+    const bool grouped = paths == intents.size() || (2 * unshared <= uses.size() && phrases == 0);
     return !uses.contains("") && grouped && 2 * verbs < uses.size() ? uses.size() : 0;
   }
 

@@ -29,6 +29,9 @@ struct DomainRules {
   std::span<const Domain> known;
   /// Whether the folders that sources are, or are in, tell them apart.
   bool several_sources = false;
+  /// As in SourceOptions.
+  std::string domain;
+  bool guesses_new_domains = true;
 };
 
 /// As alarm of alarm_set or alarm/set. Empty if there is none.

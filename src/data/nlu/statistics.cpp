@@ -68,7 +68,8 @@ DatasetStatistics training_statistics(const NluStore& store) {
                                   .slots = labels_in(tally.slots),
                                   .utterances = tally.utterances,
                                   .words = tally.words,
-                                  .fingerprint = format_text("{:016x}", tally.hash_sum)});
+                                  .fingerprint = format_text("{:016x}", tally.hash_sum),
+                                  .made_splits = store.made_splits(name)});
     statistics.samples[name] = tally.samples();
   }
   return statistics;

@@ -11,14 +11,21 @@
 namespace modex {
 namespace {
 
-using RowsBySplit = PerSplit<std::vector<Utterance>>;
+struct StoreContents {
+  PerSplit<std::vector<Utterance>> rows;
+  std::map<std::string, MadeSplits> made_splits;
+};
 
-RowsBySplit read_all_rows(const fs::path& path, NluView view) {
+StoreContents read_store(const fs::path& path, NluView view) {
   const NluStore store(path, view);
-  RowsBySplit rows;
-  for (const Split split : kSplits)
-    store.for_each(split, [&](const Utterance& row) { rows[split].push_back(row); });
-  return rows;
+  StoreContents contents;
+  for (const Split split : kSplits) {
+    store.for_each(split, [&](const Utterance& row) {
+      contents.rows[split].push_back(row);
+      contents.made_splits.emplace(row.domain, store.made_splits(row.domain));
+    });
+  }
+  return contents;
 }
 
 /// The model's samples of each domain that it shares with `rows`.
@@ -104,18 +111,24 @@ void drop_known_rows(std::vector<Utterance>& rows, Samples& samples) {
   std::erase_if(samples, [&](const auto& domain) { return !changed.contains(domain.first); });
 }
 
-fs::path store_of(const RowsBySplit& rows, const fs::path& model) {
+fs::path write_merged(const StoreContents& contents, const fs::path& model) {
+  const auto& rows = contents.rows;
   std::string key = "added rows";
+  for (const auto& [domain, made] : contents.made_splits)
+    key += format_text("\n{} {} {} {}", domain, made.seed, made.dev, made.test);
   for (const Split split : kSplits) {
     key += split_name(split);
     for (const Utterance& row : rows[split]) key += sha256(canonical_form(row));
   }
   const fs::path store = fs::absolute(cached_store(model, {}, key));
-  write_nlu_store(store, [&](const RowSink& sink) {
-    for (const Split split : kSplits) {
-      for (const Utterance& row : rows[split]) sink(split, row);
-    }
-  });
+  write_nlu_store(
+      store,
+      [&](const RowSink& sink) {
+        for (const Split split : kSplits) {
+          for (const Utterance& row : rows[split]) sink(split, row);
+        }
+      },
+      contents.made_splits);
   return store;
 }
 
@@ -135,11 +148,13 @@ std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const Dat
                                                const DeviceContext& context) {
   const NluSpec& spec = base.spec();
   Channel& channel = context.world->channel();
-  RowsBySplit rows;
-  std::vector<Utterance>& training = rows[Split::kTrain];
+  StoreContents merged;
+  std::vector<Utterance>& training = merged.rows[Split::kTrain];
   Samples samples;
   if (channel.is_root()) {
-    rows = read_all_rows(nlu_store_for(data, spec.domains), data.view);
+    merged = read_store(nlu_store_for(data, spec.domains), data.view);
+    // Most of a known domain's rows are still those that it had.
+    for (const Domain& domain : spec.domains) merged.made_splits[domain.name] = domain.made_splits;
     if (training.empty()) throw InputError("{} has no training rows", data.path);
     samples = samples_beside(base, training);
   }
@@ -148,8 +163,9 @@ std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const Dat
     if (removed_intents.empty()) drop_known_rows(training, samples);
     return merge_samples(training, samples, spec, removed_intents);
   });
-  const std::string store = channel.from_root(
-      "the data", [&] { return training.empty() ? "" : store_of(rows, base.folder).string(); });
+  const std::string store = channel.from_root("the data", [&] {
+    return training.empty() ? "" : write_merged(merged, base.folder).string();
+  });
   if (store.empty()) return nullptr;
 
   auto corpus =

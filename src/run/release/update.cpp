@@ -12,6 +12,7 @@
 #include "data/nlu/known_domains.h"
 #include "run/commands.h"
 #include "run/nlu/job.h"
+#include "run/nlu/split_check.h"
 #include "run/release/added_rows.h"
 
 namespace modex {
@@ -94,6 +95,17 @@ RunConfig for_classifier(RunConfig config, const Settings& inherited) {
   return config;
 }
 
+/// Null if there is nothing to add.
+std::unique_ptr<NluCorpus> corpus_of(const UpdateArguments& arguments, const SavedModel& base,
+                                     DataConfig data, const DeviceContext& context) {
+  const std::vector<Domain>& known = base.spec().domains;
+  data.source.domain = arguments.domain;
+  data.source.guesses_new_domains = false;
+  if (!arguments.add) return std::make_unique<NluCorpus>(data, context.world->channel(), known);
+  if (arguments.domain.empty() && known.size() == 1) data.source.domain = known[0].name;
+  return corpus_with_samples(base, data, arguments.remove_intents, context);
+}
+
 NluJob job_for(const RunConfig& config, const UpdateArguments& arguments, const SavedModel& saved,
                const std::vector<DomainChange>& changes, NluCorpus& corpus) {
   const NluDescription& base = saved.description;
@@ -136,10 +148,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
       share_config(channel, [&] { return load_update_config(base.settings, arguments); });
   const Runtime runtime(session, config);
   const std::unique_ptr<NluCorpus> corpus =
-      arguments.add
-          ? corpus_with_samples(saved, config.data, arguments.remove_intents, runtime.context())
-          : std::make_unique<NluCorpus>(config.data, runtime.context().world->channel(),
-                                        base.spec.domains);
+      corpus_of(arguments, saved, config.data, runtime.context());
   const std::vector<Domain> data = corpus ? corpus->statistics.domains : std::vector<Domain>();
   check_no_intent_is_lost(base.spec, data, arguments.remove_intents);
   const std::vector<DomainChange> changes = find_changes(base.spec, data, arguments.retrain);
@@ -164,6 +173,10 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
   job.config.facts = {{"the updated model", identity},
                       {"the updated domains", listing(names, names.size())}};
   const auto folder = open_run_folder(channel, arguments.out, job.config);
+  if (folder && !folder->has_run() && base.spec.heads_per_domain) {
+    SplitCheck{model, base.spec.domains, config.data.source.split_seed, true}.run(corpus->service,
+                                                                                  kSplits);
+  }
   const int status = run_job({&session, &runtime, clock}, std::move(job), folder.get());
   print_scores(folder.get(), config.task, out);
   return status;
