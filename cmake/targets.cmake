@@ -11,7 +11,7 @@ target_compile_definitions(modex_options INTERFACE
 target_link_options(modex_options INTERFACE LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state)
 target_link_libraries(modex_options INTERFACE nlohmann_json::nlohmann_json)
 if(MODEX_SANITIZE)
-  target_compile_options(modex_options INTERFACE -fsanitize=${MODEX_SANITIZE} -g1 -Wno-error)
+  target_compile_options(modex_options INTERFACE -fsanitize=${MODEX_SANITIZE} -Og -g1 -Wno-error)
   target_link_options(modex_options INTERFACE -fsanitize=${MODEX_SANITIZE})
 endif()
 # `cmake --compile-no-warning-as-error` lifts this for an untried compiler.

@@ -9,7 +9,7 @@ constexpr int64_t kLargestBatch = 64;
 constexpr int64_t kSmallestBatch = 4;
 constexpr int64_t kStepsPerEpoch = 16;
 /// What it takes to fit even a few rows.
-const int64_t kFewestSteps = getenv("X_steps") ? atoi(getenv("X_steps")) : 200;
+constexpr int64_t kFewestSteps = 200;
 
 int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
 

@@ -118,7 +118,7 @@ TEST_F(StoreTest, ADomainsFingerprintFollowsItsOwnRowsInAnyOrder) {
 
   write(3000);
   EXPECT_EQ(training_statistics(NluStore(file)).samples.at("domain 0").size(),
-            DatasetStatistics::kSamplesPerDomain);
+            kRandomSamples);
 }
 
 }  // namespace
