@@ -3,9 +3,11 @@
 #include <sentencepiece_processor.h>
 #include <sentencepiece_trainer.h>
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/error.h"
+#include "text/support.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -47,6 +49,55 @@ class SentencePiece final : public Tokenizer {
   sentencepiece::SentencePieceProcessor processor_;
 };
 
+using TokenSupport = std::unordered_map<std::u32string, Support>;
+
+/// Of each token of several characters, wherever it occurs and not only where it is chosen. So the
+/// parts from which a token is merged have at least its support.
+TokenSupport find_support(const sentencepiece::SentencePieceProcessor& model,
+                          const std::vector<std::string>& texts) {
+  constexpr char32_t kWordStart = U'\u2581';
+  TokenSupport support;
+  size_t longest = 0;
+  for (int id = 0; id < model.GetPieceSize(); ++id) {
+    const std::u32string token = decode_utf8(model.IdToPiece(id));
+    if (token.size() == 1 || model.IsControl(id) || model.IsUnknown(id)) continue;
+    support[token] = {};
+    longest = std::max(longest, token.size());
+  }
+  std::u32string part;
+  for (const std::string& text : texts) {
+    const std::string normal = model.Normalize(text);
+    const size_t key = Support::key_of(normal);
+    const std::u32string characters = decode_utf8(normal);
+    for (size_t begin = 0; begin < characters.size(); ++begin) {
+      part.assign(1, characters[begin]);
+      for (const char32_t next : std::u32string_view(characters).substr(begin + 1, longest)) {
+        if (next == kWordStart) break;
+        if (const auto found = support.find(part += next); found != support.end())
+          found->second.add(key);
+      }
+    }
+  }
+  return support;
+}
+
+// The trainer has no least count, and merges until every word is a token if there is room.
+std::string without_rare_tokens(std::string_view proto, const std::vector<std::string>& texts) {
+  sentencepiece::SentencePieceProcessor model;
+  if (!model.LoadFromSerializedProto(proto).ok()) throw Error("the learned vocabulary is damaged");
+  const TokenSupport support = find_support(model, texts);
+  // The library cannot remove a token. They come first in the message, each as a tag, a length and
+  // a body, and at 16 characters at most the length takes one byte.
+  std::string kept;
+  for (int id = 0; id < model.GetPieceSize(); ++id) {
+    const std::string_view record = proto.substr(0, 2 + proto.at(1));
+    const auto found = support.find(decode_utf8(model.IdToPiece(id)));
+    if (found == support.end() || found->second.enough()) kept += record;
+    proto.remove_prefix(record.size());
+  }
+  return kept.append(proto);
+}
+
 }  // namespace
 
 std::unique_ptr<Tokenizer> make_sentencepiece(const TokenizerSpec& spec) {
@@ -69,9 +120,11 @@ TokenizerSpec learn_vocabulary(const std::vector<std::string>& texts, int size) 
                                                   {"hard_vocab_limit", "false"},
                                                   {"character_coverage", "1.0"},
                                                   {"normalization_rule_name", "nmt_nfkc_cf"},
+                                                  {"max_sentencepiece_length", "16"},
                                                   {"num_threads", "1"}},
                                                  texts, &spec.vocabulary);
   if (!status.ok()) throw InputError("cannot learn a vocabulary: {}", status.ToString());
+  spec.vocabulary = without_rare_tokens(spec.vocabulary, texts);
   return spec;
 }
 

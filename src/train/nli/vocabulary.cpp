@@ -10,6 +10,7 @@
 #include "core/log.h"
 #include "core/random.h"
 #include "data/nli/vectors.h"
+#include "text/support.h"
 
 namespace modex {
 namespace {
@@ -46,6 +47,14 @@ void count_words(const Pair& pair, Counts& counts) {
   }
 }
 
+// The pairs of one premise repeat its words, so together they count as one text.
+void add_support(const Pair& pair, std::map<std::string, Support>& support) {
+  const size_t key = Support::key_of(pair.premise);
+  for (const std::string* sentence : {&pair.premise, &pair.hypothesis}) {
+    for (const std::string& word : sentence_words(*sentence)) support[word].add(key);
+  }
+}
+
 void add_random_vector(Points& vectors, double deviation, Random random) {
   const double bound = deviation * std::numbers::sqrt3;
   for (int64_t i = 0; i < vectors.width; ++i)
@@ -58,34 +67,38 @@ double deviation_of(const WordVectors& given) {
   return std::sqrt(squares / static_cast<double>(std::ranges::count(given.found, 1) * given.width));
 }
 
-/// A training word without a vector gets a random one, so that it can still be told apart.
+/// `words` start with all those of training. A common one without a vector gets a random one, so
+/// that it can still be told apart.
 void take_vectors(NliStatistics& statistics, const std::vector<std::string>& words,
-                  const std::string& embeddings, Random random) {
+                  const std::map<std::string, Support>& trained, const std::string& embeddings,
+                  Random random) {
   const WordVectors given = read_vectors(vectors_file(embeddings), words);
-  const auto known =
-      std::ranges::count(std::span(given.found).first(statistics.training_words - 1), 1);
+  const auto known = std::ranges::count(std::span(given.found).first(trained.size()), 1);
   if (known == 0) throw InputError("data.embeddings {} has none of the training words", embeddings);
   note(format_text("words:  {} of {} training words have a vector of width {}", known,
-                   statistics.training_words - 1, given.width));
+                   trained.size(), given.width));
   const double deviation = deviation_of(given);
   statistics.vectors = {given.width, std::vector<float>(given.width)};
   for (size_t i = 0; i < words.size(); ++i) {
     if (given.found[i] != 0) {
       statistics.vectors.add(std::span(given.values).subspan(i * given.width, given.width));
-    } else if (std::cmp_less(i + 1, statistics.training_words)) {
+    } else if (i < trained.size() && trained.at(words[i]).enough()) {
       add_random_vector(statistics.vectors, deviation, random.fork(words[i]));
     } else {
       continue;
     }
     statistics.words.push_back(words[i]);
+    if (i < trained.size()) ++statistics.training_words;
   }
 }
 
 NliStatistics count_training_words(const NliStore& store, const RunConfig& config) {
   Counts trained;
+  std::map<std::string, Support> support;
   Counts signatures;
   store.for_each(Split::kTrain, [&](const Pair& pair) {
     count_words(pair, trained);
+    add_support(pair, support);
     if (config.routing.dispatcher == DispatcherKind::kSignature) ++signatures[pair.signature];
   });
   if (signatures.size() > kMostSignatures) {
@@ -95,12 +108,14 @@ NliStatistics count_training_words(const NliStore& store, const RunConfig& confi
         signatures.size(), kMostSignatures);
   }
   std::vector<std::string> words = most_frequent_first(trained);
-  NliStatistics statistics{{""}, std::ssize(words) + 1, most_frequent_first(signatures)};
+  NliStatistics statistics{{""}, 1, most_frequent_first(signatures)};
   const Random random = Random(config.seed).fork("vectors");
   if (config.data.embeddings.empty()) {
     statistics.vectors = {config.routing.width, std::vector<float>(config.routing.width)};
     for (const std::string& word : words) {
+      if (!support.at(word).enough()) continue;
       statistics.words.push_back(word);
+      ++statistics.training_words;
       add_random_vector(statistics.vectors, kLearnedDeviation, random.fork(word));
     }
     return statistics;
@@ -112,7 +127,7 @@ NliStatistics count_training_words(const NliStore& store, const RunConfig& confi
   for (const auto& [word, count] : others) {
     if (!trained.contains(word)) words.push_back(word);
   }
-  take_vectors(statistics, words, config.data.embeddings, random);
+  take_vectors(statistics, words, support, config.data.embeddings, random);
   return statistics;
 }
 
