@@ -3,6 +3,7 @@
 #include "checkpoint/run_files.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "core/permissions.h"
 
 namespace modex {
 namespace {
@@ -22,6 +23,7 @@ void check_format(const Json& json, const fs::path& file, const std::string& for
 void verify_file(const Checksums& checksums, const fs::path& folder, const std::string& file) {
   const auto listed = checksums.find(file);
   if (listed == checksums.end()) throw InputError("{} does not list its {}", folder.string(), file);
+  inherit_permissions(folder / file);
   if (sha256_of_file(folder / file) != listed->second) {
     throw InputError("{} is damaged: its checksum is not the one that it was saved with",
                      (folder / file).string());

@@ -22,7 +22,8 @@ void check_format(const Json& json, const std::filesystem::path& file, const std
 /// SHA-256 by path within a folder.
 using Checksums = std::map<std::string, std::string>;
 
-/// Throws an InputError unless `file` is listed and unchanged.
+/// Throws an InputError unless `file` is listed and unchanged. Whatever reads a model's file calls
+/// this first, so what the process writes afterwards also inherits the file's permissions here.
 void verify_file(const Checksums& checksums, const std::filesystem::path& folder,
                  const std::string& file);
 

@@ -1,6 +1,7 @@
 #include "checkpoint/new_folder.h"
 
 #include "core/files.h"
+#include "core/partials.h"
 
 namespace modex {
 
@@ -11,16 +12,25 @@ void write_new_folder(const fs::path& out, const std::function<void(const fs::pa
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw InputError("{} would be overwritten; choose another --out", out.string());
 
-  const fs::path staged = hidden_sibling(target, "partial");
-  fs::remove_all(staged);
+  const fs::path staged = new_partial(target.parent_path());
+  // The hidden folder is gone by the time that anyone reads a message.
+  const auto give_up = [&](std::string message) {
+    discard_partial(staged);
+    if (const size_t at = message.find(staged.string()); at != std::string::npos)
+      message.replace(at, staged.string().size(), target.string());
+    return message;
+  };
   try {
     fill(staged);
     replace_folder(staged, target);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(staged, ignored);
-    throw;
+  } catch (const InputError& error) {
+    throw InputError("{}", give_up(error.what()));
+  } catch (const fs::filesystem_error& error) {
+    throw fs::filesystem_error("", give_up(error.path1()), error.code());
+  } catch (const std::exception& error) {
+    throw Error("{}", give_up(error.what()));
   }
+  discard_partial(staged);
 }
 
 std::string copy_verified(const Checksums& checksums, const fs::path& folder,

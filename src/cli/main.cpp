@@ -45,6 +45,7 @@ int run(MpiSession& session, int argc, char** argv) {
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);  // Lets `predict` see whether more input is waiting.
   std::signal(SIGXFSZ, SIG_IGN);     // A file size limit then gives an error that names the file.
+  modex::tidy_on_fatal_signals();
   // Before MPI starts, which can take long.
   if (argc > 1 && modex::trains(argv[1])) modex::exit_on_stop_signals();
   try {

@@ -5,29 +5,17 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <random>
 #include <sstream>
 
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "core/partials.h"
+#include "core/permissions.h"
 
 namespace modex {
 
 namespace {
-
-// A killed process cannot remove its staged file, which may be a gigabyte of download.
-void remove_abandoned_files(const fs::path& folder) {
-  const auto cutoff = fs::file_time_type::clock::now() - std::chrono::hours(24);
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(".modex-") && name.ends_with(".partial") &&
-        entry.is_regular_file(ignored) && entry.last_write_time(ignored) < cutoff) {
-      fs::remove(entry, ignored);
-    }
-  }
-}
 
 // A file's name is on disk only once its folder is. Some file systems cannot sync one.
 void sync_folder(const fs::path& folder) {
@@ -56,22 +44,23 @@ std::string read_file(const fs::path& path) {
 }
 
 StagedFile::StagedFile(fs::path target)
-    : target_(std::move(target)),
-      staged_(target_.parent_path() /
-              format_text(".modex-{:08x}.partial", std::random_device()())) {
-  std::error_code no_folder;
-  if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), no_folder);
-  remove_abandoned_files(target_.parent_path());
-  descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) {
-    throw InputError("cannot write {}: {}", target_.string(),
-                     no_folder ? no_folder.message() : system_error_text());
-  }
+    : target_(std::move(target)), staged_(new_partial(target_.parent_path())) {
+  std::error_code problem;
+  if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), problem);
+  // From the start, since whoever has opened a file can go on reading it.
+  const mode_t mode = current_audience().kind == Audience::Kind::kEveryone ? 0666 : 0600;
+  descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor_ >= 0) return;
+  if (!problem) problem = {errno, std::generic_category()};
+  discard_partial(staged_);
+  if (problem.value() == ENOSPC || problem.value() == EDQUOT)
+    throw Error("cannot write {}: {}", target_.string(), problem.message());
+  throw InputError("cannot write {}: {}", target_.string(), problem.message());
 }
 
 StagedFile::~StagedFile() {
   ::close(descriptor_);
-  ::unlink(staged_.c_str());
+  discard_partial(staged_);
 }
 
 void StagedFile::write(std::string_view bytes) {
@@ -94,6 +83,7 @@ void StagedFile::write_past_cache(std::string_view bytes) {
 }
 
 void StagedFile::commit() {
+  restrict_file(staged_);
   if (::fsync(descriptor_) != 0 || std::rename(staged_.c_str(), target_.c_str()) != 0) {
     throw Error("cannot write {}: {}", target_.string(), system_error_text());
   }
@@ -105,9 +95,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+// Not fs::copy_file, whose errors do not say which file failed, and which ignores a file's group.
 void copy_whole(const fs::path& from, const fs::path& to) {
+  std::ifstream input = open_input(from);
+  inherit_permissions(from);
   StagedFile file(to);
-  fs::copy_file(from, file.path(), fs::copy_options::overwrite_existing);
+  std::string block(size_t{1} << 20, '\0');
+  while (input.read(block.data(), std::ssize(block)).gcount() > 0)
+    file.write({block.data(), static_cast<size_t>(input.gcount())});
+  if (input.bad()) throw Error("cannot read {}: {}", from.string(), system_error_text());
   file.commit();
 }
 

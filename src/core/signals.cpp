@@ -1,10 +1,14 @@
 #include "core/signals.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <initializer_list>
+#include <thread>
+
+#include "core/partials.h"
 
 namespace modex {
 namespace {
@@ -12,14 +16,53 @@ namespace {
 std::atomic<bool> signalled = false;
 static_assert(std::atomic<bool>::is_always_lock_free);
 
-void handle_stop_signals(void (*handler)(int)) {
+/// Stands for an exit with kStoppedStatus.
+constexpr int kStop = -1;
+/// The signal that the process is to die of, or kStop.
+std::atomic<int> ending = 0;
+sem_t ending_begun;
+
+void end_now(int how) {
+  if (how == kStop) ::_exit(kStoppedStatus);
+  std::signal(how, SIG_DFL);
+  ::kill(::getpid(), how);
+}
+
+// A handler may not remove folders, so it wakes a thread.
+void begin_ending(int how) {
+  ending = how;
+  ::sem_post(&ending_begun);
+}
+
+void start_ending_thread() {
+  [[maybe_unused]] static const bool started = [] {
+    ::sem_init(&ending_begun, 0, 0);
+    std::thread([] {
+      while (::sem_wait(&ending_begun) != 0) continue;
+      // A hung disk must not keep the process alive.
+      std::thread([] {
+        std::this_thread::sleep_for(std::chrono::seconds(5));
+        end_now(ending);
+      }).detach();
+      discard_all_partials();
+      end_now(ending);
+    }).detach();
+    return true;
+  }();
+}
+
+void set_handler(int number, void (*handler)(int)) {
   struct sigaction action = {};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
+  ::sigaction(number, &action, nullptr);
+}
+
+void handle_stop_signals(void (*handler)(int)) {
   sigset_t signals;
   ::sigemptyset(&signals);
   for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
-    ::sigaction(number, &action, nullptr);
+    set_handler(number, handler);
     ::sigaddset(&signals, number);
   }
   ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A launcher may have blocked them.
@@ -27,8 +70,18 @@ void handle_stop_signals(void (*handler)(int)) {
 
 }  // namespace
 
+void tidy_on_fatal_signals() {
+  start_ending_thread();
+  for (const int number : {SIGHUP, SIGINT, SIGTERM, SIGUSR1}) {
+    struct sigaction inherited = {};
+    ::sigaction(number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) set_handler(number, begin_ending);  // As under nohup.
+  }
+}
+
 void exit_on_stop_signals() {
-  handle_stop_signals([](int) { ::_exit(kStoppedStatus); });
+  start_ending_thread();
+  handle_stop_signals([](int) { begin_ending(kStop); });
 }
 
 void defer_stop_signals() {

@@ -7,6 +7,7 @@
 #include "core/hash.h"
 #include "core/json.h"
 #include "core/log.h"
+#include "core/permissions.h"
 #include "data/download/download.h"
 #include "data/download/unpack.h"
 #include "data/nli/source.h"
@@ -159,6 +160,7 @@ fs::path fetch_glove() {
 }  // namespace
 
 fs::path fetch_data(const std::string& name) {
+  const PublicData for_a_shared_cache;
   if (name == "slurp") return fetch_slurp();
   if (name == "sci") return fetch_sci();
   if (name == "glove") return fetch_glove();

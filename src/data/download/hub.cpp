@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/permissions.h"
 #include "data/download/download.h"
 #include "text/unicode.h"
 
@@ -83,6 +84,7 @@ bool HubModel::fetch(const std::string& file) {
     throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}; {}", file, cache_.string(),
                      kOfflineAdvice);
 
+  const PublicData for_a_shared_cache;
   if (commit_.empty() && !pin_commit(file)) return false;
 
   const std::string url = address(name_, commit_, file);

@@ -3,6 +3,7 @@
 #include "core/files.h"
 #include "core/format.h"
 #include "core/log.h"
+#include "core/permissions.h"
 #include "data/content.h"
 #include "data/download/fetch.h"
 #include "data/json_row.h"
@@ -61,6 +62,7 @@ void write_sources(std::span<const fs::path> files, const fs::path& out,
 }
 
 fs::path store_of_source(const fs::path& path, const std::string& signature_key) {
+  inherit_permissions(path);
   if (is_hdf5(path)) {
     if (!signature_key.empty()) {
       note(
@@ -71,9 +73,11 @@ fs::path store_of_source(const fs::path& path, const std::string& signature_key)
     return path;
   }
   const std::vector<fs::path> files = pair_files(path);
+  std::ranges::for_each(files, inherit_permissions);
   fs::path cached =
       cached_store(path, files, format_text("{} {}\n", kNliReaderRevision, signature_key));
   if (!is_nli_store(cached)) write_sources(files, cached, signature_key);
+  restrict_file(cached);  // The source may have been more readable when it was written.
   return cached;
 }
 
@@ -109,6 +113,8 @@ void import_nli(std::span<const fs::path> sources, const fs::path& out,
     }
     for (const fs::path& file : pair_files(source)) files.push_back(file);
   }
+  std::ranges::for_each(sources, inherit_permissions);
+  std::ranges::for_each(files, inherit_permissions);
   write_sources(files, out, signature_key);
 }
 

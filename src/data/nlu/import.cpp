@@ -4,6 +4,7 @@
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "core/permissions.h"
 #include "data/content.h"
 #include "data/download/fetch.h"
 #include "data/nli/catalog.h"
@@ -36,12 +37,23 @@ fs::path store_in_cache(std::string_view settings) {
 
 fs::path notes_beside(fs::path store) { return store.replace_extension(".notes"); }
 
+void inherit_permissions_of(const SourceFile& file) {
+  for (const fs::path& part : file.parts()) inherit_permissions(part);
+  inherit_permissions(file.path);
+  if (!file.in_folder) return;
+  fs::path folder = file.path;
+  for (const fs::path& level : fs::path(file.relative)) {
+    if (level != ".") inherit_permissions(folder = folder.parent_path());
+  }
+}
+
 std::vector<SourceFile> files_to_read(std::span<const fs::path> sources) {
   SourceListing found;
   for (const fs::path& source : sources) {
     refuse_pairs(source);
     list_source(source, found);
   }
+  std::ranges::for_each(found.files, inherit_permissions_of);
   for (const std::string& remark : found.passed_over) note(remark);
   return found.files;
 }
@@ -104,6 +116,7 @@ void import_nlu(std::span<const fs::path> sources, const fs::path& out,
 }
 
 fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known) {
+  inherit_permissions(path);
   if (is_hdf5(path)) return path;
   refuse_pipe(path);
   const std::vector<SourceFile> files = files_to_read({&path, 1});
@@ -121,6 +134,8 @@ fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known) {
     if (!notes.empty()) write_file(notes_beside(cached), notes);
     write_nlu_store(cached, [&](const RowSink& sink) { rows.for_each(sink); });
   }
+  // The source may have been more readable when they were written.
+  for (const fs::path& file : {cached, notes_beside(cached)}) restrict_file(file);
   if (fs::exists(notes_beside(cached))) note(read_file(notes_beside(cached)));
   return cached;
 }
