@@ -19,6 +19,7 @@ endif()
 set_target_properties(modex PROPERTIES INSTALL_RPATH $ORIGIN/../${share}/env/lib
   INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS modex DESTINATION bin)
+install(TARGETS modex_loopback DESTINATION lib/modex)
 
 install(DIRECTORY configs docs examples slurm DESTINATION ${share} USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)

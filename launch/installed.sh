@@ -2,6 +2,8 @@
 # shellcheck disable=SC2034,SC2154  # It shares its variables with common.sh and built.sh.
 # Sourced by common.sh in an installation, where modex is built and only its libraries may be missing.
 
+loopback=$root/../../lib/modex
+
 use_build() {
   if [[ $1 == 1 && $built_environment != *-cuda ]]; then
     say "this installation was built without CUDA"

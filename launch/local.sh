@@ -71,6 +71,16 @@ forwarded_variables() {
   done
 }
 
+# preload_loopback FOLDER: has `command`, Open MPI's mpirun, listen on loopback only.
+preload_loopback() {
+  # In a scheduler's allocation, mpirun may start the ranks on another host.
+  [[ -z ${SLURM_JOB_ID:-}${PBS_JOBID:-}${LSB_JOBID:-} ]] || return 0
+  # By name, since a path in LD_PRELOAD cannot have spaces. The ranks go without it.
+  command=(env "LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$1"
+    "LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}libmodex_loopback.so"
+    "${command[@]}" -x "LD_PRELOAD=${LD_PRELOAD:-}")
+}
+
 # exec_ranks MPIRUN PROGRAM: replaces this shell with what read_ranks was asked for.
 exec_ranks() {
   local command=("$1") name
@@ -84,6 +94,7 @@ exec_ranks() {
   if ! is_open_mpi "$1"; then
     command+=(${hostfile:+-machinefile "$hostfile"})
   elif [[ -z $hostfile ]]; then
+    preload_loopback "${loopback:-${2%/*}/loopback}"
     command+=(--oversubscribe --bind-to none)
   else
     allow_root

@@ -26,6 +26,7 @@ SCRIPTS = [
 ]
 MPI_FILES = ["share/openmpi/help-*", "share/pmix/help-*", "share/prte/**/*.txt"]
 MPI_PROGRAMS = ["bin/mpirun", "bin/prterun", "lib/pmix/pmix_mca_pcompress_zlib.so"]
+BUILT = ["modex", "rank_tests", "loopback/libmodex_loopback.so"]
 GLIBC = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "libresolv", "librt", "libutil"}
 
 
@@ -114,7 +115,7 @@ def main() -> None:
         if args.data:
             copy(args.data, stage / "data" / args.data.resolve().name.lstrip("."))
         programs = {name: args.prefix / name for name in MPI_PROGRAMS}
-        programs |= {f"build/{name}": args.build / name for name in ("modex", "rank_tests")}
+        programs |= {f"build/{name}": args.build / name for name in BUILT}
         originals = copy_programs(programs, args.prefix, args.wheel, stage)
         write_licences(originals, args.prefix, stage / "licences")
         version = run_path(str(args.wheel / "torch/version.py"))["__version__"]

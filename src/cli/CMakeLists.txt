@@ -5,3 +5,4 @@ set_target_properties(cli_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 add_executable(modex $<TARGET_OBJECTS:cli_plain>)
 target_link_libraries(modex PRIVATE modex_run)
+add_dependencies(modex modex_loopback)

@@ -10,6 +10,11 @@ modex_library(backends
   TORCH_PRIVATE MPI::MPI_C)
 target_compile_definitions(backends_torch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
+# In a folder of its own, which launch/run puts on mpirun's LD_LIBRARY_PATH.
+add_library(modex_loopback MODULE mpi/loopback.c)
+set_target_properties(modex_loopback PROPERTIES UNITY_BUILD OFF
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/loopback)
+
 if(MODEX_CUDA)
   set(gpu_sources nccl/communicator.cpp nccl/gpu_cuda.cpp nccl/stream.cpp)
   target_link_libraries(backends_torch PRIVATE NCCL::nccl)

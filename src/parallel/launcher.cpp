@@ -2,10 +2,28 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "core/error.h"
 #include "core/log.h"
 
 namespace modex {
+
+void stay_off_network_if_alone() {
+  for (const char* variable : {"PMIX_RANK", "PMI_RANK", "PMI_FD", "OMPI_COMM_WORLD_SIZE",
+                               "SLURM_STEP_NUM_TASKS", "ALPS_APP_PE"}) {
+    if (environment(variable)) return;
+  }
+  for (const auto& [name, value] :
+       {std::pair{"OMPI_MCA_pml", "ob1"},
+        {"OMPI_MCA_btl", "self"},
+        {"OMPI_MCA_coll", "^ucc,hcoll"},
+        {"OMPI_MCA_osc", "^ucx"},
+        {"OMPI_MCA_ess_singleton_isolated", "1"},  // Open MPI 4's daemon.
+        {"NCCL_SOCKET_IFNAME", "lo"}}) {
+    ::setenv(name, value, 1);
+  }
+}
 
 void check_world_against_launcher(int world_size) {
   // A terminal from `srun --pty` is one task, whatever its step has.

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import termios
@@ -97,6 +98,26 @@ class LaunchTest(unittest.TestCase):
         process.terminate()
         Path("go").touch()
         self.assertEqual(process.wait(PATIENCE_SECONDS), 75)
+
+    @unittest.skipUnless(shutil.which("ss"), "it needs ss, of iproute2")
+    def test_a_local_run_listens_on_loopback_only(self) -> None:
+        plain = {name: value for name, value in os.environ.items() if "_MCA_" not in name}
+        train = ["train", CONFIG, *ENDLESS, "--out"]
+        for run, command in (
+            ("two", ["launch/run", "-n", "2"]),
+            ("alone", [os.environ["MODEX_TEST_PROGRAM"]]),
+        ):
+            with self.subTest(run), subprocess.Popen([*command, *train, run], env=plain) as process:
+                try:
+                    wait_for_progress(run)
+                    sockets = output_of("ss", "-Hltunp").splitlines()
+                    ours = [f"pid={pid}," for pid in (process.pid, *descendants(process.pid))]
+                finally:
+                    process.terminate()
+                addresses = [line.split()[4] for line in sockets if any(p in line for p in ours)]
+                self.assertEqual(bool(addresses), run == "two")
+                for address in addresses:
+                    self.assertRegex(address, r"^(127\.0\.0\.1|\[::1\]):")
 
     def test_tcp_through_a_host_file_gives_shared_memorys_losses(self) -> None:
         train = ["train", CONFIG, "train.stop_after_steps=25", "--out"]

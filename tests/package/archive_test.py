@@ -25,7 +25,12 @@ COMPILER = os.environ["MODEX_TEST_COMPILER"]
 
 def forget_build_environment(prefix: Path) -> None:
     path = bytes(PINNED)
-    for name in ("bin/modex", "lib/cmake/modex/modexConfig.cmake", "share/modex/launch/built.sh"):
+    for name in (
+        "bin/modex",
+        "lib/modex/libmodex_loopback.so",
+        "lib/cmake/modex/modexConfig.cmake",
+        "share/modex/launch/built.sh",
+    ):
         content = (prefix / name).read_bytes()
         assert path in content, name
         (prefix / name).write_bytes(content.replace(path, path[:-4] + b"gone"))

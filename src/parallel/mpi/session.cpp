@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/log.h"
+#include "parallel/launcher.h"
 #include "parallel/mpi/communicator.h"
 
 namespace modex {
@@ -17,6 +18,7 @@ constexpr double kGraceSeconds = 10;
 }  // namespace
 
 MpiSession::MpiSession() {
+  stay_off_network_if_alone();
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "starting");
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
