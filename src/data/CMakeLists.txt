@@ -12,6 +12,7 @@ modex_library(data
     nlu/formats/markup.cpp nlu/formats/rasa.cpp nlu/formats/seq.cpp nlu/formats/spans.cpp
     nlu/formats/table.cpp service/nli_store.cpp service/nli_store_writer.cpp service/nlu_store.cpp
     service/nlu_store_writer.cpp service/scatter.cpp service/schedule.cpp service/service.cpp
+    service/store_watch.cpp
   PUBLIC modex_config modex_parallel
   PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp HighFive::HighFive CURL::libcurl LibArchive::LibArchive)
 target_compile_options(data_plain PRIVATE $<$<CONFIG:Release>:-O2>)  # As fast here as -O3.

@@ -1,5 +1,5 @@
 modex_library(parallel
-  SOURCES channel.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
+  SOURCES channel.cpp consensus.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
   TORCH_SOURCES all_to_all_buffers.cpp exchange.cpp local.cpp meter.cpp move.cpp
   PUBLIC modex_kernels)
 

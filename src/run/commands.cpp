@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "checkpoint/identity.h"
 #include "checkpoint/manifest.h"
 #include "config/load.h"
 #include "core/file_lock.h"
@@ -39,6 +40,7 @@ int run_train(MpiSession& session, const TrainArguments& arguments, std::ostream
 
 void run_eval(MpiSession& session, const EvalArguments& arguments, std::ostream& out) {
   split_argument(arguments.split);  // Before anything is read.
+  check_same_model(session.world().channel(), arguments.model);
   const Runtime runtime(
       session, {.device = arguments.device, .parallel = {.communicator = arguments.communicator}});
   task_of_model(arguments.model).eval({&session, &runtime}, arguments, out);
@@ -64,6 +66,7 @@ void run_bench(MpiSession& session, const BenchArguments& arguments, std::ostrea
       share_config(channel, [&] { return load_config(arguments.config, arguments.overrides); });
   const Runtime runtime(session, config);
   if (channel.is_root()) note("layout: " + runtime.describe());
+  if (!config.train.start_from.empty()) check_same_model(channel, config.train.start_from);
   task_spec(config.task).bench({&session, &runtime}, config, arguments, out);
 }
 

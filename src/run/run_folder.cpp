@@ -96,10 +96,14 @@ void RunFolder::set_earlier_attempt_aside() const {
   note(format_text("its model and metrics are kept in {}", attempt().string()));
 }
 
+void RunFolder::reserve() {
+  if (has_run_) return;
+  lock();
+  check_unused();  // Another job may have been here since the first look.
+}
+
 void RunFolder::claim(const DataIdentity& data, bool resuming) {
   if (!has_run_) {
-    lock();
-    check_unused();  // Another job may have been here since the first look.
     write_json(files_.record(), {{"data_fingerprint", data.fingerprint},
                                  {"data", data.facts},
                                  {"settings", result_settings(config_)}});

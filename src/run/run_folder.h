@@ -32,7 +32,9 @@ class RunFolder {
   bool has_run() const { return has_run_; }
   bool finished() const { return has_run_ && files_.finished(); }
 
-  /// Makes the folder ready for this job's steps. Nothing is written before.
+  /// Creates and locks the folder of a new run. Nothing is written before.
+  void reserve();
+  /// Makes the reserved folder ready for this job's steps.
   void claim(const DataIdentity& data, bool resuming);
 
   const RunFiles& files() const { return files_; }

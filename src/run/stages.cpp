@@ -1,11 +1,14 @@
 #include "run/stages.h"
 
+#include "checkpoint/identity.h"
 #include "checkpoint/record.h"
 #include "checkpoint/repair.h"
 #include "config/load.h"
 #include "core/format.h"
 #include "core/log.h"
+#include "core/permissions.h"
 #include "core/signals.h"
+#include "parallel/consensus.h"
 #include "report/metrics_log.h"
 #include "report/progress_table.h"
 #include "report/scores_format.h"
@@ -104,6 +107,7 @@ void find_start(const RunContext& run, RunConfig& config, const std::filesystem:
   Channel& channel = run.session->world().channel();
   std::string own;
   if (channel.from_root("the run folder", [&] { return folder->has_run(); })) {
+    check_folder_is_shared(channel, out);  // Or sound checkpoints would be taken for damaged.
     // Nothing is left to download, though a large checkpoint may take longer than any step.
     run.session->set_timeout(
         std::max(config.parallel.timeout_seconds, ParallelConfig{}.timeout_seconds));
@@ -114,17 +118,26 @@ void find_start(const RunContext& run, RunConfig& config, const std::filesystem:
   train.resuming = !own.empty();
   if (train.resuming) {
     train.start_from = own;
-  } else if (CheckpointRecord::is_in(train.start_from)) {
-    if (const std::string damage = find_damage(train.start_from, channel); !damage.empty())
-      throw InputError("train.start_from: {}", damage);
+    return;
   }
+  if (train.start_from.empty()) return;
+  check_same_model(channel, train.start_from);
+  if (!CheckpointRecord::is_in(train.start_from)) return;
+  if (const std::string damage = find_damage(train.start_from, channel); !damage.empty())
+    throw InputError("train.start_from: {}", damage);
 }
 
-void claim_run(const RunContext& run, const RunConfig& config, const DataIdentity& data,
-               RunFolder* folder) {
+void claim_run(const RunContext& run, const Job& job, const DataIdentity& data, RunFolder* folder) {
+  const RunConfig& config = job.config;
   Channel& channel = run.session->world().channel();
-  channel.barrier("the ranks to load the model");
+  // Only rank 0 has read the source, and each rank has read only its part of a model.
+  for (const Audience audience :
+       channel.all_gather(current_audience(), "the ranks to load the model"))
+    narrow_audience(audience);
   defer_stop_signals();
+  if (folder != nullptr) folder->reserve();
+  channel.barrier("the run folder");
+  check_folder_is_shared(channel, job.out);
   if (folder != nullptr) folder->claim(data, config.train.resuming);
   channel.barrier("the run folder");
   run.session->set_timeout(config.parallel.timeout_seconds);

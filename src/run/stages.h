@@ -44,8 +44,7 @@ void find_start(const RunContext& run, RunConfig& config, const std::filesystem:
                 const RunFolder* folder, const std::function<void(const Repair&)>& start_afresh);
 
 /// Once the model is built, so that a mistake in the inputs leaves no run behind.
-void claim_run(const RunContext& run, const RunConfig& config, const DataIdentity& data,
-               RunFolder* folder);
+void claim_run(const RunContext& run, const Job& job, const DataIdentity& data, RunFolder* folder);
 
 /// Trains, and then writes what `assess` finds. If the run stops first, rank 0 calls `on_stop`.
 /// Returns the exit status.

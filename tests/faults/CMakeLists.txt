@@ -18,7 +18,8 @@ set_tests_properties(faults.unbroken PROPERTIES FIXTURES_SETUP unbroken_run FIXT
 
 fault_test(kill_ranks kill_ranks.py --kills 4 --seed 1)
 fault_test(kill_ranks.no_background kill_ranks.py --kills 2 --seed 2 --no-background)
-foreach(name save_stages disk_errors damage signals processes non_finite partials)
+foreach(name save_stages disk_errors damage signals processes non_finite store hosts partials)
   fault_test(${name} ${name}_test.py)
 endforeach()
+set_tests_properties(faults.hosts PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(faults.partials PROPERTIES LABELS single PROCESSORS 1)

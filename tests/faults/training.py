@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,6 +65,15 @@ class Training:
 
     def in_folder(self, name: str | Path) -> "Training":
         return replace(self, run=RunFolder(self.scratch / name))
+
+    def run_alone(self, *arguments: str | Path) -> None:
+        subprocess.run([self.options.modex, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+    def import_store(self, source: Path, store: Path, *, backwards: bool = False) -> None:
+        rows = source.read_text().splitlines(keepends=True)
+        copy = self.scratch / "imported.jsonl"
+        copy.write_text("".join(rows[::-1] if backwards else rows))
+        self.run_alone("data", "import", copy, "--out", store)
 
     def start_command(self, *arguments: str, fault: FileFault | None = None) -> Job:
         scratch = Path(tempfile.mkdtemp(prefix="job-", dir=self.scratch))

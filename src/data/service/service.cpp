@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "core/error.h"
+#include "data/service/store_watch.h"
+#include "parallel/consensus.h"
 
 namespace modex {
 namespace {
@@ -20,6 +22,9 @@ ServiceOf<StoreType>::ServiceOf(Channel& channel, int readers, std::filesystem::
       store_(std::move(store)),
       view_(std::move(view)) {
   if (reads_here()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+  const auto fingerprint = [](const StoreType& own) { return own.summary().fingerprint; };
+  check_same_on_ranks(
+      channel, "the store " + store_.string(), [&] { return submit(fingerprint).get(); }, readers_);
 }
 
 template <typename StoreType>
@@ -32,16 +37,25 @@ void ServiceOf<StoreType>::enqueue(Task task) {
 
 template <typename StoreType>
 void ServiceOf<StoreType>::serve(const std::stop_token& stop) {
+  std::optional<StoreWatch> watch;
   std::optional<StoreType> store;
-  const StoreOpener open = [&]() -> const StoreType& {
-    return store ? *store : store.emplace(store_, view_);
+  // Afterwards, so that nothing that was read during a change gets out.
+  const StoreLender lend = [&](const StoreUse& use) {
+    StoreWatch& file = watch ? *watch : watch.emplace(store_);
+    try {
+      use(store ? *store : store.emplace(store_, view_));
+    } catch (...) {
+      file.check();  // A change is the likelier cause.
+      throw;
+    }
+    file.check();
   };
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
     const Task task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
-    task(open);
+    task(lend);
     lock.lock();
   }
 }

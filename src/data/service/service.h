@@ -5,6 +5,7 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "data/service/nli_store.h"
@@ -19,20 +20,30 @@ class ServiceOf {
  public:
   using View = StoreType::View;
 
+  /// All ranks build it together. Throws an InputError if the readers see different stores.
   ServiceOf(Channel& channel, int readers, std::filesystem::path store, View view = {});
 
   Channel& channel() const { return *channel_; }
   int readers() const { return readers_; }
   bool reads_here() const { return channel_->rank() < readers_; }
 
-  /// Queues `job(store)` on this rank's reader thread. Its errors come out of the future.
+  /// Queues `job(store)` on this rank's reader thread. Its errors come out of the future, as does
+  /// an InputError if the store has changed meanwhile.
   template <typename Job>
   auto submit(Job job) {
     using Result = std::invoke_result_t<Job, const StoreType&>;
-    const auto task = std::make_shared<std::packaged_task<Result(const StoreOpener&)>>(
-        [job = std::move(job)](const StoreOpener& open) { return job(open()); });
+    const auto task = std::make_shared<std::packaged_task<Result(const StoreLender&)>>(
+        [job = std::move(job)](const StoreLender& lend) {
+          if constexpr (std::is_void_v<Result>) {
+            lend(job);
+          } else {
+            std::optional<Result> found;
+            lend([&](const StoreType& store) { found.emplace(job(store)); });
+            return std::move(found).value();
+          }
+        });
     std::future<Result> result = task->get_future();
-    enqueue([task](const StoreOpener& open) { (*task)(open); });
+    enqueue([task](const StoreLender& lend) { (*task)(lend); });
     return result;
   }
 
@@ -47,8 +58,9 @@ class ServiceOf {
   }
 
  private:
-  using StoreOpener = std::function<const StoreType&()>;
-  using Task = std::function<void(const StoreOpener&)>;
+  using StoreUse = std::function<void(const StoreType&)>;
+  using StoreLender = std::function<void(const StoreUse&)>;
+  using Task = std::function<void(const StoreLender&)>;
 
   void enqueue(Task task);
   void serve(const std::stop_token& stop);

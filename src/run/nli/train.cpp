@@ -82,7 +82,7 @@ int nli_train(const RunContext& run, const RunConfig& given, const std::filesyst
   find_start(run, config, out, folder,
              [&](const Repair& repair) { repair(NliTask(config, corpus, context)); });
   NliTask task(config, corpus, context);
-  claim_run(run, config, identity_of(corpus), folder);
+  claim_run(run, {config, out}, identity_of(corpus), folder);
   if (folder != nullptr) announce(task, corpus.summary, *run.runtime);
   return train_to_end(run, {config, out}, folder, task, [&](const Progress& progress) {
     return assess(task, corpus.summary, progress, CheckpointManager(out));

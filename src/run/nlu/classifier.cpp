@@ -1,5 +1,6 @@
 #include "run/nlu/classifier.h"
 
+#include "checkpoint/identity.h"
 #include "checkpoint/manager.h"
 #include "config/load.h"
 #include "core/files.h"
@@ -81,6 +82,7 @@ int provide_classifier(const RunContext& run, const NluJob& job, const std::stri
       return summary.at("cost").at("training_flops").get<double>();
     });
   });
+  check_same_model(channel, checkpoints.model());
   task.adopt_classifier(checkpoints.model(), flops);
   if (channel.is_root()) note("the rest of the model, in " + job.out.string());
   return 0;

@@ -1,5 +1,6 @@
 #include "run/nlu/job.h"
 
+#include "checkpoint/identity.h"
 #include "config/load.h"
 #include "core/format.h"
 #include "core/log.h"
@@ -70,9 +71,11 @@ int run_job(const RunContext& run, NluJob job, RunFolder* folder) {
   find_start(run, config, job.out, folder,
              has_source ? std::function<void(const Repair&)>(start_afresh) : nullptr);
   const NluInitialization initialization = job.plan(config);
+  if (!initialization.pretrained.empty() && !config.train.resuming)
+    check_same_encoder(run.session->world().channel(), initialization.pretrained);
   NluTask task(config, corpus, context, initialization);
   check_room_to_save(config.checkpoint, task, run.session->world().channel());
-  claim_run(run, config, identity_of(corpus), folder);
+  claim_run(run, job, identity_of(corpus), folder);
   if (task.needs_classifier()) {
     if (const int status = provide_classifier(run, job, initialization.pretrained, task);
         status != 0)

@@ -1,6 +1,7 @@
 #include <deque>
 #include <ostream>
 
+#include "checkpoint/identity.h"
 #include "core/format.h"
 #include "core/log.h"
 #include "data/nlu/known_domains.h"
@@ -46,6 +47,8 @@ int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& 
   Channel& channel = session.world().channel();
   const Runtime runtime(
       session, {.device = scoring.device, .parallel = {.communicator = scoring.communicator}});
+  check_same_model(channel, arguments.old_model);
+  check_same_model(channel, arguments.new_model);
   const SavedModel before(arguments.old_model);
   const SavedModel after(arguments.new_model);
   const std::vector<Domain> domains = domains_of_either(before, after);

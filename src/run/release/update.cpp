@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "checkpoint/identity.h"
 #include "checkpoint/manifest.h"
 #include "config/keys.h"
 #include "config/load.h"
@@ -131,6 +132,7 @@ NluJob job_for(const RunConfig& config, const UpdateArguments& arguments,
 int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostream& out) {
   const Stopwatch clock;
   Channel& channel = session.world().channel();
+  check_same_model(channel, arguments.model);
   NluDescription base = NluDescription::read_to_derive(arguments.model);
   if (base.spec.is_classifier())
     throw InputError("{} is only a domain classifier", arguments.model);
