@@ -21,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# Headers take most of a file's time, so files with the same flags are linted joined, as they are built.
+# Headers take most of a file's time, so files with the same flags are linted joined.
 BATCH_SIZE = 16
 
 Flags = tuple[str, ...]
@@ -46,7 +46,7 @@ def cuda_flags(nvcc_command: str, toolchain: Path) -> list[str]:
 
 
 def flags_of(command: str, file: Path) -> Flags:
-    """With the compiler's own toolchain, or clang would read the system's older standard library."""
+    """With the compiler's own toolchain, or clang would read the system's standard library."""
     # Without GCC's precompiled header, so a file that lacks an include fails here.
     compiler, *words = shlex.split(re.sub(r"-include \S*cmake_pch\S*", "", command))
     toolchain, target = Path(compiler).parent.parent, "x86_64-conda-linux-gnu"
@@ -62,9 +62,9 @@ def compiled_files(build: Path) -> Iterator[tuple[Path, Flags]]:
         files = [compiled]
         if compiled.parent.name == "Unity":
             names = re.findall(r'#include "(.+)"', compiled.read_text())
-            files = [(compiled.parent / name).resolve() for name in names]
+            files = [ROOT / name for name in names]
         for file in files:
-            if file.is_relative_to(ROOT / "src") or file.is_relative_to(ROOT / "tests"):
+            if not file.is_relative_to(build.resolve()) and file.name != "empty.cpp":
                 yield file, flags_of(entry["command"], file)
 
 

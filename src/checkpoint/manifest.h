@@ -25,7 +25,8 @@ constexpr const char* kSamplesFile = "samples.json";
 /// SHA-256 by path within a folder.
 using Checksums = std::map<std::string, std::string>;
 
-/// Throws an InputError unless `file` is listed and unchanged.
+/// Throws an InputError unless `file` is listed and unchanged. Whatever reads a model's file calls
+/// this first, so what the process writes afterwards also inherits the file's permissions here.
 void verify_file(const Checksums& checksums, const std::filesystem::path& folder,
                  const std::string& file);
 

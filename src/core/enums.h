@@ -50,7 +50,7 @@ E named(std::string_view name) {
 }  // namespace modex
 
 template <modex::NamedEnum E>
-struct std::formatter<E> {
+struct std::formatter<E> {  // NOLINT(bugprone-std-namespace-modification): only for our enums.
   constexpr auto parse(auto& context) { return context.begin(); }
   auto format(E value, auto& context) const {
     return std::ranges::copy(modex::name_of(value), context.out()).out;

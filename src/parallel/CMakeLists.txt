@@ -1,5 +1,5 @@
 modex_library(parallel
-  SOURCES channel.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
+  SOURCES channel.cpp consensus.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
   TORCH_SOURCES all_to_all_buffers.cpp exchange.cpp local.cpp meter.cpp move.cpp
   PUBLIC modex_kernels)
 
@@ -9,6 +9,11 @@ modex_library(backends
   PUBLIC modex_parallel
   TORCH_PRIVATE MPI::MPI_C)
 target_compile_definitions(backends_torch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+# In a folder of its own, which launch/run puts on mpirun's LD_LIBRARY_PATH.
+add_library(modex_loopback MODULE mpi/loopback.c)
+set_target_properties(modex_loopback PROPERTIES UNITY_BUILD OFF
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/loopback)
 
 if(MODEX_CUDA)
   set(gpu_sources nccl/communicator.cpp nccl/gpu_cuda.cpp nccl/stream.cpp)

@@ -35,7 +35,9 @@ class RunFolder {
   /// Replaces each `auto` by what the run recorded, or else by what suits so many training rows.
   const TrainConfig& settle_schedule(int64_t rows);
 
-  /// Makes the folder ready for this job's steps. Nothing is written before.
+  /// Creates and locks the folder of a new run. Nothing is written before.
+  void reserve();
+  /// Makes the reserved folder ready for this job's steps.
   void claim(const DataIdentity& data, bool resuming);
 
   const RunFiles& files() const { return files_; }

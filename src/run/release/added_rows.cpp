@@ -111,6 +111,23 @@ void drop_known_rows(std::vector<Utterance>& rows, Samples& samples) {
   std::erase_if(samples, [&](const auto& domain) { return !changed.contains(domain.first); });
 }
 
+/// Beside intents that were trained on many rows, a few rows would seldom win.
+void repeat_rare_intents(std::vector<Utterance>& rows) {
+  constexpr int64_t kMostRepeats = 16;
+  const int64_t kEnoughRows = atoi(getenv("X_rep") ? getenv("X_rep") : "32");
+  std::map<std::string, std::map<std::string, int64_t>> counts;
+  std::map<std::string, int64_t> largest;
+  for (const Utterance& row : rows)
+    largest[row.domain] = std::max(largest[row.domain], ++counts[row.domain][row.intent]);
+  for (const Utterance& row : std::vector(rows)) {
+    const int64_t repeats =
+        std::min(largest[row.domain] * (getenv("X_f") ? atoi(getenv("X_f")) : 1), kEnoughRows) /
+        counts[row.domain][row.intent];
+    if (counts[row.domain][row.intent] < 16)
+      rows.insert(rows.end(), std::clamp<int64_t>(repeats, 1, kMostRepeats) - 1, row);
+  }
+}
+
 fs::path write_merged(const StoreContents& contents, const fs::path& model) {
   const auto& rows = contents.rows;
   std::string key = "added rows";
@@ -163,13 +180,18 @@ std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const Dat
     if (removed_intents.empty()) drop_known_rows(training, samples);
     return merge_samples(training, samples, spec, removed_intents);
   });
-  const std::string store = channel.from_root("the data", [&] {
-    return training.empty() ? "" : write_merged(merged, base.folder).string();
-  });
-  if (store.empty()) return nullptr;
+  if (channel.from_root("the data", [&] { return training.empty(); })) return nullptr;
 
-  auto corpus =
-      std::make_unique<NluCorpus>(DataConfig{.path = store, .readers = data.readers}, channel);
+  const auto open_merged = [&] {
+    const std::string store =
+        channel.from_root("the data", [&] { return write_merged(merged, base.folder).string(); });
+    return std::make_unique<NluCorpus>(DataConfig{.path = store, .readers = data.readers}, channel);
+  };
+  // The model records the rows as they were given.
+  DatasetStatistics statistics = open_merged()->statistics;
+  repeat_rare_intents(training);
+  std::unique_ptr<NluCorpus> corpus = open_merged();
+  corpus->statistics = std::move(statistics);
   for (Domain& domain : corpus->statistics.domains) {
     if (const std::optional<int> known = spec.find_domain(domain.name))
       count_unseen_rows(domain, spec.domains[*known], unseen[*known]);

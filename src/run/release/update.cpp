@@ -1,6 +1,7 @@
 #include <ostream>
 #include <utility>
 
+#include "checkpoint/identity.h"
 #include "checkpoint/manifest.h"
 #include "config/keys.h"
 #include "config/load.h"
@@ -132,6 +133,7 @@ NluJob job_for(const RunConfig& config, const UpdateArguments& arguments, const 
 int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostream& out) {
   const Stopwatch clock;
   Channel& channel = session.world().channel();
+  check_same_model(channel, arguments.model);
   SavedModel saved(arguments.model);
   NluDescription& base = saved.description;
   if (arguments.add && !base.spec.heads_per_domain)
