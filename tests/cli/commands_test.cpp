@@ -115,9 +115,10 @@ TEST_F(Commands, OpensTheSecondModelFormat) {
   EXPECT_EQ(scores, read_json(fixtures / "checkpoint-1/scores.json"));
 }
 
-TEST_F(Commands, OpensTheThirdAndFourthModelFormats) {
+TEST_F(Commands, OpensTheThirdToFifthModelFormats) {
   const fs::path fixtures = source_folder() / "tests/fixtures";
-  for (const char* name : {"version-3/individual", "version-3/gmm", "version-4/lowrank"}) {
+  for (const char* name :
+       {"version-3/individual", "version-3/gmm", "version-4/lowrank", "version-5/lowrank"}) {
     const fs::path fixture = fixtures / name;
     const Json scores = Json::parse(
         succeed(2, {"eval", fixture / "model", "--data", fixtures / "version-1/store.h5", "--json"})

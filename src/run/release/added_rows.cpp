@@ -113,18 +113,15 @@ void drop_known_rows(std::vector<Utterance>& rows, Samples& samples) {
 
 /// Beside intents that were trained on many rows, a few rows would seldom win.
 void repeat_rare_intents(std::vector<Utterance>& rows) {
-  constexpr int64_t kMostRepeats = 16;
-  const int64_t kEnoughRows = atoi(getenv("X_rep") ? getenv("X_rep") : "32");
+  constexpr int64_t kEnoughRows = 32;
   std::map<std::string, std::map<std::string, int64_t>> counts;
   std::map<std::string, int64_t> largest;
   for (const Utterance& row : rows)
     largest[row.domain] = std::max(largest[row.domain], ++counts[row.domain][row.intent]);
   for (const Utterance& row : std::vector(rows)) {
-    const int64_t repeats =
-        std::min(largest[row.domain] * (getenv("X_f") ? atoi(getenv("X_f")) : 1), kEnoughRows) /
-        counts[row.domain][row.intent];
-    if (counts[row.domain][row.intent] < 16)
-      rows.insert(rows.end(), std::clamp<int64_t>(repeats, 1, kMostRepeats) - 1, row);
+    const int64_t copies =
+        std::min(largest[row.domain], kEnoughRows) / counts[row.domain][row.intent];
+    if (copies > 1) rows.insert(rows.end(), copies - 1, row);
   }
 }
 
