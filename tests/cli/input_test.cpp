@@ -96,9 +96,12 @@ TEST_F(Input, AModelWithoutTheRecordIsScoredOnlyOnRowsThatItHasNotSeen) {
 }
 
 TEST_F(Input, AModelOfPairsRecordsHowItSplitsChinese) {
-  const fs::path pairs =
-      folder.write("train.jsonl",
-                   R"({"premise": "下雨了，带iPad", "hypothesis": "下雨", "label": "entailment"})");
+  std::string rows;  // A word needs three premises.
+  for (const char* premise : {"下雨了，带iPad", "带iPad，下雨了", "iPad带了，下雨"}) {
+    rows +=
+        Json{{"premise", premise}, {"hypothesis", "下雨"}, {"label", "entailment"}}.dump() + "\n";
+  }
+  const fs::path pairs = folder.write("train.jsonl", rows);
   alone({"train", source_folder() / "configs/sci.yaml", "--out", run, "data.path=" + pairs.string(),
          "routing.dispatcher=none", "routing.width=8", "train.epochs=1", "parallel.threads=1"});
   EXPECT_THAT(read_json(model / "vocabulary.json").get<std::vector<std::string>>(),

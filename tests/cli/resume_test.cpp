@@ -76,10 +76,12 @@ TEST_F(Resume, KeepsItsPatienceAndItsBestModel) {
   train(1, settings, 45);
   const std::string best = read_file(run / "model/manifest.json");
   fs::remove_all(run / "model");
-  EXPECT_THAT(train(1, settings).err, HasSubstr("stopped early"));
+  train(1, settings, 46);
   EXPECT_EQ(read_file(run / "model/manifest.json"), best);
-  EXPECT_EQ(read_json(run / "summary.json")["best_epoch"], 1);
-  EXPECT_THAT(CheckpointManager(run).steps(), testing::ElementsAre(57, 19));
+  EXPECT_THAT(CheckpointManager(run).steps(), testing::ElementsAre(46, 38));
+  // The first epoch's score is never passed.
+  EXPECT_THAT(train(1, settings).err, HasSubstr("stopped early"));
+  EXPECT_EQ(read_json(run / "summary.json")["epochs"], 3);
 }
 
 TEST_F(Resume, MendsADamagedFrozenFileAndOtherwiseNeedsNoEncoder) {

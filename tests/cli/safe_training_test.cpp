@@ -21,8 +21,7 @@ TEST_F(SafeTraining, APretrainedEncoderThatCannotReadTheScriptIsRefused) {
   const std::string rows = massive_row("ring me") + massive_row("налей мне чаю", "tea", "order");
   const Finished result = run_modex(2, training({on_rows(rows), encoder}));
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err,
-              HasSubstr("cannot read the domain 'tea': 100% of its tokens are unknown"));
+  EXPECT_THAT(result.err, HasSubstr("cannot read the domain 'tea': 100% of its words are unknown"));
   EXPECT_FALSE(fs::exists(run));
 }
 

@@ -82,7 +82,7 @@ TEST_F(SafeUpdate, AddingToALargeDomainKeepsItsRareLabelsAndItsSize) {
 }
 
 TEST_F(SafeUpdate, AModelThatKeptNoLabelsLabelsItsOwnSamples) {
-  base = source_folder() / "tests/fixtures/version-4/lowrank";
+  base = source_folder() / "tests/fixtures/version-4/lowrank/model";
   const Names before = NluDescription::read(base).spec.domains.at(0).intents;
   const fs::path more =
       folder.write("more.jsonl", massive_row("five more minutes", "alarm", "zzz"));

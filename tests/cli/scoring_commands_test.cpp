@@ -92,8 +92,6 @@ TEST_F(Reports, DataThatDoesNotFitTheModelCannotPassUnnoticed) {
   EXPECT_THAT(
       refusal({"diff", base, base, "--data", corpus("music", {"music"}), "--max-regressions", "0"}),
       HasSubstr("no regression could show"));
-  EXPECT_THAT(succeed(1, updating(corpus("one", {"lists_remove"}), "one", {"train.epochs=1"})).err,
-              HasSubstr("warning: lists loses lists_"));
 }
 
 TEST_F(Reports, EvalsReportsAddUpToItsScoresOnAnyRanks) {

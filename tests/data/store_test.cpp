@@ -117,8 +117,8 @@ TEST_F(StoreTest, ADomainsFingerprintFollowsItsOwnRowsInAnyOrder) {
   EXPECT_NE(before.domains[1].fingerprint, after.domains[1].fingerprint);
 
   write(3000);
-  EXPECT_EQ(training_statistics(NluStore(file)).samples.at("domain 0").size(),
-            kRandomSamples);
+  EXPECT_EQ(training_statistics(NluStore(file)).samples.at("domain 0").size(), 11 * 32)
+      << "the random draw is within what the intents keep";
 }
 
 }  // namespace

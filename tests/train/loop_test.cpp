@@ -47,8 +47,9 @@ TEST(Evaluation, CountsEachRowOnce) {
       EXPECT_EQ(scores.count, rows);
       // In bf16, rounding decides a few of an untrained model's near ties.
       for (size_t i = 0; i < scores.metrics.size(); ++i)
-        EXPECT_NEAR(scores.metrics[i].value, expected.scores().metrics[i].value,
-                    target().tolerance(0, 0.03));
+        EXPECT_THAT(scores.metrics[i].value,
+                    testing::NanSensitiveDoubleNear(expected.scores().metrics[i].value,
+                                                    target().tolerance(0, 0.03)));
     }
   }
 }

@@ -52,7 +52,8 @@ void count_words(const Pair& pair, Counts& counts) {
 void add_support(const Pair& pair, std::map<std::string, Support>& support) {
   const size_t key = Support::key_of(pair.premise);
   for (const std::string* sentence : {&pair.premise, &pair.hypothesis}) {
-    for (const std::string& word : sentence_words(*sentence)) support[word].add(key);
+    for (const std::string& word : sentence_words(*sentence, UnspacedWords::kCharacters))
+      support[word].add(key);
   }
 }
 

@@ -70,12 +70,16 @@ void widen(const Unit& head) {
 void set_first_weights(const ShardedNluModel& model, uint64_t seed, const std::string& pretrained,
                        const UnitSet& units) {
   const UnitRegistry& registry = model.registry();
+  const bool learns_from_scratch = !model.spec().frozen_embeddings &&
+                                   std::ranges::any_of(registry.units(), [&](const Unit& unit) {
+                                     return units(unit) && unit.role != Unit::Role::kHead;
+                                   });
   for (const Unit& unit : registry.units()) {
     const bool never_pretrained =
         unit.role == Unit::Role::kHead || is_delta(unit.parameters.front().name);
     if (!units(unit) || !(pretrained.empty() || never_pretrained)) continue;
     unit.initialize(seed);
-    if (!model.spec().frozen_embeddings && predicts_labels(unit)) widen(unit);
+    if (learns_from_scratch && predicts_labels(unit)) widen(unit);
   }
   if (!pretrained.empty()) load_pretrained(registry, pretrained, units);
 }

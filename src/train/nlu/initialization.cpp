@@ -79,14 +79,16 @@ NluInitialization saved_initialization(const RunConfig& config,
 }
 
 double unknown_share(const Tokenizer& tokenizer, std::span<const Utterance> rows, int64_t longest) {
-  double tokens = 0;
+  double words = 0;
   double unknown = 0;
   for (const Utterance& row : rows) {
-    const std::vector<int32_t> ids = encode(tokenizer, row.text, longest).ids;
-    tokens += static_cast<double>(ids.size() - 2);  // Without the two that frame it.
-    unknown += static_cast<double>(std::ranges::count(ids, tokenizer.special_ids().unknown));
+    // By words, since one unknown token can stand for a whole sentence.
+    const Encoding encoding = encode(tokenizer, row.text, longest);
+    words += static_cast<double>(encoding.anchors.size());
+    for (const Anchor word : encoding.anchors)
+      unknown += encoding.ids[word.piece] == tokenizer.special_ids().unknown ? 1 : 0;
   }
-  return unknown / std::max(tokens, 1.0);
+  return unknown / std::max(words, 1.0);
 }
 
 }  // namespace
@@ -109,7 +111,7 @@ void check_encoder_reads(const NluInitialization& initialization, const NluCorpu
     const double share = unknown_share(*tokenizer, rows, spec.encoder.longest_sequence());
     if (share <= kMostUnknown) continue;
     throw InputError(
-        "the encoder '{}' cannot read the domain '{}': {:.0f}% of its tokens are unknown, as in "
+        "the encoder '{}' cannot read the domain '{}': {:.0f}% of its words are unknown, as in "
         "{}. "
         "Train a model with a multilingual encoder, such as "
         "model.encoder=FacebookAI/xlm-roberta-base",
