@@ -1,15 +1,16 @@
-# Waiting ranks and threads spin, so a test with several is many times slower beside another test.
-# Under `ctest -j`, a test therefore runs alone unless it has the label `single`.
+# Waiting threads spin, and some tests have deadlines. Under `ctest -j`, a test therefore runs alone
+# unless it has the label `single`, which also gives each of its processes one thread.
 
-# The suites of unit_tests that start no ranks and compute on no threads.
+# The suites of unit_tests that depend on neither threads nor timing.
 set(single_suites
-  AutoSchedule BestEpoch
-  Allotment Balance Choices Config ConfigReference Cores Cost DerivedVariants Devices Encoding
-  EscapeFileName Generator Groups Hashing Launcher NliConsole NliRunPage NliStudyPage OutOfDomain
-  NliFetch NliSource Placement PretrainedTokenizer RealData ReplaceFolder RunPage Safetensors
-  Schedule Scoring ScratchVocabulary SentenceWords Partition ShippedConfigs Signatures Source
-  SpanProperties StagedFile StoreProperties StudentMargin StudyPage Tags TensorBoard Timesteps
-  Unpack Vectors WordPiece Words Input Lines Misreads)
+  Allotment AutoSchedule Balance BestEpoch Choices Commands Compose ComposeOf Config ConfigReference
+  Cores Cost DerivedVariants Devices Encoding EscapeFileName Fetch Formats Generator Groups Grow
+  Hashing Help Hub Import Input KnownAnswers Launcher Lines LowRank Misreads Nli NliConsole NliFetch
+  NliRunPage NliSource NliStoreTest NliStudyPage OutOfDomain Partition Placement Planted
+  PretrainedEncoder PretrainedTokenizer RealData ReplaceFolder Reports Resume RunPage SafeTraining
+  SafeUpdate Safetensors Schedule Scoring ScratchVocabulary SentenceWords Serving ShippedConfigs
+  Signatures SmallEncoder Source SpanProperties StagedFile StoreProperties StoreTest StudentMargin
+  StudyPage Tags TensorBoard Timesteps Unpack Update UpdateOf Vectors WordPiece Words)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
 list(JOIN single_suites ":" single_filter)
 

@@ -114,7 +114,8 @@ TEST_F(Update, TrainsDenseAgainFromTheStartAndNeedsAllDomains) {
 TEST_F(Update, TakesAModelOfTheFirstFormat) {
   base = source_folder() / "tests/fixtures/version-1/model";
   const Finished result =
-      succeed(1, updating(corpus("music", {"music"}), "new", {"train.epochs=1"}));
+      succeed(1, updating(corpus("music", {"music_play"}), "new",
+                          {"train.epochs=1", "--remove-intents", "music_stop"}));
   EXPECT_THAT(result.err, HasSubstr("has not kept its training settings"));
   EXPECT_THAT(changed_units("new"), testing::Not(testing::Contains(testing::StartsWith("layer"))));
 }
