@@ -11,7 +11,7 @@ namespace modex {
 void check_same_model(Channel& channel, const fs::path& folder) {
   check_same_on_ranks(channel, "the model " + folder.string(), [&] {
     Manifest::read(folder);  // It explains a folder that is no model.
-    const std::string manifest = sha256_of_file(Manifest::path_in(folder));
+    std::string manifest = sha256_of_file(Manifest::path_in(folder));
     if (!CheckpointRecord::is_in(folder)) return manifest;
     return manifest + sha256_of_file(CheckpointRecord::path_in(folder));
   });
