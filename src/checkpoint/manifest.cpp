@@ -3,7 +3,7 @@
 #include "checkpoint/run_files.h"
 #include "core/files.h"
 #include "core/hash.h"
-#include "core/permissions.h"
+#include "core/io/permissions.h"
 
 namespace modex {
 namespace {

@@ -1,7 +1,7 @@
 #include "checkpoint/new_folder.h"
 
 #include "core/files.h"
-#include "core/partials.h"
+#include "core/io/partials.h"
 
 namespace modex {
 

@@ -9,9 +9,9 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/io/partials.h"
+#include "core/io/permissions.h"
 #include "core/log.h"
-#include "core/partials.h"
-#include "core/permissions.h"
 
 namespace modex {
 

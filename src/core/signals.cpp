@@ -8,7 +8,7 @@
 #include <initializer_list>
 #include <thread>
 
-#include "core/partials.h"
+#include "core/io/partials.h"
 
 namespace modex {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "checkpoint/run_files.h"
 #include "config/run.h"
-#include "core/file_lock.h"
+#include "core/io/file_lock.h"
 #include "data/split.h"
 
 namespace modex {

@@ -43,6 +43,29 @@ TEST_F(SafeTraining, OneIntentIsRemarkedOnAndNoSlotsHaveNoScore) {
   EXPECT_THAT(read_file(run / "report.html"), HasSubstr("<b>n/a</b>test slot F1"));
 }
 
+TEST_F(SafeTraining, ASmallBotFitsItsOwnRows) {
+  std::string rows;
+  for (const char* intent : {"tea", "taxi", "rain", "song", "lamp", "mail"}) {
+    for (const char* start : {"about the", "i want a", "what of my", "any", "that", "one more"})
+      rows += massive_row(format_text("{} {}", start, intent), "home", intent);
+  }
+  const fs::path config = folder.write("bot.yaml", "model: {architecture: lowrank}");
+  succeed(1, {"train", config, "--out", run, on_rows(rows), "model.scratch.layers=2"});
+  const Finished scores = succeed(
+      1, {"eval", run / "model", "--data", folder / "rows.jsonl", "--split", "train", "--json"});
+  EXPECT_GE(Json::parse(scores.out).at("exact_match"), 0.95);
+}
+
+TEST_F(SafeTraining, AScratchEncoderLearnsInItsFirstEpoch) {
+  const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
+  if (lacks_real_data(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  succeed(1, {"train", source_folder() / "configs/slurp-tiny.yaml", "--out", run,
+              "data.path=" + slurp.string(), "model.architecture=dense", "train.epochs=4",
+              "train.stop_after_steps=181"});
+  const std::vector<Json> lines = json_lines(read_file(run / "metrics.jsonl"));
+  EXPECT_GT(lines.at(180).at("dev").at("intent_accuracy"), 0.7);
+}
+
 TEST_F(SafeTraining, AutoTakesTheScheduleThatARunRecorded) {
   succeed(1, training({"train.epochs=2", "train.batch_size=100", "train.stop_after_steps=2"}));
   // As it was before the key existed.

@@ -5,9 +5,9 @@
 
 #include "core/format.h"
 #include "core/hash.h"
+#include "core/io/permissions.h"
 #include "core/json.h"
 #include "core/log.h"
-#include "core/permissions.h"
 #include "data/download/download.h"
 #include "data/download/unpack.h"
 #include "data/nli/source.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/io/permissions.h"
 #include "core/log.h"
-#include "core/permissions.h"
 #include "data/download/download.h"
 #include "text/unicode.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/files.h"
 #include "core/format.h"
+#include "core/io/permissions.h"
 #include "core/log.h"
-#include "core/permissions.h"
 #include "data/content.h"
 #include "data/download/fetch.h"
 #include "data/json_row.h"

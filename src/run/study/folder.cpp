@@ -7,8 +7,8 @@
 
 #include "checkpoint/run_files.h"
 #include "config/load.h"
-#include "core/file_lock.h"
 #include "core/files.h"
+#include "core/io/file_lock.h"
 #include "run/reports.h"
 #include "run/study/rules.h"
 #include "run/tasks.h"

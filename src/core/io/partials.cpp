@@ -1,4 +1,4 @@
-#include "core/partials.h"
+#include "core/io/partials.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "core/file_lock.h"
+#include "core/io/file_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "core/permissions.h"
+#include "core/io/permissions.h"
 
 #include <sys/stat.h>
 #include <sys/xattr.h>
