@@ -52,7 +52,8 @@ TEST_F(Errors, AModelTooLargeForTheMachine) {
   EXPECT_FALSE(fs::exists(run));
 }
 
-TEST_F(Errors, ABatchTooLargeForMemoryNamesTheSettingThatMendsIt) {
+TEST_F(Errors, ABatchTooLargeForMemoryNamesTheSettingThatFixesIt) {
+  if (kSanitized) GTEST_SKIP() << "it concerns memory";
   const auto within_a_gigabyte = [&](const char* accumulation) {
     Arguments command = {"prlimit", "--data=1000000000", build_folder() / "modex"};
     for (const std::string& word :

@@ -54,6 +54,7 @@ TEST_F(Measuring, PlanGivesTheTrafficAndStateOfRealRuns) {
 }
 
 TEST_F(Measuring, PlanGivesTheMemoryThatALargerBatchTakes) {
+  if (kSanitized) GTEST_SKIP() << "it concerns memory";
   std::vector<double> planned;
   std::vector<double> measured;
   for (const char* batch : {"train.batch_size=100", "train.batch_size=600"}) {

@@ -8,6 +8,13 @@
 
 namespace modex {
 
+/// A sanitizer's own memory defeats a test that limits or measures memory.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = false;
+#endif
+
 using Arguments = std::vector<std::string>;
 
 struct Finished {
