@@ -42,6 +42,8 @@ foreach(kind plain with_torch)
   target_link_libraries(modex_cold_${kind} INTERFACE modex_${kind})
   target_compile_options(modex_cold_${kind} INTERFACE $<$<CONFIG:Release>:-O1>)
 endforeach()
+# Abseil defines this for its users, and a precompiled header must agree.
+target_compile_definitions(modex_cold_with_torch INTERFACE NOMINMAX)
 
 # modex_objects(TARGET [cold_]plain|[cold_]with_torch SOURCES...)
 function(modex_objects target kind)
