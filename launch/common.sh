@@ -131,13 +131,13 @@ ensure_built() (
   fi
   ensure_environment "$environment" || exit
   export PATH=$prefix/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
-  launcher='ccache;sloppiness=pch_defines,time_macros'
+  compile_with='ccache;sloppiness=pch_defines,time_macros'
   # ccache tells compilers apart by their files. For plain objects it goes by the pins instead.
   pins=$(sed -n '/share the objects/,$p' "$root/$environment.yml")
-  plain_launcher=$launcher${pins:+";compiler_check=string:$(sha256sum <<<"$pins" | cut -c1-12)"}
+  compile_plain_with=$compile_with${pins:+";compiler_check=string:$(sha256sum <<<"$pins" | cut -c1-12)"}
   options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$prefix"
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++"
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" -DMODEX_PLAIN_LAUNCHER="$plain_launcher"
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$compile_with" -DMODEX_PLAIN_LAUNCHER="$compile_plain_with"
     -DMODEX_PYTHON="$(prefix_of environment-dev)/bin/python")
   if [[ -x $prefix/bin/nvcc ]]; then
     # Keeps a toolkit that the machine has out of the build.
