@@ -67,6 +67,7 @@ add_library(rank_test_bodies OBJECT
   checkpoint/model_files_test.cpp checkpoint/writer_test.cpp data/service_test.cpp
   infer/predict_test.cpp infer/routing_test.cpp
   kernels/kernels_test.cpp parallel/exchange_test.cpp
+  train/copies_test.cpp
   train/device_test.cpp train/loop_test.cpp train/parity_test.cpp train/reference_test.cpp
   train/routing_ranks_test.cpp train/stepper_test.cpp)
 modex_test_code(rank_test_bodies)
@@ -88,7 +89,7 @@ if(MODEX_CUDA)
   set_source_files_properties(train/device_test.cpp PROPERTIES COMPILE_DEFINITIONS MODEX_CUDA)
 else()
   set(nccl ${PROJECT_SOURCE_DIR}/src/parallel/nccl)
-  target_sources(nccl_double PRIVATE ${nccl}/communicator.cpp ${nccl}/stream.cpp)
+  target_sources(nccl_double PRIVATE ${nccl}/communicator.cpp ${nccl}/groups.cpp)
   target_include_directories(nccl_double PUBLIC nccl_double/include)
 endif()
 
@@ -114,12 +115,20 @@ rank_test(ranks.bf16 2 rank_tests --precision=bf16)
 rank_test(ranks.simulated.bf16.mpi 2 rank_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.bf16.nccl 3 nccl_double_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.fp32.nccl 4 nccl_double_tests --device=simulated)
+foreach(ranks 7 24)
+  set(filter Copies.*)
+  if(ranks EQUAL 24)
+    set(filter Copies.Gradients*)
+  endif()
+  rank_test(copies.mpi ${ranks} rank_tests --gtest_filter=${filter})
+  rank_test(copies.nccl ${ranks} nccl_double_tests --gtest_filter=${filter})
+endforeach()
 
 if(MODEX_CUDA)
   # They are skipped on a machine without a card, and for no other failure.
   foreach(precision fp32 bf16)
     rank_test(gpu.${precision} 1 rank_tests --device=cuda --precision=${precision} --communicator=nccl)
-    rank_test(gpu.${precision} 2 rank_tests --device=cuda --precision=${precision})
+    rank_test(gpu.${precision} 2 rank_tests --device=cuda --precision=${precision} --communicator=nccl)
     set_tests_properties(gpu.${precision}.1 gpu.${precision}.2 PROPERTIES
       SKIP_REGULAR_EXPRESSION "there is no GPU to use")
   endforeach()

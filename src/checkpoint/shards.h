@@ -32,9 +32,12 @@ struct FrozenFiles {
 };
 
 /// Copies the trainable units into `room`, of `snapshot_bytes`, so that training may go on while
-/// they are written; with no room it copies nothing. Throws if a weight is not finite.
+/// they are written; with no room it copies only the moments that it gathers from other ranks.
+/// All ranks call it together.
 std::vector<Shard> take_shards(const UnitRegistry& registry, std::span<const Moments> optimizer,
-                               const FrozenFiles& frozen, int rank, const at::Tensor& room);
+                               const FrozenFiles& frozen, const at::Tensor& room);
+/// Throws if a trained weight is not finite.
+void check_finite(std::span<const Shard> shards);
 
 struct WrittenShard {
   std::string unit;
@@ -52,7 +55,7 @@ struct WrittenShard {
 WrittenShard write_shard(const Shard& shard, const std::filesystem::path& folder,
                          const FrozenFiles& frozen);
 
-/// Fills `optimizer` from a checkpoint whose files have been verified.
+/// Fills this rank's slices in `optimizer` from a checkpoint whose files have been verified.
 void load_moments(std::span<Moments> optimizer, const std::filesystem::path& folder,
                   const CheckpointRecord& record);
 

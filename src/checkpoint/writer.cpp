@@ -82,9 +82,9 @@ void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moment
   finish();
   reserve(registry);
   contents_ = std::move(contents);
-  std::vector<Shard> taken;
-  const std::string not_taken = problem_in(
-      [&] { taken = take_shards(registry, optimizer, frozen_, channel_->rank(), room_); });
+  std::vector<Shard> taken = take_shards(registry, optimizer, frozen_, room_);
+  const std::string not_taken = problem_in([&] { check_finite(taken); });
+  if (!not_taken.empty()) taken.clear();
   writing_.emplace([shards = std::move(taken), staged = staged_folder(checkpoints_, contents_.step),
                     frozen = frozen_, not_taken] {
     Written written{.problem = not_taken};

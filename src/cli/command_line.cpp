@@ -347,14 +347,25 @@ class CommandLine {
   }
 
   void add_plan() {
-    CLI::App* plan = add_command(
-        app_, "plan", "Show placement, memory and traffic without training",
-        "plan configs/slurp-xlmr.yaml --ranks 16 --ranks-per-node 4 parallel.replicas=4");
+    CLI::App* plan =
+        add_command(app_, "plan", "Show placement, memory and traffic without training",
+                    "plan configs/slurp-xlmr.yaml --ranks 16 --ranks-per-node 4");
     add_config(*plan, plan_);
     add_count(*plan, "--ranks", plan_.ranks, "The ranks to plan for", 1, 4096)->required();
     add_count(*plan, "--ranks-per-node", plan_.ranks_per_node, "Default: all on one node");
     add_count(*plan, "--steps", plan_.steps,
               "The batches to simulate. Default: an epoch's, up to 1000");
+    const auto add_figure = [&](const char* name, double& figure, const char* meaning) {
+      return plan->add_option(name, figure, meaning)->check(CLI::Range(1e-6, 1e6));
+    };
+    add_figure("--memory", plan_.memory_gigabytes, "A rank's memory in GB. Default: no limit");
+    for (CLI::Option* rate :
+         {add_figure("--tflops", plan_.rates.tflops, "A rank's useful TFLOP/s"),
+          add_figure("--memory-rate", plan_.rates.memory, "GB/s of a rank's memory"),
+          add_figure("--link-rate", plan_.rates.link, "GB/s from a rank within its node"),
+          add_figure("--network-rate", plan_.rates.network, "GB/s from a node to others")}) {
+      rate->capture_default_str();
+    }
     plan->add_flag("--json", plan_.json, "Print JSON");
     on_root(*plan, [this] { run_plan(plan_, std::cout); });
   }

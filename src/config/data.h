@@ -56,12 +56,14 @@ struct SourceOptions {
 };
 
 struct DataConfig {
+  static constexpr int kAutoReaders = 0;
+
   /// A store, or a source that is imported on first use.
   std::string path;
   /// The data set to download when there is no path.
   std::string fetch;
   /// How many ranks open the store and stream batches to the others.
-  int readers = 1;
+  int readers = kAutoReaders;
   NluView view;
   NliView pairs;
   /// The field of a source that holds a pair's signature. Empty to detect it.

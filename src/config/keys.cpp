@@ -86,6 +86,11 @@ ConfigKey incidental(ConfigKey key) {
 
 constexpr int kMany = 1'000'000'000;
 
+ConfigKey layout_count(const std::string& name, int& member) {
+  return incidental(
+      number_or(count_key(name, member, kMany), member, "auto", ParallelConfig::kAuto));
+}
+
 std::vector<ConfigKey> common_keys(RunConfig& config) {
   ModelConfig& model = config.model;
   TrainConfig& train = config.train;
@@ -98,7 +103,8 @@ std::vector<ConfigKey> common_keys(RunConfig& config) {
       incidental(text("data.path", config.data.path)),
       incidental(text("data.fetch", config.data.fetch)),
       incidental(text("data.encoding", config.data.source.encoding)),
-      incidental(number("data.readers", config.data.readers, 1, kMany)),
+      incidental(number_or(count_key("data.readers", config.data.readers, kMany),
+                           config.data.readers, "auto", DataConfig::kAutoReaders)),
       number("model.dropout", model.dropout, 0, 0.99),
       number_or(count_key("train.epochs", train.epochs, kMany), train.epochs, "auto",
                 TrainConfig::kAuto),
@@ -157,7 +163,8 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
       number("train.piece_masking", train.piece_masking, 0, 1),
       text("train.start_from", train.start_from),
       incidental(text("train.classifiers", train.classifiers)),
-      incidental(number("parallel.replicas", config.parallel.replicas, 1, kMany)),
+      layout_count("parallel.replicas", config.parallel.replicas),
+      layout_count("parallel.copies", config.parallel.copies),
       incidental(choice("parallel.exchange", config.parallel.exchange)),
       incidental(flag("report.layers", config.report.layers)),
   };

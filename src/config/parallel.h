@@ -13,8 +13,13 @@ enum class ExchangeKind : uint8_t { kMove, kDispatch };
 constexpr auto enum_names(ExchangeKind /*any*/) { return name_list("move", "dispatch"); }
 
 struct ParallelConfig {
-  /// How many groups of ranks each hold every expert once.
-  int replicas = 1;
+  /// Chosen from the ranks, the nodes and their memory.
+  static constexpr int kAuto = 0;
+
+  /// How many groups of ranks each hold every expert, and keep their tokens to themselves.
+  int replicas = kAuto;
+  /// The most ranks of one group that hold an expert.
+  int copies = kAuto;
   /// "nccl", "mpi", or "auto" for NCCL when every rank has a GPU of its own.
   CommunicatorKind communicator = CommunicatorKind::kAuto;
   /// "move" takes utterances to their experts' ranks once; "dispatch" only sends tokens per layer.

@@ -13,7 +13,7 @@ namespace modex {
 namespace {
 
 int64_t padded_size_of(const Parameter& parameter) {
-  constexpr int64_t kLine = 32;  // Of two-byte numbers.
+  constexpr int64_t kLine = Sharding::kLine;  // A cache line of two-byte numbers.
   return (c10::multiply_integers(parameter.shape) + kLine - 1) / kLine * kLine;
 }
 
@@ -30,9 +30,9 @@ at::Tensor untouched_zeros(int64_t size, const at::TensorOptions& options) {
   return at::from_blob(start, {size}, [bytes](void* data) { ::munmap(data, bytes); }, options);
 }
 
-/// Points `buffer` of each of the units into one new tensor, and returns that.
-at::Tensor allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::* buffer,
-                             const at::TensorOptions& options) {
+/// Points `buffer` of each of the units into one new tensor.
+void allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::* buffer,
+                       const at::TensorOptions& options) {
   int64_t size = 0;
   for (const Unit* unit : units) size += unit->padded_size();
   // A model that only predicts may never load some of its experts.
@@ -40,18 +40,16 @@ at::Tensor allocate_together(const std::vector<Unit*>& units, at::Tensor Unit::*
       size > 0 && options.device().is_cpu() && std::ranges::all_of(units, [](const Unit* unit) {
         return unit->expert() && !unit->trainable;
       });
-  at::Tensor all = on_demand ? untouched_zeros(size, options) : large_zeros(size, options);
+  const at::Tensor all = on_demand ? untouched_zeros(size, options) : large_zeros(size, options);
   int64_t offset = 0;
   for (Unit* unit : units) {
     unit->*buffer = all.narrow(0, offset, unit->padded_size());
     offset += unit->padded_size();
   }
-  return all;
 }
 
-/// Returns the units' gradients, end to end.
-at::Tensor allocate_buffers(const std::vector<Unit*>& units, at::Device device,
-                            at::ScalarType precision) {
+void allocate_buffers(const std::vector<Unit*>& units, at::Device device,
+                      at::ScalarType precision) {
   std::vector<Unit*> learning;
   std::vector<Unit*> rounded;
   for (Unit* unit : units) {
@@ -61,7 +59,7 @@ at::Tensor allocate_buffers(const std::vector<Unit*>& units, at::Device device,
   allocate_together(units, &Unit::values, at::device(device).dtype(at::kFloat));
   for (Unit* unit : units) unit->rounded = unit->values;
   allocate_together(rounded, &Unit::rounded, at::device(device).dtype(precision));
-  return allocate_together(learning, &Unit::grads, at::device(device).dtype(at::kFloat));
+  allocate_together(learning, &Unit::grads, at::device(device).dtype(at::kFloat));
 }
 
 void make_views(Unit& unit) {
@@ -107,7 +105,8 @@ void Unit::round_values() const {
 
 int Unit::owner_rank_in(const Placement& placement) const {
   if (role != Role::kExpert) return static_cast<int>(index % placement.ranks());
-  return placement.owners(expert_number)[expert_number % placement.replicas()];
+  const std::vector<int>& holders = placement.holders(expert_number);
+  return holders[expert_number % holders.size()];
 }
 
 int64_t Unit::padded_size() const {
@@ -131,7 +130,7 @@ void UnitRegistry::restrict_to(const TrainableSet& trainable) {
   for (Unit& unit : units_) unit.trainable = unit.trainable && trainable(unit);
 }
 
-void UnitRegistry::allocate(const Layout& layout, at::Device device, at::ScalarType precision) {
+void UnitRegistry::allocate(const Layout& layout, const DeviceContext& context) {
   std::vector<Unit*> replicated;
   std::vector<Unit*> experts;
   for (Unit& unit : units_) {
@@ -140,24 +139,63 @@ void UnitRegistry::allocate(const Layout& layout, at::Device device, at::ScalarT
     if (!expert) replicated.push_back(&unit);
     if (expert && layout.holds(*expert)) experts.push_back(&unit);
   }
-  precision_ = precision;
-  replicated_grads_ = allocate_buffers(replicated, device, precision);
-  allocate_buffers(experts, device, precision);
+  layout_ = &layout;
+  device_ = context.device;
+  precision_ = context.precision;
+  allocate_buffers(replicated, device_, precision_);
+  allocate_buffers(experts, device_, precision_);
   for (Unit& unit : units_) {
     if (unit.held()) make_views(unit);
   }
+  buckets_ = plan_buckets(units_, layout.placement(), context.bucket_bytes);
+  for (Bucket& bucket : buckets_) {
+    if (bucket.units.front()->held()) attach(bucket);
+  }
 }
 
-int64_t UnitRegistry::state_bytes(const Placement& placement, int rank,
-                                  at::ScalarType precision) const {
-  size_t bytes = 0;
-  for (const Unit& unit : units_) {
-    if (const std::optional<int> expert = unit.expert(); expert && !placement.holds(rank, *expert))
-      continue;
-    bytes += unit.padded_size() * (((unit.trainable ? 4 : 1) * sizeof(float)) +
-                                   (is_rounded(unit, precision) ? at::elementSize(precision) : 0));
+void UnitRegistry::attach(Bucket& bucket) {
+  const int rank = layout_->world().rank();
+  int64_t offset = 0;
+  for (const Unit* member : bucket.units) {
+    Unit& unit = units_[member->index];
+    const int64_t size = unit.values.numel();
+    unit.has_copies = bucket.sharding.numbers_sent() > 0;
+    unit.slice = {rank};
+    for (const auto [holder, begin, end] : bucket.sharding.slices()) {
+      const Slice part{holder, std::max<int64_t>(begin - offset, 0), std::min(end - offset, size)};
+      if (part.size() <= 0) continue;
+      unit.slices.push_back(part);
+      if (holder == rank) unit.slice = part;
+    }
+    offset += size;
   }
-  return static_cast<int64_t>(bytes);
+  bucket.values = bucket.units.front()->values.as_strided({offset}, {1});
+  bucket.grads = bucket.units.front()->grads.as_strided({offset}, {1});
+  bucket.hops = bucket.sharding.hops_of(rank);
+}
+
+std::vector<int64_t> UnitRegistry::state_bytes(const Placement& placement,
+                                               std::span<const Bucket> buckets,
+                                               at::ScalarType precision) const {
+  constexpr int64_t kFloatBytes = sizeof(float);
+  std::vector<int64_t> bytes(placement.ranks(), 0);
+  int64_t on_all_ranks = 0;
+  for (const Unit& unit : units_) {
+    const auto rounded =
+        static_cast<int64_t>(is_rounded(unit, precision) ? at::elementSize(precision) : 0);
+    const int64_t whole = unit.padded_size() * (((unit.trainable ? 2 : 1) * kFloatBytes) + rounded);
+    if (!unit.expert()) {
+      on_all_ranks += whole;
+      continue;
+    }
+    for (const int rank : placement.holders(unit.expert_number)) bytes[rank] += whole;
+  }
+  for (int64_t& of_rank : bytes) of_rank += on_all_ranks;
+  for (const Bucket& bucket : buckets) {
+    for (const Slice& slice : bucket.sharding.slices())
+      bytes[slice.rank] += 2 * kFloatBytes * slice.size();
+  }
+  return bytes;
 }
 
 int64_t UnitRegistry::snapshot_bytes(const Placement& placement, int rank) const {

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "nn/buckets.h"
+#include "parallel/device_context.h"
 #include "parallel/layout.h"
 
 namespace modex {
@@ -42,7 +44,7 @@ struct Unit {
 
   /// Safe as a file name.
   std::string name;
-  /// An expert lives only on its owners. Every other unit is replicated on all ranks.
+  /// An expert lives only on its holders. Every other unit is replicated on all ranks.
   Role role = Role::kEncoder;
   /// Set when only the rows routed to one branch use the unit.
   std::optional<int> branch;
@@ -57,8 +59,12 @@ struct Unit {
 
   // Set by UnitRegistry.
   size_t index = 0;
-  /// The one rank that counts this unit in the clipping norm and writes its file.
+  /// The one rank that writes its files.
   int owner_rank = 0;
+  // Where it learns: all ranks' parts of its buffers, this rank's, and whether others hold it too.
+  std::vector<Slice> slices;
+  Slice slice;
+  bool has_copies = false;
   /// All parameters end to end; the first `decaying` numbers take weight decay.
   at::Tensor values;
   at::Tensor grads;
@@ -89,7 +95,7 @@ struct Unit {
   int64_t snapshot_size() const { return trainable ? 3 * padded_size() : 0; }
 };
 
-/// What the optimizer knows of a unit. The moments are laid out as its `values` are.
+/// What the optimizer knows of a unit. The moments are those of its `slice`.
 struct Moments {
   const Unit* unit = nullptr;
   at::Tensor mean;
@@ -113,22 +119,31 @@ class UnitRegistry {
   void restrict_to(const TrainableSet& trainable);
   /// Gives zeroed memory to the units that this rank holds, and gradients to those that learn.
   /// Its experts lie end to end, so that one grouped product can read them all.
-  void allocate(const Layout& layout, at::Device device, at::ScalarType precision);
+  /// `layout` must outlive it.
+  void allocate(const Layout& layout, const DeviceContext& context);
 
-  /// The bytes of weights that `allocate` takes on a rank, with gradients and Adam's moments.
-  int64_t state_bytes(const Placement& placement, int rank, at::ScalarType precision) const;
+  /// The bytes of weights that `allocate` takes on each rank, with gradients and Adam's moments.
+  std::vector<int64_t> state_bytes(const Placement& placement, std::span<const Bucket> buckets,
+                                   at::ScalarType precision) const;
   /// The bytes of the copy that a rank makes in order to write a checkpoint in the background.
   int64_t snapshot_bytes(const Placement& placement, int rank) const;
   int64_t parameter_count() const;
   /// That of the activations. Weights, gradients and moments are always kept in fp32.
   at::ScalarType precision() const { return precision_; }
   const std::deque<Unit>& units() const { return units_; }
-  /// The gradients of all trainable replicated units, end to end in registry order.
-  const at::Tensor& replicated_grads() const { return replicated_grads_; }
+  // Once it is allocated.
+  const Layout& layout() const { return *layout_; }
+  at::Device device() const { return device_; }
+  /// As `plan_buckets` gives them, with those of experts that other ranks hold.
+  const std::vector<Bucket>& buckets() const { return buckets_; }
 
  private:
+  void attach(Bucket& bucket);
+
   std::deque<Unit> units_;
-  at::Tensor replicated_grads_;
+  const Layout* layout_ = nullptr;
+  at::Device device_ = at::kCPU;
+  std::vector<Bucket> buckets_;
   at::ScalarType precision_ = at::kFloat;
 };
 

@@ -1,6 +1,7 @@
 modex_library(parallel
-  SOURCES channel.cpp consensus.cpp cores.cpp devices.cpp launcher.cpp layout.cpp placement.cpp
-  TORCH_SOURCES all_to_all_buffers.cpp exchange.cpp local.cpp meter.cpp move.cpp
+  SOURCES channel.cpp consensus.cpp copies.cpp cores.cpp devices.cpp launcher.cpp layout.cpp
+    placement.cpp sharding.cpp
+  TORCH_SOURCES all_to_all_buffers.cpp exchange.cpp local.cpp meter.cpp move.cpp shard_collective.cpp
   PUBLIC modex_kernels)
 
 modex_library(backends
@@ -16,7 +17,7 @@ set_target_properties(modex_loopback PROPERTIES UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/loopback)
 
 if(MODEX_CUDA)
-  set(gpu_sources nccl/communicator.cpp nccl/gpu_cuda.cpp nccl/stream.cpp)
+  set(gpu_sources nccl/communicator.cpp nccl/gpu_cuda.cpp nccl/groups.cpp)
   target_link_libraries(backends_torch PRIVATE NCCL::nccl)
   target_link_libraries(modex_backends PRIVATE NCCL::nccl)
 else()

@@ -20,6 +20,19 @@ void check_summable(const at::Tensor& tensor);
 bool stays_local(const at::Tensor& input, std::span<const int64_t> send_rows,
                  std::span<const int64_t> receive_rows, int rank, std::string_view what);
 
+/// What one rank sends to others and receives from them. No tensor is empty.
+struct PeerBuffers {
+  struct Message {
+    int peer = 0;
+    at::Tensor tensor;
+  };
+
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+
+  bool empty() const { return sends.empty() && receives.empty(); }
+};
+
 /// The buffers of an all-to-all, cut into a block of rows for each rank.
 struct AllToAllBuffers {
   /// `input` must be contiguous.

@@ -13,6 +13,8 @@ class Tensor;
 
 namespace modex {
 
+struct PeerBuffers;
+
 /// A collective in flight.
 class Work {
  public:
@@ -46,11 +48,16 @@ class Communicator {
   virtual at::Tensor all_to_all(const at::Tensor& input, std::span<const int64_t> send_rows,
                                 std::span<const int64_t> receive_rows, std::string_view what) = 0;
 
+  /// Starts sending and receiving contiguous tensors. Two ranks list what passes between them in
+  /// the same order. Nobody may write to them, or read those received, until the work has ended.
+  virtual std::unique_ptr<Work> send_receive(const PeerBuffers& buffers, std::string_view what) = 0;
+
   /// Waits on the host, with a deadline, for the collectives that this and related groups have
   /// queued. Call it before reading from the device, which would wait for them without one.
   virtual void drain() {}
 
   /// The group of the ranks that pass the same `color`, in their present order. Null for kNoGroup.
+  /// Its operations do not queue behind this group's.
   virtual std::unique_ptr<Communicator> split(int color) = 0;
 };
 

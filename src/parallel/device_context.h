@@ -14,12 +14,19 @@ namespace modex {
 struct DeviceContext {
   Communicator* world = nullptr;
   at::Device device = at::kCPU;
-  int replicas = 1;
+  /// As in ParallelConfig.
+  int replicas = ParallelConfig::kAuto;
   at::ScalarType precision = at::kFloat;
   /// Each rank's node. Empty when all share one.
   std::vector<int> nodes;
   /// The most that the ranks of this node can hold together on the CPU.
   int64_t node_memory_bytes = std::numeric_limits<int64_t>::max();
+  /// The least that any rank has to itself on its device. The same on all ranks.
+  int64_t rank_memory_bytes = std::numeric_limits<int64_t>::max();
+  /// As in ParallelConfig.
+  int copies = ParallelConfig::kAuto;
+  /// Shared units' gradients are reduced together until they make so many bytes.
+  int64_t bucket_bytes = int64_t{4} << 20;
 };
 
 inline at::ScalarType scalar_type_of(Precision precision) {

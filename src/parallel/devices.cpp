@@ -1,7 +1,7 @@
 #include "parallel/devices.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "core/error.h"
 
@@ -21,18 +21,16 @@ bool wants_nccl(CommunicatorKind setting, std::span<const std::string> cards) {
         "rank {} has a GPU but rank {} has none; give every rank one, or set device=cpu",
         rank_of(with), rank_of(without));
   }
-  std::map<std::string, size_t> first_user;
-  for (size_t rank = 0; rank < cards.size(); ++rank) {
-    const size_t first = first_user.emplace(cards[rank], rank).first->second;
-    if (first == rank) continue;
-    if (setting != CommunicatorKind::kNccl) return false;
-    throw InputError(
-        "parallel.communicator is nccl, which needs a GPU for each rank, but ranks {} and {} share "
-        "one; start fewer ranks, or use mpi",
-        first, rank);
-  }
   return setting == CommunicatorKind::kNccl ||
-         (setting == CommunicatorKind::kAuto && cards.size() > 1);
+         (setting == CommunicatorKind::kAuto && cards.size() > 1 && !share_a_card(cards));
+}
+
+bool share_a_card(std::span<const std::string> cards) {
+  return std::set(cards.begin(), cards.end()).size() < cards.size();
+}
+
+bool misses_cards(int visible, std::span<const std::string> node_cards) {
+  return visible < std::ssize(std::set(node_cards.begin(), node_cards.end()));
 }
 
 }  // namespace modex

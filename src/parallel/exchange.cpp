@@ -29,19 +29,17 @@ ExchangePlan::ExchangePlan(const Layout& layout, std::span<const int64_t> demand
   std::vector<int> owner_of_sent_row;
   std::vector<int> expert_of_received_row;
   std::vector<int64_t> received(experts, 0);
-  for (int member = 0; member < group_->size(); ++member) {
-    for (int expert = 0; expert < experts; ++expert) {
-      const int64_t rows = demand[(member * experts) + expert];
-      if (rows > 0 && layout.owner(expert) != member) moves_nothing_ = false;
-      if (member == group_->rank()) {
-        send_rows_[layout.owner(expert)] += rows;
-        owner_of_sent_row.insert(owner_of_sent_row.end(), rows, layout.owner(expert));
-      }
-      if (layout.holds(expert)) {
-        receive_rows_[member] += rows;
-        received[expert] += rows;
-        expert_of_received_row.insert(expert_of_received_row.end(), rows, expert);
-      }
+  for (const auto& [block, to] : layout.placement().flows(layout.replica(), demand)) {
+    const auto [expert, from, rows] = block;
+    if (from != to) moves_nothing_ = false;
+    if (from == group_->rank()) {
+      send_rows_[to] += rows;
+      owner_of_sent_row.insert(owner_of_sent_row.end(), rows, to);
+    }
+    if (to == group_->rank()) {
+      receive_rows_[from] += rows;
+      received[expert] += rows;
+      expert_of_received_row.insert(expert_of_received_row.end(), rows, expert);
     }
   }
   for (int expert = 0; expert < experts; ++expert) {

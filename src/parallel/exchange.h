@@ -27,7 +27,7 @@ class ExchangePlan {
   static ExchangePlan negotiate(const Layout& layout, std::span<const int64_t> rows_per_expert,
                                 at::Device device);
 
-  /// Takes this rank's rows, sorted by expert. Returns all rows for the experts held here.
+  /// Takes this rank's rows, sorted by expert. Returns the rows for the copies held here.
   at::Tensor dispatch(const at::Tensor& rows) const;
   at::Tensor combine(const at::Tensor& rows) const;
 

@@ -59,6 +59,11 @@ class LocalCommunicator final : public Communicator {
     return input;
   }
 
+  std::unique_ptr<Work> send_receive(const PeerBuffers& /*buffers*/,
+                                     std::string_view /*what*/) override {
+    return finished_work();
+  }
+
   std::unique_ptr<Communicator> split(int color) override {
     return color == kNoGroup ? nullptr : make_local_communicator();
   }

@@ -86,8 +86,8 @@ std::vector<int> balance_near_homes(std::span<const int64_t> weights, std::span<
 }
 
 Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int replicas,
-                     std::span<const int> nodes)
-    : positions_(ranks), owners_(expert_loads.size()) {
+                     std::span<const int> nodes, int most_copies)
+    : positions_(ranks), holders_(expert_loads.size()) {
   if (replicas < 1 || replicas > ranks) {
     throw InputError("parallel.replicas is {}, but must be from 1 to the number of ranks, {}",
                      replicas, ranks);
@@ -101,19 +101,38 @@ Placement::Placement(std::span<const int64_t> expert_loads, int ranks, int repli
     positions_[rank].node = entry->second;
     by_node[entry->second].push_back(rank);
   }
-  members_ = (replicas < std::ssize(by_node) ? join_nodes : cut_nodes)(by_node, replicas);
+  nodes_ = static_cast<int>(by_node.size());
 
-  for (int replica = 0; replica < replicas; ++replica) {
-    const std::vector<int>& group = members_[replica];
-    const int size = static_cast<int>(group.size());
-    for (int member = 0; member < size; ++member) {
-      positions_[group[member]].replica = replica;
-      positions_[group[member]].member = member;
+  for (std::vector<int>& members :
+       (replicas < nodes_ ? join_nodes : cut_nodes)(by_node, replicas)) {
+    Replica group{std::move(members)};
+    for (const int rank : group.members) {
+      positions_[rank].replica = static_cast<int>(replicas_.size());
+      positions_[rank].member = static_cast<int>(group.nodes.size());
+      group.nodes.push_back(node_of(rank));
     }
-    const std::vector<int> holders = balance(expert_loads, size);
-    for (size_t expert = 0; expert < holders.size(); ++expert)
-      owners_[expert].push_back(group[holders[expert]]);
+    group.holders = place_experts(expert_loads, group.nodes, most_copies);
+    for (int expert = 0; expert < experts(); ++expert) {
+      for (const int member : group.holders[expert])
+        holders_[expert].push_back(group.members[member]);
+    }
+    replicas_.push_back(std::move(group));
   }
+  for (std::vector<int>& of_expert : holders_) std::ranges::sort(of_expert);
+}
+
+bool Placement::holds(int rank, int expert) const {
+  return std::ranges::binary_search(holders_[expert], rank);
+}
+
+std::vector<Placement::Flow> Placement::flows(int replica, std::span<const int64_t> demand) const {
+  std::vector<RowBlock> blocks;
+  for (int cell = 0; cell < std::ssize(demand); ++cell) {
+    if (demand[cell] > 0) blocks.push_back({cell % experts(), cell / experts(), demand[cell]});
+  }
+  std::vector<Flow> result;
+  for (const int to : route(replica, blocks)) result.push_back({blocks[result.size()], to});
+  return result;
 }
 
 }  // namespace modex

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/run.h"
+#include "run/rates.h"
 
 namespace modex {
 
@@ -116,6 +117,9 @@ struct PlanArguments {
   int ranks_per_node = 0;
   /// 0 for an epoch.
   int steps = 0;
+  /// Of a rank. 0 for no limit.
+  double memory_gigabytes = 0;
+  Rates rates;
   bool json = false;
 };
 void run_plan(const PlanArguments& arguments, std::ostream& out);

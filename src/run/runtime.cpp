@@ -4,6 +4,9 @@
 #include <ATen/Parallel.h>
 #include <malloc.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "core/format.h"
 #include "core/log.h"
 #include "core/memory.h"
@@ -39,6 +42,29 @@ std::vector<int> nodes_of(MpiSession& session) {
   return session.world().channel().all_gather(first, kWhat);
 }
 
+/// NCCL reads its variables when the first group is formed.
+void prepare_for_nccl(MpiSession& session, std::span<const std::string> cards,
+                      std::span<const int> nodes) {
+  const int rank = session.world().rank();
+  // Groups on separate streams then start in the order of their calls, which all ranks share.
+  ::setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", /*replace=*/0);
+  if (share_a_card(cards))
+    ::setenv("NCCL_HOSTID", format_text("modex-rank-{}", rank).c_str(), /*replace=*/1);
+
+  std::vector<std::string> node_cards;
+  for (size_t other = 0; other < cards.size(); ++other) {
+    if (nodes[other] == nodes[rank]) node_cards.push_back(cards[other]);
+  }
+  int64_t blind = misses_cards(visible_gpus().count, node_cards) ? 1 : 0;
+  session.world().channel().sum({&blind, 1}, "the ranks' GPUs");
+  if (blind > 0 && rank == 0) {
+    note(format_text(
+        "warning: {} ranks do not see all of their node's GPUs, so NCCL may fail or lose NVLink; "
+        "use --gpus-per-node, not --gpus-per-task, --gpu-bind or a CUDA_VISIBLE_DEVICES for each",
+        blind));
+  }
+}
+
 }  // namespace
 
 Runtime::Runtime(MpiSession& session, const RunConfig& config)
@@ -46,15 +72,21 @@ Runtime::Runtime(MpiSession& session, const RunConfig& config)
                .replicas = config.parallel.replicas,
                .precision = scalar_type_of(config.precision),
                .nodes = nodes_of(session),
-               .node_memory_bytes = host_memory_limit()},
+               .node_memory_bytes = host_memory_limit(),
+               .copies = config.parallel.copies},
       threads_(start_threads(session.node().channel(), config.parallel.threads)) {
   keep_freed_memory();
   choose_device(config.device, session.node().rank());
   if (gpu_ && !gpu_->has_bf16 && context_.precision != at::kFloat)
     throw InputError("precision is bf16, which the {} does not have; use fp32", gpu_->name);
+  Channel& world = session.world().channel();
   const std::vector<std::string> cards =
-      session.world().channel().all_gather(gpu_ ? gpu_->uuid : std::string(), "the ranks' GPUs");
+      world.all_gather(gpu_ ? gpu_->uuid : std::string(), "the ranks' GPUs");
+  const int64_t memory = gpu_ ? gpu_->bytes / std::ranges::count(cards, gpu_->uuid)
+                              : context_.node_memory_bytes / session.node().size();
+  context_.rank_memory_bytes = std::ranges::min(world.all_gather(memory, "the ranks' memory"));
   if (wants_nccl(config.parallel.communicator, cards)) {
+    prepare_for_nccl(session, cards, context_.nodes);
     nccl_ = connect_gpus(session.world(), context_.device);
     context_.world = nccl_.get();
   }
@@ -74,9 +106,9 @@ void Runtime::choose_device(DeviceKind kind, int local_rank) {
 }
 
 std::string Runtime::describe() const {
-  return format_text("{}{} over {}; ranks {}, replicas {}, threads per rank {}, {}{}",
-                     context_.device.str(), gpu_ ? " (" + gpu_->name + ")" : "",
-                     context_.world->name(), context_.world->size(), context_.replicas, threads_,
+  return format_text("{}{} over {}; ranks {}, threads per rank {}, {}{}", context_.device.str(),
+                     gpu_ ? " (" + gpu_->name + ")" : "", context_.world->name(),
+                     context_.world->size(), threads_,
                      context_.precision == at::kFloat ? "fp32" : "bf16",
                      no_gpu_reason_.empty() ? "" : "; " + no_gpu_reason_);
 }

@@ -9,10 +9,9 @@
 namespace modex {
 
 Stepper::Stepper(const UnitRegistry& registry, const Layout& layout, const TrainConfig& config)
-    : registry_(&registry),
-      world_(&layout.world()),
+    : world_(&layout.world()),
       clip_norm_(config.clip_norm),
-      reducer_(registry, layout),
+      reducer_(registry),
       optimizer_(registry, config) {}
 
 Stepper::Totals Stepper::step(Task& task, double learning_rate) {
@@ -28,15 +27,8 @@ at::Tensor Stepper::finish(const Contribution& contribution, double learning_rat
   reducer_.finish(contribution.used_branches);
 
   const InPhase phase(Phase::kOptimizer);
-  // Only a unit's owner rank counts it, so the norm has each parameter once on any layout.
-  std::vector<at::Tensor> squares = {contribution.loss.new_zeros({}, at::kFloat)};
-  for (const Unit& unit : registry_->units()) {
-    if (unit.owner_rank == world_->rank() && unit.learns_here() &&
-        unit.used_by(contribution.used_branches)) {
-      squares.push_back(unit.grads.dot(unit.grads));
-    }
-  }
-  at::Tensor sums = at::stack({contribution.loss, at::stack(squares).sum(at::kDouble)});
+  at::Tensor sums =
+      at::stack({contribution.loss, optimizer_.squared_norm(contribution.used_branches)});
   {
     const InPhase waiting(Phase::kReduction);
     world_->all_reduce(sums, "the loss and the gradient norm")->wait();

@@ -29,7 +29,6 @@ class Stepper {
   Totals read(const at::Tensor& sums, int64_t utterances) const;
 
  private:
-  const UnitRegistry* registry_;
   Communicator* world_;
   double clip_norm_;
   GradientReducer reducer_;

@@ -1,6 +1,8 @@
 #include "checkpoint/writer.h"
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/zeros.h>
 
 #include "checkpoint/model_files.h"
 #include "support/files.h"
@@ -12,25 +14,27 @@ namespace {
 
 using testing::ElementsAre;
 
-/// A number of the unit's own, which any mix-up of experts would change.
-double stamp_of(const Unit& unit) { return static_cast<double>(unit.index + 1); }
-
-bool is_all(const at::Tensor& buffer, const Unit& unit, double value) {
-  return std::ranges::all_of(unit.parameters, [&](const Parameter& parameter) {
+/// Numbers for a part of a unit's buffers. Any mix-up of experts or of slices would change them.
+at::Tensor stamps_of(const Unit& unit, int64_t begin, int64_t end) {
+  const at::Tensor stamps = at::zeros({unit.padded_size()});
+  for (const Parameter& parameter : unit.parameters) {
     const int64_t offset = parameter.value.storage_offset() - unit.values.storage_offset();
-    return buffer.cpu().narrow(0, offset, parameter.value.numel()).eq(value).all().item<bool>();
-  });
+    const int64_t size = parameter.value.numel();
+    stamps.narrow(0, offset, size)
+        .copy_(at::arange(offset, offset + size).mul(100).add(unit.index));
+  }
+  return stamps.slice(0, begin, end);
 }
 
 class Checkpoints : public testing::Test {
  protected:
   static void stamp(SmallTrainer& trainer) {
     for (Moments& state : trainer.stepper().optimizer().states_to_restore()) {
-      const double number = stamp_of(*state.unit);
-      state.unit->values.fill_(number);
-      state.mean.fill_(-number);
-      state.variance.fill_(100 * number);
-      state.steps = static_cast<int64_t>(7 * number);
+      const Unit& unit = *state.unit;
+      unit.values.copy_(stamps_of(unit, 0, unit.padded_size()));
+      state.mean.copy_(stamps_of(unit, unit.slice.begin, unit.slice.end).neg());
+      state.variance.copy_(stamps_of(unit, unit.slice.begin, unit.slice.end).mul(2));
+      state.steps = static_cast<int64_t>(7 * (unit.index + 1));
     }
   }
 
@@ -41,11 +45,11 @@ class Checkpoints : public testing::Test {
     load_units(trainer.model().registry(), checkpoint);
     load_moments(states, checkpoint, CheckpointRecord::read(checkpoint));
     for (const auto& [unit, mean, variance, steps] : states) {
-      const double number = stamp_of(*unit);
-      EXPECT_TRUE(is_all(unit->values, *unit, number)) << unit->name;
-      EXPECT_TRUE(is_all(mean, *unit, -number)) << unit->name;
-      EXPECT_TRUE(is_all(variance, *unit, 100 * number)) << unit->name;
-      EXPECT_EQ(steps, 7 * number) << unit->name;
+      const at::Tensor own = stamps_of(*unit, unit->slice.begin, unit->slice.end);
+      EXPECT_TRUE(unit->values.cpu().equal(stamps_of(*unit, 0, unit->padded_size()))) << unit->name;
+      EXPECT_TRUE(mean.cpu().equal(own.neg())) << unit->name;
+      EXPECT_TRUE(variance.cpu().equal(own.mul(2))) << unit->name;
+      EXPECT_EQ(steps, 7 * (unit->index + 1)) << unit->name;
     }
   }
 
@@ -72,7 +76,7 @@ TEST_F(Checkpoints, EachUnitIsCopiedByOneRankIntoThePlannedRoom) {
   const at::Tensor room = at::full(
       {registry.snapshot_bytes(trainer.model().layout().placement(), world().rank()) / 4}, 9.F);
   const std::vector<Shard> shards =
-      take_shards(registry, trainer.stepper().optimizer().states(), {}, world().rank(), room);
+      take_shards(registry, trainer.stepper().optimizer().states(), {}, room);
   EXPECT_FALSE(room.eq(9).any().item<bool>());
   int64_t units = std::ssize(shards);
   world().channel().sum({&units, 1}, "a test");

@@ -101,9 +101,36 @@ TEST_F(Measuring, StatePerRankFallsWithMoreRanksAsPlanned) {
 TEST_F(Measuring, PlanKeepsGroupsWithinNodesAndPrintsATable) {
   const Arguments cluster = {"--ranks-per-node", "4", "parallel.replicas=16"};
   EXPECT_EQ(plan(64, cluster).at("exchange_bytes_between_nodes_per_step"), 0);
+  EXPECT_GT(plan(64, cluster).at("bytes_between_nodes_per_step"), 0);
   EXPECT_GT(plan(8, {"--ranks-per-node", "4"}).at("exchange_bytes_between_nodes_per_step"), 0);
   EXPECT_THAT(run_modex(2, {"plan", config, "--ranks", "3"}).out,
               AllOf(HasSubstr("activations"), HasSubstr("weather"), HasSubstr("exchanged")));
+}
+
+TEST_F(Measuring, TheDefaultLayoutFollowsTheTrafficAndTheMemoryAndKeysOverrideIt) {
+  const auto on_two_nodes = [&](const Arguments& more) {
+    return plan(16, with({"--ranks-per-node", "8", "--steps", "1"}, more));
+  };
+  const auto crossing = [](const Json& planned) {
+    return planned.at("bytes_between_nodes_per_step").get<double>();
+  };
+  const Json usual = on_two_nodes({});
+  EXPECT_EQ(usual.at("replicas"), 1);
+  EXPECT_EQ(usual.at("readers"), 4);
+  EXPECT_LT(crossing(usual), crossing(on_two_nodes({"parallel.replicas=2"})));
+  // Tiny experts' gradients are fewer bytes than their tokens.
+  const Arguments tiny = {"model.architecture=lowrank", "model.rank=1", "train.batch_size=500"};
+  const Json replicated = on_two_nodes(tiny);
+  EXPECT_EQ(replicated.at("replicas"), 2);
+  EXPECT_LT(crossing(replicated), crossing(on_two_nodes(with(tiny, {"parallel.replicas=1"}))));
+  EXPECT_EQ(on_two_nodes(with(tiny, {"--memory", "0.0001"})).at("replicas"), 1);
+
+  const Json fixed = on_two_nodes({"parallel.copies=1", "data.readers=1"});
+  EXPECT_GT(fixed.at("expert_imbalance"), 2);
+  EXPECT_EQ(fixed.at("readers"), 1);
+  EXPECT_DOUBLE_EQ(
+      on_two_nodes({"--network-rate", "0.5"}).at("projected_seconds").at("between_nodes"),
+      crossing(usual) / 2 / 0.5e9);
 }
 
 TEST_F(Measuring, OnSlurpMovingSavesTwoThirdsOfTheBytesAndRanksAreEvenlyLoaded) {

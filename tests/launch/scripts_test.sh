@@ -205,7 +205,7 @@ expect 0 "-n 2 $bundle/build/modex plan with /site packages/torch/lib" on_host "
 expect 0 "-n 2 $bundle/build/modex train with" on_host "$bundle/launch/run" -n 2 train
 expect 0 "0 steps failed" on_host "$bundle/launch/check" --out "$work/good"
 expect 0 "-n 2 $bundle/build/rank_tests --device=cuda --precision=bf16" cat "$work/good/tests-bf16-2.out"
-expect 0 "--communicator=nccl" cat "$work/good/tests-fp32-1.out"
+expect 0 "--communicator=nccl" cat "$work/good/tests-fp32-2.out"
 expect 0 "--batch-size 1024" cat "$work/good/summary.txt"
 expect 1 "2 steps failed" on_host BROKEN=fp32 "$bundle/launch/check" --out "$work/bad"
 expect 0 "--batch-size 128" cat "$work/bad/summary.txt"

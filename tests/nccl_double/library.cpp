@@ -16,6 +16,10 @@ struct ncclComm {
   std::string name;
   std::vector<int> world_ranks;
   modex::nccl_double::Stream* stream = nullptr;
+  /// How often it will still say that its last call is in progress.
+  int polls_left = 0;
+  bool joined = true;
+  bool finalized = false;
 };
 
 namespace modex::nccl_double {
@@ -28,7 +32,7 @@ struct Id {
 
 struct OpenGroup {
   Operation operation;
-  Stream* stream = nullptr;
+  ncclComm_t comm = nullptr;
 };
 
 struct Library {
@@ -50,8 +54,19 @@ ncclComm& alive(ncclComm_t comm) {
   return *comm;
 }
 
+ncclComm& ready(ncclComm_t comm) {
+  if (alive(comm).polls_left > 0 || !comm->joined)
+    throw Error("an NCCL group was used while a call on it was in progress");
+  return *comm;
+}
+
+ncclResult_t in_progress(ncclComm_t comm) {
+  comm->polls_left = 2;
+  return ncclInProgress;
+}
+
 Stream* stream_of(ncclComm_t comm, cudaStream_t stream) {
-  return alive(comm).stream = reinterpret_cast<Stream*>(stream);
+  return ready(comm).stream = reinterpret_cast<Stream*>(stream);
 }
 
 size_t width_of(ncclDataType_t type) {
@@ -59,16 +74,16 @@ size_t width_of(ncclDataType_t type) {
       type);
 }
 
-void set_input(Operation::Transfer& transfer, const void* from, size_t bytes) {
-  if (!transfer.from.empty()) throw Error("the double takes one send per peer and group");
-  transfer.from = {static_cast<const char*>(from), bytes};
-  transfer.issued.assign(transfer.from.data(), bytes);
+void add_input(Operation::Transfer& transfer, const void* from, size_t bytes) {
+  transfer.from.emplace_back(static_cast<const char*>(from), bytes);
+  transfer.issued.append(transfer.from.back().data(), bytes);
 }
 
 Operation::Transfer& grouped_transfer(ncclComm_t comm, int peer, cudaStream_t stream) {
   std::optional<OpenGroup>& open = library().open;
   if (!open) throw Error("a send or a receive outside a group can deadlock");
-  open->stream = stream_of(comm, stream);
+  stream_of(comm, stream);
+  open->comm = comm;
   open->operation.group = comm->name;
   return open->operation.peers[comm->world_ranks.at(peer)];
 }
@@ -105,30 +120,44 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
+                                    ncclConfig_t* config) {
+  if (config->blocking != 0) throw Error("a blocking NCCL group cannot be aborted safely");
   Id meeting;
   std::memcpy(static_cast<void*>(&meeting), &id, sizeof meeting);
   const std::string name = format_text("{}.{}", meeting.maker, meeting.number);
   *comm = &library().all.emplace_back(ncclComm{name, meet(name, ranks, rank)});
   library().live.insert(*comm);
-  return ncclSuccess;
+  (*comm)->joined = !faults().unreachable;
+  return in_progress(*comm);
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
-  alive(comm);
+  if (alive(comm).polls_left > 0) --comm->polls_left;
+  if (comm->polls_left > 0 || !comm->joined) {
+    *state = ncclInProgress;
+    return ncclSuccess;
+  }
+  if (comm->stream != nullptr) comm->stream->settle();
   *state = faults().remote_error ? ncclRemoteError : ncclSuccess;
   return ncclSuccess;
 }
 
+ncclResult_t ncclCommFinalize(ncclComm_t comm) {
+  if (ready(comm).stream != nullptr && !comm->stream->queue().idle())
+    throw Error("an NCCL group was finalized with operations in flight");
+  comm->finalized = true;
+  return in_progress(comm);
+}
+
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  if (alive(comm).stream != nullptr && !comm->stream->idle())
-    throw Error("an NCCL group was destroyed with operations in flight");
+  if (!ready(comm).finalized) throw Error("an NCCL group was destroyed before it was finalized");
   library().live.erase(comm);
   return ncclSuccess;
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
-  if (alive(comm).stream != nullptr) comm->stream->discard();
+  if (alive(comm).stream != nullptr) comm->stream->queue().discard();
   library().live.erase(comm);
   ++library().aborted;
   return ncclSuccess;
@@ -142,30 +171,32 @@ ncclResult_t ncclGroupStart() {
 ncclResult_t ncclGroupEnd() {
   std::optional<OpenGroup> open = std::exchange(library().open, std::nullopt);
   if (!open) return ncclInvalidUsage;
-  if (open->stream != nullptr) open->stream->enqueue(std::move(open->operation));
-  return ncclSuccess;
+  if (open->comm == nullptr) return ncclSuccess;
+  open->comm->stream->enqueue(std::move(open->operation));
+  return in_progress(open->comm);
 }
 
 ncclResult_t ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type,
                            ncclRedOp_t /*operation*/, ncclComm_t comm, cudaStream_t stream) {
   Operation sum{.group = alive(comm).name, .summed_width = width_of(type)};
   for (const int peer : comm->world_ranks) {
-    set_input(sum.peers[peer], from, count * sum.summed_width);
-    sum.peers[peer].to = {static_cast<char*>(to), count * sum.summed_width};
+    add_input(sum.peers[peer], from, count * sum.summed_width);
+    sum.peers[peer].to.emplace_back(static_cast<char*>(to), count * sum.summed_width);
   }
   stream_of(comm, stream)->enqueue(std::move(sum));
-  return ncclSuccess;
+  return in_progress(comm);
 }
 
 ncclResult_t ncclSend(const void* from, size_t count, ncclDataType_t type, int peer,
                       ncclComm_t comm, cudaStream_t stream) {
-  set_input(grouped_transfer(comm, peer, stream), from, count * width_of(type));
+  add_input(grouped_transfer(comm, peer, stream), from, count * width_of(type));
   return ncclSuccess;
 }
 
 ncclResult_t ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream) {
-  grouped_transfer(comm, peer, stream).to = {static_cast<char*>(to), count * width_of(type)};
+  grouped_transfer(comm, peer, stream)
+      .to.emplace_back(static_cast<char*>(to), count * width_of(type));
   return ncclSuccess;
 }
 }

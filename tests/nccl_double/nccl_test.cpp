@@ -60,11 +60,21 @@ TEST_F(Nccl, AMissedDeadlineNamesTheOperationAndAbortsEveryGroup) {
 }
 
 TEST_F(Nccl, AnAsynchronousErrorEndsTheWaitAndAbortsEveryGroup) {
+  const auto work = all->all_reduce(ones, "the shared gradients");
   nccl_double::faults().remote_error = true;
-  all->all_reduce(ones, "the shared gradients")->wait();
+  work->wait();
   EXPECT_THAT([&] { all->drain(); },
               fails_with("NCCL failed in the shared gradients: remote process exited"));
   EXPECT_EQ(aborted(), 2);
+}
+
+TEST_F(Nccl, JoiningHasItsOwnDeadline) {
+  nccl_double::faults().unreachable = true;
+  const auto join = [] {
+    make_nccl_communicator(session().world(), std::make_unique<nccl_double::Stream>(), 0.05);
+  };
+  EXPECT_THAT(join, fails_with("NCCL did not join the ranks within 0.05 s"));
+  EXPECT_EQ(aborted(), 1);
 }
 
 TEST_F(Nccl, TheDoubleRefusesAnInputThatChangesInFlight) {

@@ -9,7 +9,7 @@ using Cards = std::vector<std::string>;
 using testing::HasSubstr;
 
 TEST(Devices, LocalRankThreeWithOneTwoAndFourVisibleGpus) {
-  EXPECT_EQ(gpu_for(3, 1), 0) << "srun --gpus-per-task=1";
+  EXPECT_EQ(gpu_for(3, 1), 0);
   EXPECT_EQ(gpu_for(3, 2), 1);
   EXPECT_EQ(gpu_for(3, 4), 3);
 }
@@ -24,9 +24,19 @@ TEST(Devices, NcclIsChosenByCardsAndNotByTheirNumbers) {
   EXPECT_TRUE(wants_nccl(CommunicatorKind::kNccl, Cards{"a"}));
 }
 
+TEST(Devices, RanksShareACardOverNcclOnlyWhenAskedTo) {
+  EXPECT_TRUE(wants_nccl(CommunicatorKind::kNccl, Cards{"a", "a"}));
+  EXPECT_TRUE(share_a_card(Cards{"a", "b", "a"}));
+  EXPECT_FALSE(share_a_card(Cards{"a", "b"}));
+}
+
+TEST(Devices, ARankThatSeesOnlyItsOwnCardIsNoticed) {
+  EXPECT_TRUE(misses_cards(1, Cards{"a", "b"})) << "srun --gpus-per-task=1";
+  EXPECT_FALSE(misses_cards(2, Cards{"a", "b"}));
+  EXPECT_FALSE(misses_cards(1, Cards{"a", "a"}));
+}
+
 TEST(Devices, WhatCannotWorkIsRefusedWithItsCause) {
-  EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kNccl, Cards{"a", "b", "a"}); }),
-              HasSubstr("ranks 0 and 2 share one"));
   EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kNccl, Cards{"", ""}); }),
               HasSubstr("needs GPUs"));
   EXPECT_THAT(input_error_of([] { wants_nccl(CommunicatorKind::kAuto, Cards{"a", ""}); }),

@@ -62,7 +62,8 @@ INSTANTIATE_TEST_SUITE_P(Chunks, Transfers, testing::Values(kUsualChunk, 10));
 
 TEST_P(Transfers, EveryRowReachesItsExpertAndComesBack) {
   for (const int replicas : replica_counts()) {
-    const Layout layout(world(), std::vector<int64_t>{5, 1, 9, 2, 2, 7, 3}, replicas);
+    const std::vector<int64_t> loads = {5, 1, 9, 2, 2, 7, 3};
+    const Layout layout(world(), Placement(loads, world().size(), replicas, {}, /*most_copies=*/1));
     for (int round = 0; round < 6; ++round) check_round_trip(layout, round);
   }
 }

@@ -1,9 +1,11 @@
 #include "parallel/exchange.h"
 
+#include <map>
 #include <numeric>
 
 #include "kernels/tensors.h"
 #include "parallel/move.h"
+#include "parallel/shard_collective.h"
 #include "properties/seeds.h"
 #include "support/ranks.h"
 #include "support/target.h"
@@ -22,7 +24,7 @@ Layout random_layout(Random random) {
   for (int rank = 1; rank < world().size(); ++rank)
     nodes[rank] = random.below(3) == 0 ? rank : nodes[random.below(rank)];
   const size_t replicas = random.below(2) == 0 ? 1 : 1 + random.below(world().size());
-  return {world(), loads, static_cast<int>(replicas), nodes};
+  return {world(), Placement(loads, world().size(), static_cast<int>(replicas), nodes)};
 }
 
 /// A quarter of the ranks have no rows at all.
@@ -47,21 +49,28 @@ void check_exchange(const Layout& layout, Random round) {
     for (int expert = 0; expert < experts; ++expert)
       demand.push_back(rows_for(round, rank, expert));
   }
+  // By sender and expert.
+  std::map<std::pair<int, int>, int> takers;
+  for (const auto& [block, to] : layout.placement().flows(layout.replica(), demand)) {
+    takers[{layout.members()[block.from], block.expert}] = layout.members()[to];
+    EXPECT_TRUE(layout.placement().holds(layout.members()[to], block.expert));
+  }
   std::vector<int64_t> counts;
   std::vector<float> sent;
   std::vector<float> answered;
   std::vector<float> expected;
   std::vector<std::pair<int, int64_t>> segments;
   for (int expert = 0; expert < experts; ++expert) {
-    const int owner = layout.members()[layout.owner(expert)];
     counts.push_back(rows_for(round, world().rank(), expert));
     for (int64_t i = 0; i < counts.back(); ++i) {
+      const int owner = takers.at({world().rank(), expert});
       append_row(sent, world().rank(), expert, i);
       append_row(answered, world().rank() + owner, expert + owner, i + owner);
     }
-    if (owner != world().rank()) continue;
+    if (!layout.holds(expert)) continue;
     segments.emplace_back(expert, 0);
     for (const int rank : layout.members()) {
+      if (takers[{rank, expert}] != world().rank()) continue;
       for (int64_t i = 0; i < rows_for(round, rank, expert); ++i, ++segments.back().second)
         append_row(expected, rank, expert, i);
     }
@@ -113,12 +122,38 @@ void check_move(const Layout& layout, Random round) {
   EXPECT_TRUE(plan.backward(arrived.mul(rank + 1)).equal(matrix_of(gradient)));
 }
 
+/// Any holders, with slices of any size. Rank r's number i is (r + 1) * (i + 1).
+void check_sharding(const Layout& layout, Random round) {
+  std::vector<int> holders;
+  std::vector<int64_t> sizes;
+  float factors = 0;
+  for (int rank = 0; rank < world().size(); ++rank) {
+    if (round.below(4) == 0) continue;
+    holders.push_back(rank);
+    sizes.push_back(static_cast<int64_t>(round.below(3)) * Sharding::kLine);
+    factors += static_cast<float>(rank + 1);
+  }
+  std::vector<float> counting(std::reduce(sizes.begin(), sizes.end()));
+  std::iota(counting.begin(), counting.end(), 1.F);
+  const at::Tensor base = to_tensor(counting, target().device);
+  Hops hops;
+  std::vector<ShardedBuffer> buffers;
+  if (std::ranges::count(holders, world().rank()) > 0) {
+    hops = Sharding(layout.placement(), holders, sizes).hops_of(world().rank());
+    buffers.push_back({base.mul(world().rank() + 1), &hops});
+  }
+  for (const auto kind : {ShardCollective::Kind::kReduceScatter, ShardCollective::Kind::kAllGather})
+    ShardCollective(layout, kind, buffers, "a test").wait();
+  for (const ShardedBuffer& buffer : buffers) EXPECT_TRUE(buffer.numbers.equal(base.mul(factors)));
+}
+
 TEST(ExchangeProperties, OnAnyLayoutRowsReachTheirPlacesAndComeBack) {
   for_seeds(kLayouts, [](Random random) {
     const Layout layout = random_layout(random.fork("layout"));
     for (uint64_t round = 0; round < kRounds; ++round) {
       check_exchange(layout, random.fork(round));
       check_move(layout, random.fork(round));
+      check_sharding(layout, random.fork(round));
     }
   });
 }

@@ -33,6 +33,8 @@ NamedTensors tensors_of(const ShardedNluModel& model, at::Tensor Parameter::* me
 DeviceContext context_of(Communicator& world, const SmallTrainer::Options& options) {
   DeviceContext context = options.on.context(world, options.replicas);
   context.nodes = options.nodes;
+  context.bucket_bytes = options.bucket_bytes;
+  context.copies = options.copies;
   return context;
 }
 
@@ -142,25 +144,28 @@ RankBatch SmallTrainer::share_of(const std::vector<Example>& batch) const {
 }
 
 NamedTensors SmallTrainer::gradients(const RankBatch& share) {
-  // Buckets of one unit each, so that a bucket sent too early would show.
-  GradientReducer reducer(model_.registry(), model_.layout(), 1);
-  accumulate(share, reducer);
-  reducer.finish(share.used_branches);
+  accumulate(share);
+  stepper_.reducer().finish(share.used_branches);
+  std::vector<ShardedBuffer> grads;
+  for (const Bucket& bucket : model_.registry().buckets()) {
+    if (bucket.is_shared_here()) grads.push_back({bucket.grads, &bucket.hops});
+  }
+  ShardCollective(model_.layout(), ShardCollective::Kind::kAllGather, grads, "a test").wait();
   model_.layout().world().drain();
   return tensors_of(model_, &Parameter::grad);
 }
 
 Stepper::Totals SmallTrainer::step(const RankBatch& share) {
-  const at::Tensor sums = stepper_.finish(accumulate(share, stepper_.reducer()), kLearningRate);
+  const at::Tensor sums = stepper_.finish(accumulate(share), kLearningRate);
   const Stepper::Totals totals = stepper_.read(sums, share.utterances);
   balance_.end_step(model_.layout().world().channel());
   return totals;
 }
 
-Contribution SmallTrainer::accumulate(const RankBatch& share, GradientReducer& reducer) {
+Contribution SmallTrainer::accumulate(const RankBatch& share) {
   return accumulate_gradients(model_, stage(model_, share),
                               {.dropout = options_.dropout, .slot_weight = 2, .balance_weight = 3},
-                              balance_, reducer);
+                              balance_, stepper_.reducer());
 }
 
 void SmallTrainer::start_saving(CheckpointWriter& writer, CheckpointWriter::Contents contents) {

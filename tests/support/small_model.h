@@ -54,6 +54,9 @@ class SmallTrainer {
     bool move = true;
     std::vector<int> nodes;
     Target on = target();
+    /// By default one unit to a bucket, so that a bucket sent too early would show.
+    int64_t bucket_bytes = 1;
+    int copies = ParallelConfig::kAuto;
   };
   static constexpr double kLearningRate = 2e-3;
 
@@ -74,7 +77,7 @@ class SmallTrainer {
   GateBalance& balance() { return balance_; }
 
  private:
-  Contribution accumulate(const RankBatch& share, GradientReducer& reducer);
+  Contribution accumulate(const RankBatch& share);
 
   Options options_;
   ShardedNluModel model_;

@@ -62,13 +62,16 @@ TEST(Device, SharedGradientsLeaveWhileTheBackwardPassRuns) {
   if (world().size() == 1) GTEST_SKIP() << "one rank has nothing to reduce";
   Traffic traffic;
   const auto metered = meter(world().split(0), traffic);
-  SmallTrainer trainer(*metered, {});
+  SmallTrainer trainer(*metered, {.copies = 1});
   const ShardedNluModel& model = trainer.model();
-  GradientReducer reducer(model.registry(), model.layout(), 1);
+  GradientReducer& reducer = trainer.stepper().reducer();
   const DeviceBatch share = stage(model, trainer.share_of(random_examples(1, 24)));
   accumulate_gradients(model, share, {}, trainer.balance(), reducer);
-  EXPECT_EQ(traffic.reduced_bytes, model.registry().replicated_grads().nbytes() -
-                                       model.registry().units()[0].grads.nbytes())
+  int64_t others_slices = 0;
+  for (const Unit& unit : model.registry().units()) {
+    if (!unit.expert() && unit.index > 0) others_slices += unit.grads.numel() - unit.slice.size();
+  }
+  EXPECT_EQ(traffic.reduced_bytes, others_slices * sizeof(float))
       << "all but the embeddings, where the pass ends";
   reducer.finish(share.used_branches);
 }

@@ -20,27 +20,38 @@ const AdamW::State* state_of_expert(SmallTrainer& trainer, int expert) {
   return nullptr;
 }
 
-/// An expert's weights, moments and step count, from a trainer that holds it.
+/// An expert's weights, this rank's moments of it and its step count, from a trainer that holds it.
 std::string snapshot(SmallTrainer& trainer, int expert) {
   const AdamW::State& state = *state_of_expert(trainer, expert);
   return bytes_of(state.unit->values) + bytes_of(state.mean) + bytes_of(state.variance) +
          std::to_string(state.steps);
 }
 
-TEST(Sharding, OnlyOwnersHoldAnExpertItsGradientsAndItsMoments) {
+TEST(Sharding, OnlyHoldersHaveAnExpertAndEachMomentIsOnOneRank) {
   for (const int replicas : replica_counts()) {
     SmallTrainer trainer(world(), {.replicas = replicas});
-    std::vector<int64_t> holders;
-    for (const Unit& unit : trainer.model().registry().units()) {
+    const auto& units = trainer.model().registry().units();
+    std::vector<int64_t> missing;
+    for (const Unit& unit : units) {
+      missing.push_back(world().rank() == 0 ? unit.padded_size() : 0);
       const std::optional<int> expert = unit.expert();
       if (!expert) continue;
-      holders.push_back(unit.held() ? 1 : 0);
+      EXPECT_EQ(unit.held(), trainer.model().layout().holds(*expert));
       EXPECT_EQ(unit.grads.defined(), unit.held());
       EXPECT_EQ(state_of_expert(trainer, *expert) != nullptr, unit.held());
     }
-    world().channel().sum(holders, "a test");
-    EXPECT_EQ(holders, std::vector<int64_t>(5, replicas));
+    for (const AdamW::State& state : trainer.stepper().optimizer().states()) {
+      missing[state.unit->index] -= state.mean.numel();
+      if (state.unit->expert()) continue;
+      EXPECT_LE(state.mean.numel(), (state.unit->padded_size() / world().size()) + Sharding::kLine);
+    }
+    world().channel().sum(missing, "a test");
+    EXPECT_THAT(missing, testing::Each(0));
   }
+}
+
+std::string weights_of_expert(SmallTrainer& trainer, int expert) {
+  return bytes_of(state_of_expert(trainer, expert)->unit->values);
 }
 
 TEST(IdleExperts, StayAlikeOnAllReplicas) {
@@ -48,17 +59,17 @@ TEST(IdleExperts, StayAlikeOnAllReplicas) {
   SmallTrainer trainer(world(), {.replicas = world().size()});
   std::vector<Example> batch = random_examples(1, 12, {0, 1});
   batch.push_back(random_examples(2, 1, {4})[0]);
-  const std::string at_start = snapshot(trainer, 4);
+  const std::string at_start = weights_of_expert(trainer, 4);
   trainer.step(batch);
   const std::string once_used = snapshot(trainer, 4);
-  EXPECT_TRUE(once_used != at_start);
-  expect_same_on_all_ranks(once_used, "an expert starved on some replicas");
+  EXPECT_TRUE(weights_of_expert(trainer, 4) != at_start);
+  expect_same_on_all_ranks(weights_of_expert(trainer, 4), "an expert starved on some replicas");
 
   for (int step = 0; step < 3; ++step) trainer.step(random_examples(step, 12, {0, 1}));
   EXPECT_TRUE(snapshot(trainer, 4) == once_used) << "an expert starved on all replicas";
   EXPECT_EQ(state_of_expert(trainer, 4)->steps, 1);
   EXPECT_EQ(state_of_expert(trainer, 0)->steps, 4);
-  expect_same_on_all_ranks(snapshot(trainer, 0), "a busy expert");
+  expect_same_on_all_ranks(weights_of_expert(trainer, 0), "a busy expert");
 }
 
 TEST(Clipping, UsesOneNormOverAllRanks) {
@@ -66,10 +77,11 @@ TEST(Clipping, UsesOneNormOverAllRanks) {
     SmallTrainer trainer(world(), {.replicas = replicas});
     const auto& units = trainer.model().registry().units();
     const Unit& shared = units[1];
+    const auto copies = static_cast<double>(trainer.model().layout().placement().holders(3).size());
     // Once summed: 3000 in one shared weight and 4000 in one expert's, so the norm is 5000.
     shared.grads[0].fill_(3000.0 / world().size());
     for (const Unit& unit : units) {
-      if (unit.expert() == 3 && unit.held()) unit.grads[0].fill_(4000.0 / replicas);
+      if (unit.expert() == 3 && unit.held()) unit.grads[0].fill_(4000.0 / copies);
     }
     const Contribution contribution{
         at::zeros({}, at::device(target().device).dtype(at::kDouble)), 1, {1, 1, 1, 1, 1}};
@@ -77,10 +89,14 @@ TEST(Clipping, UsesOneNormOverAllRanks) {
     EXPECT_NEAR(stepper.read(stepper.finish(contribution, 0.01), 1).grad_norm, 5000, 0.01);
 
     // Adam's first moment is a tenth of the clipped gradient.
-    EXPECT_NEAR(trainer.stepper().optimizer().states()[1].mean[0].item<float>(), 0.06, 1e-6);
-    if (const AdamW::State* expert = state_of_expert(trainer, 3)) {
-      EXPECT_NEAR(expert->mean[0].item<float>(), 0.08, 1e-6);
+    std::vector<int64_t> millionths = {0, 0};
+    for (const AdamW::State& state : trainer.stepper().optimizer().states()) {
+      const Unit& unit = *state.unit;
+      if ((&unit == &shared || unit.expert() == 3) && unit.slice.begin == 0 && unit.slice.end > 0)
+        millionths[unit.expert() ? 1 : 0] = std::llround(1e6 * state.mean[0].item<double>());
     }
+    world().channel().sum(millionths, "a test");
+    EXPECT_THAT(millionths, testing::ElementsAre(60'000, 80'000));
     expect_same_on_all_ranks(bytes_of(shared.values), "shared weights after clipping");
   }
 }
@@ -101,6 +117,9 @@ TEST(SharedWeights, StayBitIdenticalOnAllRanks) {
   for (int step = 0; step < 5; ++step) trainer.step(random_examples(step, 16));
   for (const Unit& unit : trainer.model().registry().units()) {
     if (!unit.expert()) expect_same_on_all_ranks(bytes_of(unit.values), unit.name);
+    if (!unit.held()) continue;
+    EXPECT_TRUE(unit.rounded.equal(unit.values.to(unit.rounded.scalar_type()))) << unit.name;
+    EXPECT_EQ(unit.grads.count_nonzero().item<int64_t>(), 0) << unit.name;
   }
 }
 

@@ -40,11 +40,11 @@ NliModel::NliModel(NliDescription description, const DeviceContext& context,
                    const TrainableSet& trainable)
     : description_(std::move(description)),
       network_(description_.spec, registry_),
-      layout_(*context.world, {}, 1, context.nodes) {
+      layout_(*context.world, Placement({}, context.world->size(), 1, context.nodes)) {
   for (const std::string& word : description_.vocabulary)
     numbers_.emplace(word, static_cast<int32_t>(numbers_.size()));
   registry_.restrict_to(trainable);
-  registry_.allocate(layout_, context.device, at::kFloat);
+  registry_.allocate(layout_, {.device = context.device, .bucket_bytes = context.bucket_bytes});
 }
 
 std::unique_ptr<NliModel> NliModel::load(const fs::path& folder, const DeviceContext& context) {

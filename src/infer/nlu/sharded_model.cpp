@@ -7,30 +7,38 @@
 namespace modex {
 
 ShardedNluModel::ShardedNluModel(NluDescription model, const DeviceContext& context,
-                                 const TrainableSet& trainable)
+                                 const TrainableSet& trainable, const Workload& workload)
     : description_(std::move(model)),
       tokenizer_(make_tokenizer(description_.tokenizer)),
       network_(spec(), registry_),
-      layout_(*context.world, spec().expert_loads(), context.replicas, context.nodes),
+      layout_(*context.world, place(context, trainable, workload)),
       device_(context.device) {
   if (tokenizer_->size() > spec().encoder.vocabulary) {
     throw InputError(
         "the tokenizer of {} has {} pieces, but its encoder has embeddings for only {}",
         spec().encoder_name, tokenizer_->size(), spec().encoder.vocabulary);
   }
-  registry_.restrict_to(trainable);
   check_host_memory(context);
-  registry_.allocate(layout_, device_, context.precision);
+  registry_.allocate(layout_, context);
+}
+
+Placement ShardedNluModel::place(const DeviceContext& context, const TrainableSet& trainable,
+                                 const Workload& workload) {
+  registry_.restrict_to(trainable);
+  return choose_placement(spec(), registry_, context, context.world->size(), workload);
 }
 
 // Linux grants more memory than it has, and then kills the job without a word.
 void ShardedNluModel::check_host_memory(const DeviceContext& context) {
   const Placement& placement = layout_.placement();
+  const std::vector<int64_t> state = registry_.state_bytes(
+      placement, plan_buckets(registry_.units(), placement, context.bucket_bytes),
+      context.precision);
   int64_t bytes = 0;
   int64_t snapshots = 0;
   for (int rank = 0; rank < placement.ranks(); ++rank) {
     if (placement.node_of(rank) != placement.node_of(context.world->rank())) continue;
-    if (device_.is_cpu()) bytes += registry_.state_bytes(placement, rank, context.precision);
+    if (device_.is_cpu()) bytes += state[rank];
     snapshots += registry_.snapshot_bytes(placement, rank);
   }
   // A third is left for activations and the libraries.

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "infer/nlu/description.h"
+#include "infer/nlu/placing.h"
 #include "models/nlu/model.h"
 #include "parallel/device_context.h"
 
@@ -14,8 +15,8 @@ namespace modex {
 /// zero until they are initialized or loaded.
 class ShardedNluModel {
  public:
-  ShardedNluModel(NluDescription model, const DeviceContext& context,
-                  const TrainableSet& trainable);
+  ShardedNluModel(NluDescription model, const DeviceContext& context, const TrainableSet& trainable,
+                  const Workload& workload = {});
   ShardedNluModel(const ShardedNluModel&) = delete;
   ShardedNluModel& operator=(const ShardedNluModel&) = delete;
   ~ShardedNluModel() = default;
@@ -38,6 +39,9 @@ class ShardedNluModel {
   }
 
  private:
+  /// Freezes what does not learn, which decides what copies cost.
+  Placement place(const DeviceContext& context, const TrainableSet& trainable,
+                  const Workload& workload);
   void check_host_memory(const DeviceContext& context);
 
   NluDescription description_;

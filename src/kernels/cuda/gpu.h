@@ -5,6 +5,7 @@
 #include "kernels/adamw.h"
 #include "kernels/attention.h"
 #include "kernels/dropout.h"
+#include "kernels/segments.h"
 
 // Defined by gpu_cuda.cu, or by gpu_none.cpp in a build without CUDA.
 namespace modex::kernels {
@@ -29,6 +30,9 @@ int gpu_generation(int gpu);
 #define MODEX_GPU_KERNELS                      \
   MODEX_GPU_KERNEL(AdamW<float>)               \
   MODEX_GPU_KERNEL(AdamW<c10::BFloat16>)       \
+  MODEX_GPU_KERNEL(SquareSegments)             \
+  MODEX_GPU_KERNEL(UpdateSegments)             \
+  MODEX_GPU_KERNEL(RefreshSegments)            \
   MODEX_PACKED_GPU_KERNEL(Dropout)             \
   MODEX_PACKED_GPU_KERNEL(AttentionWeights)    \
   MODEX_PACKED_GPU_KERNEL(AttentionOutput)     \

@@ -11,6 +11,7 @@ class MpiChannel final : public Channel {
   static constexpr int kRowsTag = 100;
   static constexpr int kTermTag = 101;
   static constexpr int kSumTag = 102;
+  static constexpr int kSliceTag = 103;
 
   /// Takes ownership of `comm`.
   MpiChannel(MPI_Comm comm, MpiWaiter& waiter);

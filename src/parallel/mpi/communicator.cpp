@@ -1,12 +1,49 @@
 #include "parallel/mpi/communicator.h"
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
 
 #include "parallel/all_to_all_buffers.h"
 #include "parallel/mpi/sum.h"
 
 namespace modex {
 namespace {
+
+class MpiMessages final : public Work {
+ public:
+  MpiMessages(const MpiChannel& channel, MpiWaiter& waiter, const PeerBuffers& buffers,
+              std::string_view what)
+      : waiter_(&waiter),
+        targets_(buffers.receives),
+        host_(std::make_shared<PeerBuffers>(buffers)),
+        transfer_(waiter.start(host_)),
+        what_(what) {
+    for (auto& [peer, tensor] : host_->receives) {
+      if (!tensor.is_cpu()) tensor = at::empty(tensor.sizes(), tensor.scalar_type());
+      channel.start_receive(*transfer_, bytes_of(tensor), peer, MpiChannel::kSliceTag);
+    }
+    for (auto& [peer, tensor] : host_->sends) {
+      tensor = tensor.cpu();
+      channel.start_send(*transfer_, bytes_of(tensor), peer, MpiChannel::kSliceTag);
+    }
+  }
+
+  void wait() override {
+    waiter_->wait(*transfer_, what_);
+    for (size_t i = 0; i < targets_.size(); ++i) {
+      if (!targets_[i].tensor.is_cpu()) targets_[i].tensor.copy_(host_->receives[i].tensor);
+    }
+    *host_ = {};  // The waiter would keep them until the next transfer starts.
+    targets_.clear();
+  }
+
+ private:
+  MpiWaiter* waiter_;
+  std::vector<PeerBuffers::Message> targets_;
+  std::shared_ptr<PeerBuffers> host_;
+  std::shared_ptr<Transfer> transfer_;
+  std::string what_;
+};
 
 class MpiCommunicator final : public Communicator {
  public:
@@ -35,6 +72,11 @@ class MpiCommunicator final : public Communicator {
     incoming[rank()].copy_(outgoing[rank()]);
     waiter_->wait(*transfer, what);
     return received.to(input.device());
+  }
+
+  std::unique_ptr<Work> send_receive(const PeerBuffers& buffers, std::string_view what) override {
+    if (buffers.empty()) return finished_work();
+    return std::make_unique<MpiMessages>(channel_, *waiter_, buffers, what);
   }
 
   std::unique_ptr<Communicator> split(int color) override {

@@ -47,6 +47,9 @@ class CudaSideStream final : public SideStream {
   explicit CudaSideStream(c10::DeviceIndex gpu)
       : stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/true, gpu)) {}
 
+  std::unique_ptr<SideStream> sibling() override {
+    return std::make_unique<CudaSideStream>(stream_.device_index());
+  }
   void* handle() override { return stream_.stream(); }
   void follow_compute() override {
     CudaMark(c10::cuda::getCurrentCUDAStream(stream_.device_index())).hold(stream_);

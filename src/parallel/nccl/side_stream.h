@@ -19,6 +19,8 @@ class SideStream {
 
   virtual ~SideStream() = default;
 
+  /// Another on the same device, which does not wait for this one.
+  virtual std::unique_ptr<SideStream> sibling() = 0;
   /// The stream, as NCCL takes it.
   virtual void* handle() = 0;
   /// What is queued here from now on starts only after the computation queued so far.

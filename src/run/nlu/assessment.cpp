@@ -10,6 +10,9 @@ namespace {
 
 Json ranks_to_json(const NluTask& task, Channel& channel) {
   const Placement& placement = task.layout().placement();
+  const UnitRegistry& registry = task.registry();
+  const std::vector<int64_t> state =
+      registry.state_bytes(placement, registry.buckets(), registry.precision());
   Json ranks = Json::array();
   for (int rank = 0;
        const auto [shared, expert] : channel.all_gather(task.tokens(), "the ranks' loads")) {
@@ -17,8 +20,7 @@ Json ranks_to_json(const NluTask& task, Channel& channel) {
                      {"experts", experts_held_by(task.model().spec(), placement, rank)},
                      {"shared_tokens", shared},
                      {"expert_tokens", expert},
-                     {"state_bytes",
-                      task.registry().state_bytes(placement, rank, task.registry().precision())}});
+                     {"state_bytes", state[rank]}});
     ++rank;
   }
   return ranks;

@@ -36,6 +36,8 @@ Json figures_of(const BenchResult& result, const RunConfig& config, const Runtim
           {"state_bytes", result.state_bytes},
           {"exchange_bytes_per_step", per_step(result.exchanged_bytes)},
           {"reduction_bytes_per_step", per_step(result.reduced_bytes)},
+          {"exchange_bytes_between_nodes_per_step", per_step(result.exchanged_bytes_between_nodes)},
+          {"reduction_bytes_between_nodes_per_step", per_step(result.reduced_bytes_between_nodes)},
           {"phase_seconds", phases}};
 }
 

@@ -73,6 +73,8 @@ void add_up(const std::vector<RankFigures>& ranks, BenchResult& result) {
   for (const RankFigures& rank : ranks) {
     result.exchanged_bytes += rank.traffic.exchanged_bytes;
     result.reduced_bytes += rank.traffic.reduced_bytes;
+    result.exchanged_bytes_between_nodes += rank.traffic.exchanged_bytes_between_nodes;
+    result.reduced_bytes_between_nodes += rank.traffic.reduced_bytes_between_nodes;
     result.state_bytes = std::max(result.state_bytes, rank.state_bytes);
     result.peak_memory_bytes = std::max(result.peak_memory_bytes, rank.peak_memory_bytes);
     for (size_t i = 0; i < kPhaseNames.size(); ++i)
@@ -95,7 +97,7 @@ void count_work(NluTask& task, const BenchSettings& settings, BenchResult& resul
 
 BenchResult run_benchmark(RunConfig config, DeviceContext context, const BenchSettings& settings) {
   Traffic traffic;
-  const auto world = meter(context.world->split(0), traffic);
+  const auto world = meter(context.world->split(0), traffic, context.nodes);
   context.world = world.get();
   Channel& channel = world->channel();
   NluCorpus corpus(config.data, channel);

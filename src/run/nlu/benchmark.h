@@ -33,6 +33,8 @@ struct BenchResult {
   double best_ceiling_flops_per_second = 0;
   int64_t exchanged_bytes = 0;
   int64_t reduced_bytes = 0;
+  int64_t exchanged_bytes_between_nodes = 0;
+  int64_t reduced_bytes_between_nodes = 0;
   /// Of the largest rank: its weights, gradients and moments, and its peak.
   int64_t state_bytes = 0;
   int64_t peak_memory_bytes = 0;

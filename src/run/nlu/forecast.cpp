@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/schedule.h"
+#include "data/service/readers.h"
 #include "infer/nlu/sharded_model.h"
 #include "train/nlu/initialization.h"
 #include "train/nlu/partition.h"
@@ -35,46 +36,80 @@ double largest_over_mean(const Range& items, Amount amount) {
   return total > 0 ? largest * static_cast<double>(items.size()) / total : 1;
 }
 
+DeviceContext context_on(const Cluster& cluster, const RunConfig& config) {
+  DeviceContext context{.replicas = config.parallel.replicas,
+                        .precision = scalar_type_of(config.precision),
+                        .rank_memory_bytes = cluster.rank_memory_bytes,
+                        .copies = config.parallel.copies};
+  for (int rank = 0; rank < cluster.ranks; ++rank)
+    context.nodes.push_back(rank / cluster.ranks_per_node);
+  return context;
+}
+
 class Forecaster {
  public:
-  Forecaster(const NluSpec& spec, const Placement& placement, at::ScalarType precision)
+  Forecaster(const NluSpec& spec, const RunConfig& config, const Cluster& cluster)
       : spec_(&spec),
-        placement_(&placement),
-        precision_(precision),
-        number_bytes_(static_cast<int64_t>(at::elementSize(precision))),
-        network_(spec, registry_) {
-    sums_.ranks.resize(placement.ranks());
+        rates_(cluster.rates),
+        context_(context_on(cluster, config)),
+        number_bytes_(static_cast<int64_t>(at::elementSize(context_.precision))),
+        network_(spec, registry_),
+        placement_(
+            choose_placement(spec, registry_, context_, cluster.ranks, Workload::of(config))),
+        buckets_(plan_buckets(registry_.units(), placement_, context_.bucket_bytes)),
+        partition_(BatchPartition::of(config, spec)) {
+    sums_.ranks.resize(cluster.ranks);
+    sums_.replicas = placement_.replicas();
+    sums_.readers = readers_for(config.data.readers, cluster.ranks);
   }
 
-  void add_step(const std::vector<RankBatch>& shares) {
-    ++sums_.steps;
-    std::vector<int64_t> shared_tokens(shares.size(), 0);
-    for (int rank = 0; rank < placement_->ranks(); ++rank) {
-      for (const MicroBatch& micro : shares[rank].micro_batches)
-        shared_tokens[rank] += add_micro_batch(rank, micro);
-      sums_.ranks[rank].shared_tokens += static_cast<double>(shared_tokens[rank]);
+  void add_step(std::span<const Example> examples) {
+    const std::vector<RankBatch> shares = partition_batch(examples, placement_, partition_);
+    const auto reader = static_cast<int>(sums_.steps++ % sums_.readers);
+    std::vector<Load> loads(shares.size());
+    for (int replica = 0; replica < placement_.replicas(); ++replica) {
+      for (int micro = 0; micro < partition_.micro_batches; ++micro)
+        add_micro_batch(shares, replica, micro, loads);
     }
-    sums_.shared_imbalance =
-        std::max(sums_.shared_imbalance, largest_over_mean(shared_tokens, std::identity{}));
-    sums_.reduction_bytes += static_cast<double>(reduction_bytes(shares[0].used_branches));
+    for (int rank = 0; rank < placement_.ranks(); ++rank) {
+      sums_.ranks[rank].shared_tokens += static_cast<double>(loads[rank].shared);
+      sums_.ranks[rank].expert_tokens += static_cast<double>(loads[rank].expert);
+      add_message(sums_.batches, reader, rank, std::ssize(wire::encode(shares[rank])));
+    }
+    add_reductions(shares[0].used_branches);
+
+    const double shared = largest_over_mean(loads, &Load::shared);
+    const double expert = largest_over_mean(loads, &Load::expert);
+    sums_.shared_imbalance = std::max(sums_.shared_imbalance, shared);
+    sums_.worst_expert_imbalance = std::max(sums_.worst_expert_imbalance, expert);
+    double flops = 0;
+    for (const Example& example : examples)
+      flops += static_cast<double>(encoder_flops(*spec_, example, /*minor_update=*/false));
+    sums_.seconds.compute +=
+        std::max(shared, expert) * flops / placement_.ranks() / (1e12 * rates_.tflops);
   }
 
   Forecast result() const {
     Forecast means = sums_;
     const auto steps = static_cast<double>(sums_.steps);
-    for (int number = 0; number < placement_->ranks(); ++number) {
+    const std::vector<int64_t> state =
+        registry_.state_bytes(placement_, buckets_, context_.precision);
+    for (int number = 0; number < placement_.ranks(); ++number) {
       Forecast::Rank& rank = means.ranks[number];
-      rank.node = placement_->node_of(number);
-      rank.replica = placement_->replica_of(number);
-      rank.experts = experts_held_by(*spec_, *placement_, number);
-      rank.snapshot_bytes = registry_.snapshot_bytes(*placement_, number);
-      rank.state_bytes = registry_.state_bytes(*placement_, number, precision_);
-      rank.shared_tokens /= steps;
-      rank.expert_tokens /= steps;
-      means.exchange_bytes += rank.exchange_bytes /= steps;
+      rank.node = placement_.node_of(number);
+      rank.replica = placement_.replica_of(number);
+      rank.experts = experts_held_by(*spec_, placement_, number);
+      rank.snapshot_bytes = registry_.snapshot_bytes(placement_, number);
+      rank.state_bytes = state[number];
+      for (double* sum : {&rank.shared_tokens, &rank.expert_tokens, &rank.exchange_bytes,
+                          &rank.updated_weights}) {
+        *sum /= steps;
+      }
     }
-    means.exchange_bytes_between_nodes /= steps;
-    means.reduction_bytes /= steps;
+    for (Forecast::Sent* sent : {&means.exchange, &means.reduction, &means.batches})
+      *sent = {sent->all / steps, sent->between_nodes / steps};
+    means.seconds.compute /= steps;
+    project_transfers(means);
     means.expert_imbalance = largest_over_mean(means.ranks, &Forecast::Rank::expert_tokens);
     means.parameters = registry_.parameter_count();
     means.footprint = footprint_of(*spec_, registry_);
@@ -87,41 +122,86 @@ class Forecaster {
  private:
   static constexpr int64_t kFloatBytes = sizeof(float);
 
-  /// Returns its tokens in the shared layers.
-  int64_t add_micro_batch(int rank, const MicroBatch& micro) {
-    const std::vector<int>& members = placement_->members(placement_->replica_of(rank));
-    Rows trunk;
-    Rows branch;
-    int64_t expert_tokens = 0;
-    for (const Example& example : micro.examples) trunk.add(example);
-    for (size_t member = 0; member < members.size(); ++member) {
-      for (const auto& [example, own] : micro.arrivals[member]) {
-        branch.add(example, std::ssize(example.foreign_branches) + (own ? 1 : 0));
-        add_round_trips(rank, members[member], std::ssize(example.ids));
-      }
-      const size_t branches = network_.branches().size();
-      const int64_t tokens =
-          expert_tokens_at(*spec_, network_.branches(), *placement_, rank,
-                           std::span(micro.demand).subspan(member * branches, branches));
-      expert_tokens += tokens;
+  /// A rank's tokens in one step.
+  struct Load {
+    int64_t shared = 0;
+    int64_t expert = 0;
+  };
+
+  void add_micro_batch(const std::vector<RankBatch>& shares, int replica, int number,
+                       std::vector<Load>& loads) {
+    const std::vector<int>& members = placement_.members(replica);
+    // A gradient comes back only if something below learns.
+    const int64_t legs = spec_->shared_layers > 0 || !spec_->frozen_embeddings ? 2 : 1;
+    std::vector<int64_t> expert_tokens(members.size(), 0);
+    for (const auto& [block, to] :
+         expected_flows(*spec_, network_.branches(), placement_, replica,
+                        shares[members[0]].micro_batches[number].demand)) {
+      expert_tokens[to] += block.rows;
       // There and back in each layer, or around a whole encoder, and their gradients too.
-      add_round_trips(rank, members[member],
-                      tokens * 2 * (spec_->whole_encoders ? 1 : spec_->expert_layers()));
+      const int64_t layers = spec_->whole_encoders ? 1 : spec_->expert_layers();
+      add_tokens(members[block.from], members[to], 2 * layers * block.rows);
+      add_tokens(members[to], members[block.from],
+                 (spec_->whole_encoders ? legs : 2 * layers) * block.rows);
     }
-    Forecast::Rank& sums = sums_.ranks[rank];
-    sums.expert_tokens += static_cast<double>(expert_tokens);
-    sums.activation_bytes =
-        std::max(sums.activation_bytes, activation_bytes(trunk, branch, expert_tokens));
-    return trunk.tokens;
+    for (size_t member = 0; member < members.size(); ++member) {
+      const int rank = members[member];
+      const MicroBatch& micro = shares[rank].micro_batches[number];
+      Rows trunk;
+      Rows branch;
+      for (const Example& example : micro.examples) trunk.add(example);
+      for (size_t from = 0; from < members.size(); ++from) {
+        for (const auto& [example, own] : micro.arrivals[from]) {
+          branch.add(example, std::ssize(example.foreign_branches) + (own ? 1 : 0));
+          add_tokens(members[from], rank, std::ssize(example.ids));
+          add_tokens(rank, members[from], (legs - 1) * std::ssize(example.ids));
+        }
+      }
+      loads[rank].shared += trunk.tokens;
+      loads[rank].expert += expert_tokens[member];
+      int64_t& most = sums_.ranks[rank].activation_bytes;
+      most = std::max(most, activation_bytes(trunk, branch, expert_tokens[member]));
+    }
   }
 
-  void add_round_trips(int rank, int other, int64_t tokens) {
-    if (rank == other) return;
-    const auto bytes = static_cast<double>(tokens * spec_->encoder.width * number_bytes_);
-    sums_.ranks[rank].exchange_bytes += bytes;
-    sums_.ranks[other].exchange_bytes += bytes;
-    if (placement_->node_of(rank) != placement_->node_of(other))
-      sums_.exchange_bytes_between_nodes += 2 * bytes;
+  void add_tokens(int from, int to, int64_t tokens) {
+    const int64_t bytes = tokens * spec_->encoder.width * number_bytes_;
+    if (from != to) sums_.ranks[from].exchange_bytes += static_cast<double>(bytes);
+    add_message(sums_.exchange, from, to, bytes);
+  }
+
+  void add_message(Forecast::Sent& sent, int from, int to, int64_t bytes) const {
+    if (from != to) sent.all += static_cast<double>(bytes);
+    if (placement_.node_of(from) != placement_.node_of(to))
+      sent.between_nodes += static_cast<double>(bytes);
+  }
+
+  void add_reductions(std::span<const uint8_t> used_branches) {
+    // The loss and the norm.
+    if (placement_.ranks() > 1) sums_.reduction.all += 2.0 * sizeof(double) * placement_.ranks();
+    for (const Bucket& bucket : buckets_) {
+      const Unit& first = *bucket.units.front();
+      if (first.expert() && !first.used_by(used_branches)) continue;
+      const Sharding& sharding = bucket.sharding;
+      sums_.reduction.all += static_cast<double>(2 * kFloatBytes * sharding.numbers_sent());
+      sums_.reduction.between_nodes +=
+          static_cast<double>(2 * kFloatBytes * sharding.numbers_between_nodes());
+      for (const Slice& slice : sharding.slices())
+        sums_.ranks[slice.rank].updated_weights += static_cast<double>(slice.size());
+    }
+  }
+
+  /// Messages are taken to load all links alike.
+  void project_transfers(Forecast& means) const {
+    // The norm reads a gradient. AdamW reads and writes it, the weight and both moments.
+    constexpr double kBytesPerUpdate = 9 * kFloatBytes;
+    const double updated =
+        std::ranges::max(means.ranks, {}, &Forecast::Rank::updated_weights).updated_weights;
+    const double between = means.bytes_between_nodes();
+    const double within = means.exchange.all + means.reduction.all + means.batches.all - between;
+    means.seconds.optimizer = kBytesPerUpdate * updated / (1e9 * rates_.memory);
+    means.seconds.within_nodes = within / placement_.ranks() / (1e9 * rates_.link);
+    means.seconds.between_nodes = between / placement_.nodes() / (1e9 * rates_.network);
   }
 
   /// What the backward pass keeps of each layer, and one layer's gradients at work.
@@ -142,48 +222,32 @@ class Forecaster {
            std::max(shared, expert);
   }
 
-  int64_t reduction_bytes(std::span<const uint8_t> used_branches) const {
-    if (placement_->ranks() == 1) return 0;
-    const int64_t copies = placement_->replicas() > 1 ? placement_->replicas() : 0;
-    int64_t bytes = placement_->ranks() * int64_t{2 * sizeof(double)};  // The loss and the norm.
-    for (const Unit& unit : registry_.units()) {
-      if (!unit.trainable || (unit.expert() && !unit.used_by(used_branches))) continue;
-      bytes += unit.padded_size() * kFloatBytes * (unit.expert() ? copies : placement_->ranks());
-    }
-    return bytes;
-  }
-
   const NluSpec* spec_;
-  const Placement* placement_;
-  at::ScalarType precision_;
+  Rates rates_;
+  DeviceContext context_;
   int64_t number_bytes_;
   UnitRegistry registry_;
   NluModel network_;
+  Placement placement_;
+  std::vector<Bucket> buckets_;
+  BatchPartition partition_;
   Forecast sums_;
 };
 
 }  // namespace
 
-Forecast forecast(RunConfig config, Cluster cluster, int64_t steps) {
+Forecast forecast(RunConfig config, const Cluster& cluster, int64_t steps) {
   const auto alone = make_local_communicator();
   NluCorpus corpus(config.data, alone->channel());
   config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
   const NluInitialization initialization = find_initialization(config, corpus, Weights::kNotNeeded);
-  const BatchPartition partition = BatchPartition::of(config, initialization.model.spec);
-  std::vector<int> nodes(cluster.ranks);
-  for (int rank = 0; rank < cluster.ranks; ++rank) nodes[rank] = rank / cluster.ranks_per_node;
-  const Placement placement(initialization.model.spec.expert_loads(), cluster.ranks,
-                            config.parallel.replicas, nodes);
-
   const auto tokenizer = make_tokenizer(initialization.model.tokenizer);
   BatchMaker batches(config, initialization.model.spec, *tokenizer,
                      corpus.summary.rows[Split::kTrain]);
   if (steps == 0) steps = std::min(batches.steps_per_epoch(), kMostStepsOfAnEpoch);
-  Forecaster forecaster(initialization.model.spec, placement, scalar_type_of(config.precision));
+  Forecaster forecaster(initialization.model.spec, config, cluster);
   const auto partition_all = [&](const NluStore& store) {
-    for (int64_t step = 0; step < steps; ++step) {
-      forecaster.add_step(partition_batch(batches.make(store, step), placement, partition));
-    }
+    for (int64_t step = 0; step < steps; ++step) forecaster.add_step(batches.make(store, step));
   };
   corpus.service.submit(partition_all).get();
   return forecaster.result();

@@ -25,7 +25,12 @@ void announce(const NluTask& task, const NluCorpus& corpus, const Runtime& runti
                    spec.expert_layers(), spec.encoder.layers));
   if (spec.heads_per_domain && !spec.is_classifier()) note("router: " + name_of(spec.router));
   if (!spec.gates.empty()) note("gates:  " + spec.describe_gates());
-  note("layout: " + runtime.describe());
+  note(format_text("layout: {}; replicas {}, readers {}", runtime.describe(),
+                   task.layout().placement().replicas(), corpus.service.readers()));
+  if (const std::vector<std::string> copied = copied_experts(spec, task.layout().placement());
+      !copied.empty()) {
+    note("copies: " + listing(copied, 20));
+  }
   if (spec.domains.size() == 1 && spec.domains[0].intents.size() == 1) {
     note(format_text("warning: the data has only one intent, so every text will be '{}'",
                      spec.domains[0].intents[0]));

@@ -6,6 +6,7 @@
 #include "core/format.h"
 #include "core/log.h"
 #include "data/nli/import.h"
+#include "data/service/readers.h"
 #include "kernels/tensors.h"
 #include "train/nli/clusters.h"
 #include "train/nli/evaluate.h"
@@ -15,9 +16,10 @@ namespace {
 
 constexpr double kCollapsedShare = 0.99;
 
-std::string find_store(const DataConfig& config, Channel& channel) {
-  return channel.from_root(
+NliService open_nli_service(const DataConfig& config, Channel& channel) {
+  const std::string store = channel.from_root(
       "the data", [&] { return std::filesystem::absolute(nli_store_for(config)).string(); });
+  return {channel, choose_readers(config.readers, channel, store), store, config.pairs};
 }
 
 /// The test split is read only once.
@@ -32,8 +34,7 @@ PerSplit<EncodedSplit> encoded_splits(const NliModel& model, const NliSummary& d
 }  // namespace
 
 NliCorpus::NliCorpus(const RunConfig& config, Channel& channel)
-    : service(channel, config.data.readers, find_store(config.data, channel), config.data.pairs),
-      summary(service.summary()) {
+    : service(open_nli_service(config.data, channel)), summary(service.summary()) {
   if (summary.rows[Split::kTrain] == 0)
     throw InputError("data.path {} has no training rows", config.data.path);
   for (const Split split : kSplits) check_signatures(config.routing, summary, split);

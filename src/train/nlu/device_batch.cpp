@@ -85,9 +85,11 @@ DeviceBatch stage(const ShardedNluModel& model, const RankBatch& share, const Fr
   for (const MicroBatch& micro : share.micro_batches) {
     staged.micro_batches.push_back(stage(model, micro));
     if (frozen != nullptr) staged.micro_batches.back().states = frozen->states_of(micro.examples);
-    staged.expert_tokens +=
-        expert_tokens_at(model.spec(), model.network().branches(), model.layout().placement(),
-                         model.layout().world().rank(), micro.demand);
+    const Layout& layout = model.layout();
+    for (const auto& [block, to] :
+         expected_flows(model.spec(), model.network().branches(), layout.placement(),
+                        layout.replica(), micro.demand))
+      staged.expert_tokens += to == layout.group().rank() ? block.rows : 0;
   }
   return staged;
 }

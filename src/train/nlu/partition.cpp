@@ -26,22 +26,25 @@ class GroupBatch {
   /// The trunk is assigned by the same rule as the routes, so most real utterances start where
   /// their expert is, and need not move at all.
   void assign_near_experts(const BatchPartition& partition) {
-    std::vector<int64_t> tokens;
-    std::vector<int> homes;
-    std::vector<int64_t> route_tokens;
-    std::vector<int> route_homes;
-    for (const Example* example : examples_) {
-      tokens.push_back(std::ssize(example->ids));
-      homes.push_back(home_of(*example, example->branch));
-      for (const int32_t branch : example->routes()) {
-        route_tokens.push_back(tokens.back());
-        route_homes.push_back(home_of(*example, branch));
-      }
+    std::vector<RowBlock> blocks;
+    const auto members_for_blocks = [&] {
+      std::vector<int> homes = placement_->route(replica_, blocks);
+      if (partition.move_all) return homes;
+      std::vector<int64_t> tokens(blocks.size());
+      std::ranges::transform(blocks, tokens.begin(), &RowBlock::rows);
+      return balance_near_homes(tokens, homes, size_);
+    };
+    if (!partition.fixed_ranks) {
+      for (const Example* example : examples_)
+        blocks.push_back(block_of(*example, example->branch, RowBlock::kAnywhere));
+      trunk_members_ = members_for_blocks();
+      blocks.clear();
     }
-    if (!partition.fixed_ranks)
-      trunk_members_ = partition.move_all ? homes : balance_near_homes(tokens, homes, size_);
-    route_members_ =
-        partition.move_all ? route_homes : balance_near_homes(route_tokens, route_homes, size_);
+    for (size_t i = 0; i < examples_.size(); ++i) {
+      for (const int32_t branch : examples_[i]->routes())
+        blocks.push_back(block_of(*examples_[i], branch, trunk_members_[i]));
+    }
+    route_members_ = members_for_blocks();
   }
 
   /// By member.
@@ -75,11 +78,11 @@ class GroupBatch {
 
  private:
   /// Gates choose later, so any of the branch's experts is as good a guess as another.
-  int home_of(const Example& example, int index) const {
+  RowBlock block_of(const Example& example, int index, int from) const {
     const Branch& branch = (*branches_)[index];
     const int expert =
         branch.first_expert + static_cast<int>(example.dropout_seed % branch.families.size());
-    return placement_->member_of(placement_->owners(expert)[replica_]);
+    return {expert, from, std::ssize(example.ids)};
   }
 
   const std::vector<Branch>* branches_;
@@ -92,6 +95,11 @@ class GroupBatch {
   std::vector<int> route_members_;
 };
 
+/// For people.
+std::string name_of_expert(const Branch& branch, int number) {
+  return branch.has_gate() ? format_text("{}.{}", branch.name, number) : branch.name;
+}
+
 }  // namespace
 
 int fixed_rank(std::span<const int32_t> ids, int ranks) {
@@ -100,18 +108,19 @@ int fixed_rank(std::span<const int32_t> ids, int ranks) {
   return static_cast<int>(random.below(ranks));
 }
 
-int64_t expert_tokens_at(const NluSpec& spec, const std::vector<Branch>& branches,
-                         const Placement& placement, int rank, std::span<const int64_t> demand) {
-  int64_t tokens = 0;
-  for (size_t index = 0; spec.has_experts() && index < demand.size(); ++index) {
+std::vector<Placement::Flow> expected_flows(const NluSpec& spec,
+                                            const std::vector<Branch>& branches,
+                                            const Placement& placement, int replica,
+                                            std::span<const int64_t> demand) {
+  if (!spec.has_experts()) return {};
+  std::vector<int64_t> by_expert;
+  for (size_t index = 0; index < demand.size(); ++index) {
     const Branch& branch = branches[index % branches.size()];
-    int held = 0;
+    const int64_t tokens = demand[index] * (branch.has_gate() ? spec.copies_per_token(branch) : 1);
     for (int number = 0; number < branch.experts(); ++number)
-      held += placement.holds(rank, branch.first_expert + number) ? 1 : 0;
-    const int64_t copies = branch.has_gate() ? spec.copies_per_token(branch) : 1;
-    tokens += ((demand[index] * copies * held) + (branch.experts() / 2)) / branch.experts();
+      by_expert.push_back((tokens + number) / branch.experts());
   }
-  return tokens;
+  return placement.flows(replica, by_expert);
 }
 
 std::vector<std::string> experts_held_by(const NluSpec& spec, const Placement& placement,
@@ -120,10 +129,21 @@ std::vector<std::string> experts_held_by(const NluSpec& spec, const Placement& p
   for (const Branch& branch : spec.branches()) {
     for (int number = 0; spec.has_experts() && number < branch.experts(); ++number) {
       if (!placement.holds(rank, branch.first_expert + number)) continue;
-      names.push_back(branch.has_gate() ? format_text("{}.{}", branch.name, number) : branch.name);
+      names.push_back(name_of_expert(branch, number));
     }
   }
   return names;
+}
+
+std::vector<std::string> copied_experts(const NluSpec& spec, const Placement& placement) {
+  std::vector<std::string> counts;
+  for (const Branch& branch : spec.branches()) {
+    for (int number = 0; spec.has_experts() && number < branch.experts(); ++number) {
+      if (const size_t copies = placement.holders(branch.first_expert + number).size(); copies > 1)
+        counts.push_back(format_text("{} {}", name_of_expert(branch, number), copies));
+    }
+  }
+  return counts;
 }
 
 std::vector<RankBatch> partition_batch(std::span<const Example> examples,

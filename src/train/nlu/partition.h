@@ -70,12 +70,15 @@ struct BatchPartition {
 
 int fixed_rank(std::span<const int32_t> ids, int ranks);
 
-/// What a rank's experts take of one or more members' tokens by branch, if gates spread them
-/// evenly.
-int64_t expert_tokens_at(const NluSpec& spec, const std::vector<Branch>& branches,
-                         const Placement& placement, int rank, std::span<const int64_t> demand);
+/// Where a micro-batch's `demand` goes in an expert layer, if gates spread it evenly.
+std::vector<Placement::Flow> expected_flows(const NluSpec& spec,
+                                            const std::vector<Branch>& branches,
+                                            const Placement& placement, int replica,
+                                            std::span<const int64_t> demand);
 /// Their names, for people.
 std::vector<std::string> experts_held_by(const NluSpec& spec, const Placement& placement, int rank);
+/// The names of those that several ranks hold, each with its count.
+std::vector<std::string> copied_experts(const NluSpec& spec, const Placement& placement);
 
 /// Divides a global batch among ranks and micro-batches, evening out their tokens.
 std::vector<RankBatch> partition_batch(std::span<const Example> examples,

@@ -14,21 +14,23 @@
 
 namespace modex {
 
-/// Throws if an NCCL call failed.
+/// Throws if an NCCL call failed. One that is still in progress has not.
 void check_nccl(ncclResult_t result, std::string_view what);
 
-/// The one stream that all of a rank's NCCL groups share. On it their operations run in the order
-/// that they were issued, so two groups cannot wait for each other.
-class CommunicationStream {
+/// All of a rank's NCCL groups, which fail together. They are non-blocking, since only those can be
+/// aborted safely. Each has its own stream; all ranks issue their operations in one order, so two
+/// groups cannot wait for each other.
+class NcclGroups {
  public:
-  explicit CommunicationStream(std::unique_ptr<SideStream> stream);
+  explicit NcclGroups(double join_seconds);
 
   /// A new NCCL group of the ranks of `channel`, which all call this together.
   ncclComm_t join(Channel& channel);
   void leave(ncclComm_t group, Channel& channel) noexcept;
 
   /// Has `issue` queue an operation behind the computation so far, and returns where it ends.
-  std::shared_ptr<SideStream::Mark> run(Channel& channel, std::string_view what,
+  std::shared_ptr<SideStream::Mark> run(ncclComm_t group, SideStream& stream, Channel& channel,
+                                        std::string_view what,
                                         const std::function<void(cudaStream_t)>& issue);
   /// Waits for all operations. After a missed deadline or an error, it aborts all groups and
   /// throws.
@@ -41,12 +43,14 @@ class CommunicationStream {
     std::shared_ptr<SideStream::Mark> end;
   };
 
+  /// Makes calls into NCCL under the watchdog, and aborts all groups if they fail.
+  void call(std::string_view what, double seconds, const std::function<void()>& calls);
   /// Forgets the operations that have ended. Returns whether there were any.
   bool drop_ended();
   void watch_oldest();
   void abort_all();
 
-  std::unique_ptr<SideStream> stream_;
+  double join_seconds_;
   std::vector<ncclComm_t> groups_;
   /// Queued and not yet seen to end, oldest first.
   std::deque<Operation> pending_;
