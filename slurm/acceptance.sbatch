@@ -99,8 +99,8 @@ scaling() {
   for ranks in $(printf '%s\n' 1 "$per_node" "$all" | uniq); do
     on "$ranks"
     figures=$out/bench-$ranks.json
-    "${launch[@]}" "$modex" bench "${workload[@]}" --json --steps "$steps" "data.readers=$ranks" \
-      "train.batch_size=$((batch * ranks))" "parallel.replicas=$(((ranks - 1) / per_node + 1))" >"$figures"
+    "${launch[@]}" "$modex" bench "${workload[@]}" --json --steps "$steps" \
+      "train.batch_size=$((batch * ranks))" >"$figures"
     speed=$(values utterances_per_second "$figures")
     speed=${speed%.*}
     echo -n "$speed/s on $ranks over $(values communicator "$figures"); "

@@ -1,5 +1,6 @@
 // `plan`, `bench` and `doctor`. Nothing here depends on how fast the machine is.
 
+#include "core/format.h"
 #include "core/json.h"
 #include "support/process.h"
 
@@ -123,7 +124,12 @@ TEST_F(Measuring, TheDefaultLayoutFollowsTheTrafficAndTheMemoryAndKeysOverrideIt
   const Json replicated = on_two_nodes(tiny);
   EXPECT_EQ(replicated.at("replicas"), 2);
   EXPECT_LT(crossing(replicated), crossing(on_two_nodes(with(tiny, {"parallel.replicas=1"}))));
-  EXPECT_EQ(on_two_nodes(with(tiny, {"--memory", "0.0001"})).at("replicas"), 1);
+  // A rank that is a node of its own would hold every expert.
+  const Arguments apart = with(tiny, {"--ranks-per-node", "1", "--steps", "1"});
+  const Json roomy = plan(2, apart);
+  EXPECT_EQ(roomy.at("replicas"), 2);
+  const std::string too_little = format_text("{:.9f}", 1.499e-9 * largest(roomy, "state_bytes"));
+  EXPECT_EQ(plan(2, with(apart, {"--memory", too_little})).at("replicas"), 1);
 
   const Json fixed = on_two_nodes({"parallel.copies=1", "data.readers=1"});
   EXPECT_GT(fixed.at("expert_imbalance"), 2);
@@ -145,6 +151,27 @@ TEST_F(Measuring, OnSlurpMovingSavesTwoThirdsOfTheBytesAndRanksAreEvenlyLoaded) 
             staying.at("exchange_bytes_per_step"));
   EXPECT_LE(moving.at("shared_imbalance"), 1.1);
   EXPECT_LE(moving.at("expert_imbalance"), 1.1);
+}
+
+TEST_F(Measuring, OnSlurpTheDefaultLayoutKeepsUpTo256RanksBusyAndSparesTheNetwork) {
+  const fs::path slurp = real_data_folder() / "massive/en-US.jsonl";
+  if (lacks_real_data(slurp)) GTEST_SKIP() << "MODEX_DATA has no " << slurp;
+  const auto on = [&](int ranks, const Arguments& more) {
+    return plan(ranks, with({"--ranks-per-node", "8", "data.path=" + slurp.string(),
+                             "model.scratch.vocabulary=4000", "model.scratch.layers=12",
+                             "model.scratch.width=768", "model.scratch.inner_width=3072",
+                             "precision=bf16", format_text("train.batch_size={}", 128 * ranks)},
+                            more));
+  };
+  for (const int ranks : {8, 16, 64, 256}) {
+    const Json planned = on(ranks, {});
+    EXPECT_LE(planned.at("shared_imbalance"), 1.15) << ranks;
+    EXPECT_LE(planned.at("expert_imbalance"), 1.15) << ranks;
+    if (ranks != 64) continue;
+    EXPECT_LE(
+        2 * planned.at("bytes_between_nodes_per_step").get<double>(),
+        on(64, {"parallel.replicas=8", "parallel.copies=1"}).at("bytes_between_nodes_per_step"));
+  }
 }
 
 TEST_F(Measuring, BenchAccountsForItsStepsAndSavesTheirBatches) {

@@ -40,7 +40,7 @@ std::vector<size_t> copies_in(const Placement& placement) {
 }
 
 TEST(Placement, OnlyBusyExpertsAreCopiedAndQuietOnesShareARank) {
-  const std::vector<int64_t> loads = {50, 25, 8, 8, 9};
+  const std::vector<int64_t> loads = {48, 24, 8, 8, 8};
   EXPECT_THAT(copies_in(Placement(loads, 2, 1)), ElementsAre(1, 1, 1, 1, 1));
   const Placement four(loads, 4, 1);
   EXPECT_THAT(copies_in(four), ElementsAre(2, 1, 1, 1, 1));
