@@ -67,8 +67,9 @@ Placement choose_placement(const NluSpec& spec, const UnitRegistry& registry,
   const double tokens = token_bytes(spec, workload, context.precision);
   // A third is left for activations and the libraries.
   const int64_t room = context.rank_memory_bytes / 3 * 2;
-  std::optional<Placement> best;
-  std::tuple<int64_t, bool, double> best_cost;
+  // Memory comes first, then balance, then bytes.
+  using Cost = std::tuple<int64_t, bool, double>;
+  std::vector<std::pair<Cost, Placement>> candidates;
   for (const int most_copies : copy_limits) {
     for (const int replicas : replica_counts) {
       Placement placement(loads, ranks, replicas, context.nodes, most_copies);
@@ -79,13 +80,12 @@ Placement choose_placement(const NluSpec& spec, const UnitRegistry& registry,
         bytes += static_cast<double>(2 * sizeof(float) * bucket.sharding.numbers_between_nodes());
       const int64_t state =
           std::ranges::max(registry.state_bytes(placement, buckets, context.precision));
-      const std::tuple cost(std::max(state, room), most_copies != copy_limits.front(), bytes);
-      if (best && cost >= best_cost) continue;
-      best = std::move(placement);
-      best_cost = cost;
+      candidates.emplace_back(
+          Cost(std::max(state, room), most_copies != copy_limits.front(), bytes),
+          std::move(placement));
     }
   }
-  return std::move(best).value();
+  return std::ranges::min_element(candidates, {}, &std::pair<Cost, Placement>::first)->second;
 }
 
 }  // namespace modex
