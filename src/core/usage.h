@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <functional>
 
 namespace modex {
 
@@ -11,5 +12,9 @@ struct ExpertUsage {
   std::string domain;
   std::vector<int64_t> tokens;
 };
+
+/// Gives a step's usage. Only then does it wait for the device to finish that step.
+using UsageReader = std::function<std::vector<ExpertUsage>()>;
+inline std::vector<ExpertUsage> no_usage() { return {}; }
 
 }  // namespace modex

@@ -1,6 +1,9 @@
 modex_library(kernels
-  TORCH_SOURCES dropout_mask.cpp errors.cpp gemm.cpp tensors.cpp cpu/skinny_gemm.cpp
+  TORCH_SOURCES dropout_mask.cpp errors.cpp gemm.cpp readback.cpp tensors.cpp
+    cpu/attention.cpp cpu/isa.cpp cpu/register_rate.cpp cpu/tiled_gemm.cpp
   PUBLIC modex_core)
+# Each is compiled for several instruction sets, and takes as long as a whole batch.
+set_source_files_properties(cpu/attention.cpp cpu/tiled_gemm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(MODEX_CUDA)
   # Apart, so that nvcc gets none of the C++ compiler's flags.
@@ -10,7 +13,8 @@ if(MODEX_CUDA)
   target_link_libraries(modex_gpu_kernels PRIVATE c10_cuda c10 CUDA::cudart)
   set_target_properties(modex_gpu_kernels PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared
     CUDA_ARCHITECTURES "${MODEX_CUDA_ARCHITECTURES}")
-  target_link_libraries(modex_kernels PUBLIC modex_gpu_kernels)
+  target_sources(kernels_torch PRIVATE cuda/blas_cuda.cpp)
+  target_link_libraries(modex_kernels PUBLIC modex_gpu_kernels CUDA::cublas)
 else()
   target_sources(kernels_torch PRIVATE cuda/gpu_none.cpp)
 endif()

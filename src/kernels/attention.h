@@ -6,7 +6,8 @@
 #include "kernels/pack.h"
 
 // Attention within packed sequences of any lengths. Tiled kernels work on blocks of 64 or 128
-// tokens, and an utterance has about ten, so these spread tokens and heads over threads instead.
+// tokens, and an utterance has about ten. So a warp takes one head of one sequence, whose few
+// kilobytes stay in the nearest cache, through all its stages.
 namespace modex::kernels {
 
 template <typename T, int N>
@@ -14,45 +15,42 @@ struct Attention {
   DropoutMask mask;
   int64_t heads;
   int64_t size;  // Of one head. A multiple of N.
-  // By token, as in Packing.
+  // As in Packing.
   const int64_t* keys;
-  const int64_t* positions;
+  const int64_t* offsets;
   const int64_t* first_pairs;
   const T* qkv;    // [tokens, 3 * width]
-  float* weights;  // [pairs, heads]: after the softmax and before dropout
+  float* weights;  // [length, length] for each head in turn: after the softmax and before dropout
 
-  /// A token, one of its heads, and a column of [tokens, width] within that head.
-  struct Place {
-    int64_t token;
-    int64_t head;
-    int64_t column;
-    int64_t first;  // Of its sequence
-    int64_t length;
-    int64_t pairs;  // Where its own weights start
+  struct Head {
+    int64_t index;
+    int64_t first_token;
+    int32_t length;
+    int64_t pairs;  // Where its weights start
   };
 
-  C10_HOST_DEVICE int64_t width() const { return heads * size; }
-  C10_HOST_DEVICE float scale() const { return 1 / sqrtf(static_cast<float>(size)); }
-  C10_HOST_DEVICE const T* query(int64_t token) const { return qkv + (token * 3 * width()); }
-  C10_HOST_DEVICE const T* key(int64_t token) const { return query(token) + width(); }
-  C10_HOST_DEVICE const T* value(int64_t token) const { return key(token) + width(); }
-
-  /// `number` counts through [tokens, width].
-  C10_HOST_DEVICE Place place(int64_t number) const {
-    const int64_t token = number / width();
-    const int64_t column = number - (token * width());
-    const int64_t head = column / size;
-    return {token,
-            head,
-            column,
-            token - positions[token],
-            first_pairs[token + 1] - first_pairs[token],
-            (first_pairs[token] * heads) + head};
+  C10_HOST_DEVICE Head head(int64_t item) const {
+    const int64_t sequence = item / heads;
+    const int64_t length = offsets[sequence + 1] - offsets[sequence];
+    return {item % heads, offsets[sequence], static_cast<int32_t>(length),
+            (first_pairs[sequence] * heads) + (item % heads * length * length)};
   }
 
-  /// The dropout factor of a token's weight for the j-th token of its sequence.
-  C10_HOST_DEVICE float kept(int64_t token, int64_t j, int64_t head) const {
-    return mask.factor(mask.row(keys[token]), (j * heads) + head);
+  C10_HOST_DEVICE int32_t packs() const { return static_cast<int32_t>(size / N); }
+  C10_HOST_DEVICE float scale() const { return 1 / sqrtf(static_cast<float>(size)); }
+  // Offsets of token i's numbers, in [tokens, width] and then in [tokens, 3 * width].
+  C10_HOST_DEVICE int64_t output(const Head& h, int64_t i) const {
+    return (((h.first_token + i) * heads) + h.index) * size;
+  }
+  C10_HOST_DEVICE int64_t query(const Head& h, int64_t i) const {
+    return (((h.first_token + i) * 3 * heads) + h.index) * size;
+  }
+  C10_HOST_DEVICE int64_t key(const Head& h, int64_t i) const { return query(h, i) + (heads * size); }
+  C10_HOST_DEVICE int64_t value(const Head& h, int64_t i) const { return key(h, i) + (heads * size); }
+
+  /// The dropout factor of token i's weight for token j.
+  C10_HOST_DEVICE float kept(const Head& h, int64_t i, int64_t j) const {
+    return mask.factor(mask.row(keys[h.first_token + i]), (j * heads) + h.index);
   }
 
   C10_HOST_DEVICE float dot(const T* a, const T* b) const {
@@ -64,97 +62,89 @@ struct Attention {
     }
     return sum;
   }
-};
 
-/// One item per token and head.
-template <typename T, int N>
-struct AttentionWeights {
-  Attention<T, N> a;
-
-  C10_HOST_DEVICE void operator()(int64_t item) const {
-    const auto at = a.place(item * a.size);
-    float* weights = a.weights + at.pairs;
-    float highest = -INFINITY;
-    for (int64_t j = 0; j < at.length; ++j) {
-      const float score =
-          a.scale() * a.dot(a.query(at.token) + at.column, a.key(at.first + j) + at.column);
-      weights[j * a.heads] = score;
-      highest = fmaxf(highest, score);
-    }
-    float total = 0;
-    for (int64_t j = 0; j < at.length; ++j)
-      total += weights[j * a.heads] = expf(weights[j * a.heads] - highest);
-    for (int64_t j = 0; j < at.length; ++j) weights[j * a.heads] /= total;
+  /// Calls `visit(i, j)` over [rows, columns]. A GPU divides 32-bit numbers much faster.
+  template <typename Warp, typename Visit>
+  C10_HOST_DEVICE static void for_each(Warp warp, int32_t rows, int32_t columns, Visit visit) {
+    warp.for_each(int64_t{rows} * columns, [&](int64_t cell) {
+      visit(int64_t{static_cast<int32_t>(cell) / columns},
+            int64_t{static_cast<int32_t>(cell) % columns});
+    });
   }
 };
 
-/// One item per pack of the output.
+/// A warp per sequence and head.
 template <typename T, int N>
-struct AttentionOutput {
+struct AttentionForward {
   Attention<T, N> a;
   T* output;
 
-  C10_HOST_DEVICE void operator()(int64_t item) const {
-    const auto at = a.place(item * N);
-    Pack<N> sum;
-    for (int64_t j = 0; j < at.length; ++j) {
-      sum.add_scaled(a.weights[at.pairs + (j * a.heads)] * a.kept(at.token, j, at.head),
-                     Pack<N>::load(a.value(at.first + j) + at.column));
-    }
-    sum.store(output + (item * N));
+  template <typename Warp>
+  C10_HOST_DEVICE void operator()(int64_t item, Warp warp) const {
+    const auto h = a.head(item);
+    float* weights = a.weights + h.pairs;
+    a.for_each(warp, h.length, h.length, [&](int64_t i, int64_t j) {
+      weights[(i * h.length) + j] = a.scale() * a.dot(a.qkv + a.query(h, i), a.qkv + a.key(h, j));
+    });
+    warp.for_each(h.length, [&](int64_t i) {
+      float* row = weights + (i * h.length);
+      float highest = -INFINITY;
+      for (int64_t j = 0; j < h.length; ++j) highest = fmaxf(highest, row[j]);
+      float total = 0;
+      for (int64_t j = 0; j < h.length; ++j) total += row[j] = expf(row[j] - highest);
+      for (int64_t j = 0; j < h.length; ++j) row[j] /= total;
+    });
+    a.for_each(warp, h.length, a.packs(), [&](int64_t i, int64_t pack) {
+      Pack<N> sum;
+      for (int64_t j = 0; j < h.length; ++j) {
+        sum.add_scaled(weights[(i * h.length) + j] * a.kept(h, i, j),
+                       Pack<N>::load(a.qkv + a.value(h, j) + (pack * N)));
+      }
+      sum.store(output + a.output(h, i) + (pack * N));
+    });
   }
 };
 
-/// The gradients of the query-key products, laid out as the weights. One item per token and head.
+/// A warp per sequence and head. Each thread gathers its own sums, so no atomics vary their order.
 template <typename T, int N>
-struct AttentionScoreGrads {
+struct AttentionBackward {
   Attention<T, N> a;
   const T* grad_output;
-  float* grad_scores;
-
-  C10_HOST_DEVICE void operator()(int64_t item) const {
-    const auto at = a.place(item * a.size);
-    const float* weights = a.weights + at.pairs;
-    float* grads = grad_scores + at.pairs;
-    float expected = 0;
-    for (int64_t j = 0; j < at.length; ++j) {
-      const float grad = a.kept(at.token, j, at.head) *
-                         a.dot(grad_output + (item * a.size), a.value(at.first + j) + at.column);
-      grads[j * a.heads] = grad;
-      expected += grad * weights[j * a.heads];
-    }
-    for (int64_t j = 0; j < at.length; ++j)
-      grads[j * a.heads] = a.scale() * weights[j * a.heads] * (grads[j * a.heads] - expected);
-  }
-};
-
-/// One item per pack of the output. Each gathers its own sums, so no atomics vary their order.
-template <typename T, int N>
-struct AttentionInputGrads {
-  Attention<T, N> a;
-  const T* grad_output;
-  const float* grad_scores;
+  float* grad_scores;  // Room that is laid out as the weights.
   T* grad_qkv;
 
-  C10_HOST_DEVICE void operator()(int64_t item) const {
-    const auto at = a.place(item * N);
-    const int64_t position = at.token - at.first;
-    Pack<N> query;
-    Pack<N> key;
-    Pack<N> value;
-    for (int64_t j = 0; j < at.length; ++j) {
-      const int64_t other = at.first + j;
-      const int64_t outgoing = at.pairs + (j * a.heads);
-      const int64_t incoming = at.pairs + ((((j - position) * at.length) + position) * a.heads);
-      query.add_scaled(grad_scores[outgoing], Pack<N>::load(a.key(other) + at.column));
-      key.add_scaled(grad_scores[incoming], Pack<N>::load(a.query(other) + at.column));
-      value.add_scaled(a.weights[incoming] * a.kept(other, position, at.head),
-                       Pack<N>::load(grad_output + (other * a.width()) + at.column));
-    }
-    T* to = grad_qkv + (at.token * 3 * a.width()) + at.column;
-    query.store(to);
-    key.store(to + a.width());
-    value.store(to + (2 * a.width()));
+  template <typename Warp>
+  C10_HOST_DEVICE void operator()(int64_t item, Warp warp) const {
+    const auto h = a.head(item);
+    const float* weights = a.weights + h.pairs;
+    float* grads = grad_scores + h.pairs;
+    a.for_each(warp, h.length, h.length, [&](int64_t i, int64_t j) {
+      grads[(i * h.length) + j] =
+          a.kept(h, i, j) * a.dot(grad_output + a.output(h, i), a.qkv + a.value(h, j));
+    });
+    warp.for_each(h.length, [&](int64_t i) {
+      const int64_t end = (i + 1) * h.length;
+      float expected = 0;
+      for (int64_t at = i * h.length; at < end; ++at) expected += grads[at] * weights[at];
+      for (int64_t at = i * h.length; at < end; ++at)
+        grads[at] = a.scale() * weights[at] * (grads[at] - expected);
+    });
+    a.for_each(warp, h.length, a.packs(), [&](int64_t i, int64_t pack) {
+      const int64_t column = pack * N;
+      Pack<N> query;
+      Pack<N> key;
+      Pack<N> value;
+      for (int64_t j = 0; j < h.length; ++j) {
+        const int64_t incoming = (j * h.length) + i;
+        query.add_scaled(grads[(i * h.length) + j], Pack<N>::load(a.qkv + a.key(h, j) + column));
+        key.add_scaled(grads[incoming], Pack<N>::load(a.qkv + a.query(h, j) + column));
+        value.add_scaled(weights[incoming] * a.kept(h, j, i),
+                         Pack<N>::load(grad_output + a.output(h, j) + column));
+      }
+      query.store(grad_qkv + a.query(h, i) + column);
+      key.store(grad_qkv + a.key(h, i) + column);
+      value.store(grad_qkv + a.value(h, i) + column);
+    });
   }
 };
 

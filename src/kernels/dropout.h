@@ -1,29 +1,24 @@
 #pragma once
 
 #include "kernels/dropout_mask.h"
-#include "kernels/pack.h"
+#include "kernels/warp.h"
 
 namespace modex::kernels {
 
-/// out = mask * in + residual, over [tokens, width]. One item per pack.
-template <typename T, int N>
+/// out = mask * in, over [rows, width]. A warp per row.
+template <typename In, typename Out>
 struct Dropout {
   DropoutMask mask;
   const int64_t* keys;
-  const T* in;
-  const T* residual;  // May be null.
-  T* out;
+  const In* in;
+  Out* out;
   int64_t width;
 
-  C10_HOST_DEVICE void operator()(int64_t item) const {
-    const int64_t at = item * N;
-    const int64_t token = at / width;
-    const int64_t column = at - (token * width);
-    const uint32_t row = mask.row(keys[token]);
-    const auto x = Pack<N>::load(in + at);
-    auto y = residual != nullptr ? Pack<N>::load(residual + at) : Pack<N>();
-    for (int i = 0; i < N; ++i) y.lanes[i] += x.lanes[i] * mask.factor(row, column + i);
-    y.store(out + at);
+  template <typename Warp>
+  C10_HOST_DEVICE void operator()(int64_t row, Warp warp) const {
+    const uint32_t key = mask.row(keys[row]);
+    const int64_t at = row * width;
+    warp.for_each(width, [&](int64_t i) { put(out + at + i, get(in + at + i) * mask.factor(key, i)); });
   }
 };
 

@@ -13,7 +13,10 @@ class DropoutMask {
  public:
   DropoutMask(double rate, std::string_view place);
 
-  bool active() const { return threshold_ > 0; }
+  C10_HOST_DEVICE bool active() const { return threshold_ > 0; }
+  /// A number is kept, and multiplied by the scale, if its draw is at least the threshold.
+  uint32_t threshold() const { return threshold_; }
+  float scale() const { return scale_; }
 
   /// Call it once per token; `factor` takes the result.
   C10_HOST_DEVICE uint32_t row(int64_t key) const {
@@ -21,11 +24,17 @@ class DropoutMask {
   }
   /// 0 for a dropped number, else what makes up for those.
   C10_HOST_DEVICE float factor(uint32_t row, int64_t column) const {
-    return mix(row + (static_cast<uint32_t>(column) * 0x61c88647U)) >= threshold_ ? scale_ : 0.0F;
+    return draw(row, static_cast<uint32_t>(column)) >= threshold_ ? scale_ : 0.0F;
+  }
+  /// Of one column, or of a vector of them.
+  template <typename Bits>
+  C10_HOST_DEVICE static Bits draw(uint32_t row, const Bits& column) {
+    return mix<Bits>(row + (column * 0x61c88647U));
   }
 
  private:
-  C10_HOST_DEVICE static uint32_t mix(uint32_t x) {
+  template <typename Bits>
+  C10_HOST_DEVICE static Bits mix(Bits x) {
     x = (x ^ (x >> 16U)) * 0x21f0aaadU;
     x = (x ^ (x >> 15U)) * 0x735a2d97U;
     return x ^ (x >> 15U);

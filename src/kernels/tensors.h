@@ -24,9 +24,25 @@ at::Tensor to_tensor(const std::vector<T>& values, at::Device device) {
 /// faster from huge pages.
 at::Tensor large_zeros(int64_t size, const at::TensorOptions& options);
 
-inline bool is_cpu_fp32(const at::Tensor& tensor) {
-  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat;
-}
+/// Records on a device, for a kernel. Copies share them.
+template <typename Record>
+class Table {
+ public:
+  Table() = default;
+  Table(const std::vector<Record>& records, at::Device device) {
+    const auto* first = reinterpret_cast<const uint8_t*>(records.data());
+    bytes_ = to_tensor(std::vector(first, first + (records.size() * sizeof(Record))), device);
+  }
+  /// For a kernel to fill.
+  Table(int64_t size, at::Device device)
+      : bytes_(at::empty({size * int64_t{sizeof(Record)}}, at::device(device).dtype(at::kByte))) {}
+
+  Record* data() const { return static_cast<Record*>(bytes_.data_ptr()); }
+  int64_t size() const { return bytes_.numel() / int64_t{sizeof(Record)}; }
+
+ private:
+  at::Tensor bytes_;
+};
 
 /// The numbers of a contiguous fp32 tensor on the CPU.
 inline std::span<float> floats_of(const at::Tensor& tensor) {

@@ -1,5 +1,4 @@
 modex_library(nn
-  TORCH_SOURCES attention_cpu.cpp attention_portable.cpp dropout.cpp gelu.cpp indexed.cpp linear.cpp
-    loss.cpp norm.cpp packing.cpp rows.cpp safetensors.cpp stacked_linear.cpp units.cpp
-    buckets.cpp
+  TORCH_SOURCES attention.cpp buckets.cpp dropout.cpp indexed.cpp linear.cpp loss.cpp norm.cpp packing.cpp
+    ragged_linear.cpp rows.cpp safetensors.cpp stacked_linear.cpp units.cpp
   PUBLIC modex_parallel)

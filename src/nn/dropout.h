@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "nn/packing.h"
@@ -7,12 +8,12 @@
 
 namespace modex {
 
-/// x: [tokens, width]. `place` names this use, so that two uses do not share a mask.
-/// A `residual` is added in the same pass over memory; its gradient is the caller's business.
+/// x: [tokens, width]. `place` names this use, so that two uses do not share a mask. The result
+/// takes another `precision` in the same pass over memory.
 at::Tensor dropout(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
-                   std::string_view place, const at::Tensor& residual = {});
+                   std::string_view place, std::optional<at::ScalarType> precision = {});
 /// The same with a 32-bit key for each row, as int64.
 at::Tensor dropout(const Tape& tape, const at::Tensor& x, const at::Tensor& keys,
-                   std::string_view place, const at::Tensor& residual = {});
+                   std::string_view place, std::optional<at::ScalarType> precision = {});
 
 }  // namespace modex

@@ -1,5 +1,6 @@
 #include "nn/linear.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/error.h"
@@ -8,31 +9,87 @@
 namespace modex {
 namespace {
 
-void write_outputs(const Linear& linear, const at::Tensor& x, at::Tensor out) {
-  gemm_into(std::move(out), x, linear.weight->like(x).t(),
-            {.bias = linear.bias->like(x), .b_is_weight = true});
-}
+/// A product for each group.
+class SeparateMaps final : public GroupedMaps {
+ public:
+  SeparateMaps(std::vector<LinearGroup> groups, int64_t inputs, int64_t width)
+      : groups_(std::move(groups)), inputs_(inputs), width_(width) {}
 
-void write_input_grads(const Linear& linear, const at::Tensor& grad, at::Tensor out) {
-  gemm_into(std::move(out), grad, linear.weight->like(grad), {.b_is_weight = true});
-}
-
-void add_weight_grads(const Linear& linear, const at::Tensor& grad, const at::Tensor& x) {
-  gemm_into(linear.weight->grad, grad.t(), x, {.accumulate = true});
-  linear.bias->grad.add_(grad.sum(0, false, at::kFloat));
-}
-
-at::Tensor backward(const at::Tensor& grad, const at::Tensor& x,
-                    const std::vector<LinearGroup>& groups, bool x_learns) {
-  at::Tensor grad_x = x_learns ? x.new_empty(x.sizes()) : at::Tensor();
-  int64_t row = 0;
-  for (const auto& [linear, rows] : groups) {
-    const at::Tensor part = grad.narrow(0, row, rows).narrow(1, 0, linear.outputs());
-    if (x_learns) write_input_grads(linear, part, grad_x.narrow(0, row, rows));
-    if (linear.weight->grad.defined()) add_weight_grads(linear, part, x.narrow(0, row, rows));
-    row += rows;
+  at::Tensor outputs(const at::Tensor& x, const at::Tensor& sum) const override {
+    return forward(x, sum, false, {});
   }
-  return grad_x;
+  at::Tensor activations(const at::Tensor& x, const at::Tensor& slopes) const override {
+    return forward(x, {}, true, slopes);
+  }
+  at::Tensor input_grads(const at::Tensor& grad, const at::Tensor& sum) const override {
+    return backward(grad, sum, {});
+  }
+  at::Tensor activation_grads(const at::Tensor& grad, const at::Tensor& slopes) const override {
+    return backward(grad, {}, slopes);
+  }
+
+  void add_weight_grads(const at::Tensor& grad, const at::Tensor& x) const override {
+    run(grad, [&](const Linear& map, const auto& own) -> Gemm {
+      if (!map.learns()) return {};
+      return {map.weight->grad, own(grad).narrow(1, 0, map.outputs()).t(), own(x),
+              {.accumulate = true, .row_sums = map.bias->grad}};
+    });
+  }
+
+  bool learns() const override {
+    return std::ranges::any_of(groups_, &Linear::learns, &LinearGroup::linear);
+  }
+  int64_t width() const override { return width_; }
+
+ private:
+  /// `product` takes a map, and a function that gives that map's rows of a matrix.
+  void run(const at::Tensor& rows, const auto& product) const {
+    std::vector<Gemm> products;
+    int64_t row = 0;
+    for (const LinearGroup& group : groups_) {
+      Gemm next = product(group.linear, [&](const at::Tensor& matrix) {
+        return matrix.defined() ? matrix.narrow(0, row, group.rows) : matrix;
+      });
+      if (next.out.defined()) products.push_back(std::move(next));
+      row += group.rows;
+    }
+    if (row != rows.size(0)) throw Error("the groups cover {} of {} rows", row, rows.size(0));
+    run_gemms(products);
+  }
+
+  at::Tensor forward(const at::Tensor& x, const at::Tensor& sum, bool gelu,
+                     const at::Tensor& slopes) const {
+    at::Tensor y = sum.defined() ? sum : x.new_empty({x.size(0), width_});
+    run(x, [&](const Linear& map, const auto& own) -> Gemm {
+      if (map.outputs() < width_) own(y).fill_(-std::numeric_limits<float>::infinity());
+      return {own(y).narrow(1, 0, map.outputs()), own(x), map.weight->like(x).t(),
+              {.bias = map.bias->value,
+               .rounded_bias = map.bias->like(x),
+               .accumulate = sum.defined(),
+               .gelu = gelu,
+               .slopes = own(slopes)}};
+    });
+    return y;
+  }
+
+  at::Tensor backward(const at::Tensor& grad, const at::Tensor& sum,
+                      const at::Tensor& slopes) const {
+    at::Tensor grad_x = sum.defined() ? sum : grad.new_empty({grad.size(0), inputs_});
+    run(grad, [&](const Linear& map, const auto& own) -> Gemm {
+      return {own(grad_x), own(grad).narrow(1, 0, map.outputs()), map.weight->like(grad),
+              {.accumulate = sum.defined(), .factors = own(slopes)}};
+    });
+    return grad_x;
+  }
+
+  std::vector<LinearGroup> groups_;
+  int64_t inputs_;
+  int64_t width_;
+};
+
+/// The input of maps, if their backward pass will need it.
+at::Tensor kept_for(const MapsPtr& maps, const at::Tensor& x) {
+  return maps->learns() ? x : at::Tensor();
 }
 
 }  // namespace
@@ -43,22 +100,35 @@ Linear::Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outp
       bias(&unit.declare(name + ".bias", {outputs}, Parameter::Start::kZeros)) {}
 
 at::Tensor Linear::operator()(const Tape& tape, const at::Tensor& x, bool x_learns) const {
-  return grouped_linear(tape, x, {{*this, x.size(0)}}, outputs(), x_learns);
+  return linear(tape, x, maps_of({{*this, x.size(0)}}, x.size(1), outputs()), x_learns);
 }
 
-at::Tensor grouped_linear(const Tape& tape, const at::Tensor& x,
-                          const std::vector<LinearGroup>& groups, int64_t width, bool x_learns) {
-  at::Tensor y = x.new_empty({x.size(0), width});
-  int64_t row = 0;
-  for (const auto& [linear, rows] : groups) {
-    const at::Tensor block = y.narrow(0, row, rows);
-    if (linear.outputs() < width) block.fill_(-std::numeric_limits<float>::infinity());
-    write_outputs(linear, x.narrow(0, row, rows), block.narrow(1, 0, linear.outputs()));
-    row += rows;
-  }
-  if (row != x.size(0)) throw Error("the groups cover {} of {} rows", row, x.size(0));
-  tape.record([=](const at::Tensor& grad) { return backward(grad, x, groups, x_learns); });
-  return y;
+MapsPtr maps_of(std::vector<LinearGroup> groups, int64_t inputs, int64_t width) {
+  return std::make_shared<const SeparateMaps>(std::move(groups), inputs, width);
+}
+
+at::Tensor linear(const Tape& tape, const at::Tensor& x, const MapsPtr& maps, bool x_learns) {
+  tape.record_adding(
+      [maps, x_learns, input = kept_for(maps, x)](const at::Tensor& grad, const at::Tensor& sum) {
+        const at::Tensor rows = grad.contiguous();
+        if (input.defined()) maps->add_weight_grads(rows, input);
+        return x_learns ? maps->input_grads(rows, sum) : at::Tensor();
+      });
+  return maps->outputs(x, {});
+}
+
+at::Tensor feed_forward(const Tape& tape, const at::Tensor& x, const MapsPtr& up,
+                        const MapsPtr& down, const at::Tensor& sum) {
+  const at::Tensor slopes = tape.records() ? x.new_empty({x.size(0), up->width()}) : at::Tensor();
+  const at::Tensor inner = up->activations(x, slopes);
+  tape.record_adding([up, down, slopes, input = kept_for(up, x), kept = kept_for(down, inner)](
+                         const at::Tensor& grad, const at::Tensor& grad_sum) {
+    if (kept.defined()) down->add_weight_grads(grad, kept);
+    const at::Tensor grad_inner = down->activation_grads(grad, slopes);
+    if (input.defined()) up->add_weight_grads(grad_inner, input);
+    return up->input_grads(grad_inner, grad_sum);
+  });
+  return down->outputs(inner, sum);
 }
 
 }  // namespace modex

@@ -1,13 +1,17 @@
 #include "nn/loss.h"
+#include "kernels/launch.h"
 
 namespace modex {
 
-Loss cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double weight) {
-  const at::Tensor columns = targets.unsqueeze(1);
-  const at::Tensor log_probabilities = logits.log_softmax(1);
-  const at::Tensor chosen = log_probabilities.gather(1, columns);
-  return {chosen.sum(at::kDouble).mul_(-weight),
-          log_probabilities.exp().scatter_(1, columns, chosen.expm1()).mul_(weight)};
+at::Tensor add_cross_entropy(const at::Tensor& loss, const at::Tensor& logits,
+                             const at::Tensor& targets, double weight) {
+  const kernels::Launcher launch(logits.device());
+  at::Tensor grads = logits.new_empty(logits.sizes());
+  launch.warps(kernels::CrossEntropy{logits.size(1), launch.data<float>(logits),
+                                     launch.data<int64_t>(targets), weight,
+                                     launch.data<double>(loss), launch.data<float>(grads)},
+               logits.size(0));
+  return grads;
 }
 
 }  // namespace modex

@@ -4,13 +4,10 @@
 
 namespace modex {
 
-struct Loss {
-  at::Tensor value;  // A scalar on the device
-  at::Tensor grad;   // With respect to the logits
-};
-
-/// `weight` times the summed cross-entropy of [rows, classes] logits, some of which may be minus
-/// infinity. The caller divides by a global count through `weight`, never by this rank's rows.
-Loss cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double weight);
+/// Adds `weight` times the summed cross-entropy of [rows, classes] logits to the fp64 scalar `loss`,
+/// and returns its gradient. Some logits may be minus infinity. The caller divides by a global count
+/// through `weight`, never by this rank's rows.
+at::Tensor add_cross_entropy(const at::Tensor& loss, const at::Tensor& logits,
+                             const at::Tensor& targets, double weight);
 
 }  // namespace modex

@@ -14,13 +14,12 @@ struct Packing {
   std::vector<int64_t> offsets;
   /// Each sequence's seed for dropout, which is why its masks are the same on any rank.
   std::vector<uint64_t> seeds;
-  at::Tensor sequence;  // [tokens] int64: the row's sequence
-  at::Tensor position;  // [tokens] int64: its place in that sequence
+  at::Tensor first_row;  // [sequences + 1] int64: the offsets
+  at::Tensor position;  // [tokens] int64: the row's place in its sequence
   at::Tensor key;       // [tokens] int64: its 32-bit dropout key
-  at::Tensor share;     // [sequences, 1]: one over the length
   /// Attention pairs each token with all of its sequence.
   int64_t pairs = 0;
-  at::Tensor first_pair;  // [tokens + 1] int64: the pairs of all earlier rows
+  at::Tensor first_pair;  // [sequences + 1] int64: the pairs of all earlier sequences
 
   int64_t sequences() const { return std::ssize(seeds); }
   int64_t tokens() const { return offsets.back(); }

@@ -1,17 +1,15 @@
 #include "nn/rows.h"
 
 #include <ATen/ops/arange.h>
+#include "kernels/launch.h"
 
 namespace modex {
 
-at::Tensor convert(const Tape& tape, const at::Tensor& x, at::ScalarType precision) {
-  tape.record([before = x.scalar_type()](const at::Tensor& grad) { return grad.to(before); });
-  return x.to(precision);
-}
+
 
 at::Tensor select_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& indices) {
-  tape.record([indices, shape = x.sizes().vec()](const at::Tensor& grad) -> at::Tensor {
-    return grad.new_zeros(shape).index_add_(0, indices, grad);
+  tape.record_adding([indices, shape = x.sizes().vec()](const at::Tensor& grad, const at::Tensor& sum) -> at::Tensor {
+    return (sum.defined() ? sum : grad.new_zeros(shape)).index_add_(0, indices, grad);
   });
   return x.index_select(0, indices);
 }
@@ -25,12 +23,20 @@ at::Tensor rotate_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& 
 }
 
 at::Tensor mean_pool(const Tape& tape, const at::Tensor& x, const PackingPtr& packing) {
-  tape.record([packing](const at::Tensor& grad) {
-    return grad.mul(packing->share).index_select(0, packing->sequence);
+  const kernels::Launcher launch(x.device());
+  const int64_t width = x.size(1);
+  tape.record([=](const at::Tensor& grad) {
+    at::Tensor grad_x = grad.new_empty({packing->tokens(), width});
+    launch.warps(kernels::MeanPoolBackward{launch.data<int64_t>(packing->first_row), width,
+                                           launch.data<float>(grad), launch.data<float>(grad_x)},
+                 packing->sequences());
+    return grad_x;
   });
-  return x.new_zeros({packing->sequences(), x.size(1)})
-      .index_add_(0, packing->sequence, x)
-      .mul_(packing->share);
+  at::Tensor means = x.new_empty({packing->sequences(), width});
+  launch.warps(kernels::MeanPool{launch.data<int64_t>(packing->first_row), width,
+                                 launch.data<float>(x), launch.data<float>(means)},
+               packing->sequences());
+  return means;
 }
 
 }  // namespace modex

@@ -6,8 +6,7 @@
 // Operations on the rows of a [tokens, width] matrix that have no parameters.
 namespace modex {
 
-/// x in another precision.
-at::Tensor convert(const Tape& tape, const at::Tensor& x, at::ScalarType precision);
+
 
 /// The rows at `indices`, which may repeat.
 at::Tensor select_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& indices);
@@ -15,7 +14,7 @@ at::Tensor select_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& 
 /// Rotates each row left by its own number of places.
 at::Tensor rotate_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& places);
 
-/// Each sequence's mean row: [sequences, width].
+/// Each sequence's mean row: [sequences, width]. x is fp32.
 at::Tensor mean_pool(const Tape& tape, const at::Tensor& x, const PackingPtr& packing);
 
 }  // namespace modex

@@ -1,18 +1,11 @@
 #include "nn/stacked_linear.h"
 
-#include <ATen/ops/arange.h>
-
-#include <algorithm>
-#include <numeric>
-
-#include "kernels/cuda/gpu.h"
+#include "kernels/launch.h"
 #include "kernels/gemm.h"
-#include "kernels/tensors.h"
 
 namespace modex {
 namespace {
 
-using Part = const Parameter* Linear::*;
 using Buffer = at::Tensor Parameter::*;
 
 // Elsewhere libtorch loops over the groups, after waiting for the device to send it their sizes.
@@ -36,55 +29,83 @@ bool evenly_spaced(const std::vector<Linear>& maps, Buffer buffer) {
   return true;
 }
 
-/// The same tensor of every map, as one view with the maps along its first axis.
-at::Tensor stack(const std::vector<Linear>& maps, Part part, Buffer buffer) {
-  const at::Tensor& first = maps[0].*part->*buffer;
-  std::vector<int64_t> shape = first.sizes().vec();
-  std::vector<int64_t> strides = first.strides().vec();
-  shape.insert(shape.begin(), std::ssize(maps));
-  strides.insert(strides.begin(),
-                 (maps[1].*part->*buffer).storage_offset() - first.storage_offset());
-  return first.as_strided(shape, strides);
-}
+class StackedMaps final : public GroupedMaps {
+ public:
+  using Number = at::BFloat16;
+
+  StackedMaps(std::vector<Linear> maps, at::Tensor ends)
+      : maps_(std::move(maps)), ends_(std::move(ends)), launch_(ends_.device()) {
+    const at::Tensor& first = maps_[0].weight->rounded;
+    weights_ = first.as_strided({std::ssize(maps_), first.size(0), first.size(1)},
+                                {groups(&Parameter::rounded).stride, first.size(1), 1});
+  }
+
+  at::Tensor outputs(const at::Tensor& x, const at::Tensor& sum) const override {
+    return forward(x, sum, false, {});
+  }
+  at::Tensor activations(const at::Tensor& x, const at::Tensor& slopes) const override {
+    return forward(x, {}, true, slopes);
+  }
+  at::Tensor input_grads(const at::Tensor& grad, const at::Tensor& sum) const override {
+    const at::Tensor grad_x = grouped_gemm(grad, weights_, ends_);
+    return sum.defined() ? sum.add_(grad_x) : grad_x;
+  }
+  at::Tensor activation_grads(const at::Tensor& grad, const at::Tensor& slopes) const override {
+    return grouped_gemm(grad, weights_, ends_).mul_(slopes);
+  }
+
+  void add_weight_grads(const at::Tensor& grad, const at::Tensor& x) const override {
+    const at::Tensor blocks = grouped_gemm(grad.t(), x, ends_);
+    const kernels::RowGroups rows = groups(&Parameter::grad);
+    const kernels::AddBlocks<Number> weights{rows, weights_[0].numel(), launch_.data<Number>(blocks),
+                                             launch_.data<float>(maps_[0].weight->grad)};
+    const kernels::ColumnSums<Number> biases{rows, grad.size(0), width(), launch_.data<Number>(grad),
+                                             launch_.data<float>(maps_[0].bias->grad)};
+    launch_(kernels::GroupedWeightGrads<Number>{weights, blocks.numel(), biases},
+            blocks.numel() + biases.items());
+  }
+
+  bool learns() const override { return maps_[0].learns(); }
+  int64_t width() const override { return maps_[0].outputs(); }
+
+ private:
+  kernels::RowGroups groups(Buffer buffer) const {
+    return {launch_.data<int32_t>(ends_), std::ssize(maps_),
+            (maps_[1].weight->*buffer).storage_offset() - (maps_[0].weight->*buffer).storage_offset()};
+  }
+
+  at::Tensor forward(const at::Tensor& x, const at::Tensor& sum, bool gelu,
+                     const at::Tensor& slopes) const {
+    const at::Tensor product = grouped_gemm(x, weights_.mT(), ends_);
+    at::Tensor y = sum.defined() ? sum : product;
+    launch_.warps(
+        kernels::Epilogue<Number>{groups(&Parameter::value), width(), launch_.data<Number>(product),
+                                  launch_.data<float>(maps_[0].bias->value), sum.defined(), gelu,
+                                  launch_.data<Number>(y), launch_.data<Number>(slopes)},
+        x.size(0));
+    return y;
+  }
+
+  std::vector<Linear> maps_;
+  at::Tensor ends_;
+  kernels::Launcher launch_;
+  at::Tensor weights_;  // [maps, outputs, inputs]
+};
 
 }  // namespace
-
-RowStack::RowStack(const std::vector<int64_t>& rows_per_map, const at::TensorOptions& like) {
-  std::vector<int32_t> totals(rows_per_map.size());
-  std::partial_sum(rows_per_map.begin(), rows_per_map.end(), totals.begin());
-  ends = to_tensor(totals, like.device());
-  const at::Tensor counts = to_tensor(rows_per_map, like.device()).unsqueeze(1);
-  const at::Tensor from_end = ends.unsqueeze(1).sub(at::arange(totals.back(), counts.options()));
-  membership = from_end.gt(0).logical_and_(from_end.le(counts)).to(like.dtype());
-  if (std::ranges::count(rows_per_map, 0) > 0) idle = counts.eq(0).unsqueeze(2);
-}
 
 bool can_stack(const at::Tensor& x, const std::vector<Linear>& maps) {
   constexpr int64_t kAligned = 8;  // Rows of 16 bytes.
   constexpr size_t kMostGroups = 1023;
-  return x.scalar_type() == at::kBFloat16 && maps.size() > 1 && maps.size() <= kMostGroups &&
-         x.size(1) % kAligned == 0 && maps[0].outputs() % kAligned == 0 &&
-         has_grouped_product(x.device()) && evenly_spaced(maps, &Parameter::rounded) &&
+  return x.scalar_type() == at::kBFloat16 && x.size(0) > 0 && maps.size() > 1 &&
+         maps.size() <= kMostGroups && x.size(1) % kAligned == 0 &&
+         maps[0].outputs() % kAligned == 0 && has_grouped_product(x.device()) &&
+         evenly_spaced(maps, &Parameter::value) && evenly_spaced(maps, &Parameter::rounded) &&
          evenly_spaced(maps, &Parameter::grad);
 }
 
-at::Tensor stacked_linear(const Tape& tape, const at::Tensor& x, const std::vector<Linear>& maps,
-                          const RowStack& rows) {
-  const at::Tensor weights = stack(maps, &Linear::weight, &Parameter::rounded);
-  tape.record([=](const at::Tensor& grad) {
-    if (maps[0].weight->grad.defined()) {
-      const at::Tensor grad_weights = grouped_gemm(grad.t(), x, rows.ends);
-      // The product may leave an empty group's block unwritten.
-      if (rows.idle.defined()) grad_weights.masked_fill_(rows.idle, 0);
-      stack(maps, &Linear::weight, &Parameter::grad).add_(grad_weights);
-      stack(maps, &Linear::bias, &Parameter::grad).add_(gemm(rows.membership, grad));
-    }
-    return grouped_gemm(grad, weights, rows.ends);
-  });
-  const at::Tensor biases = stack(maps, &Linear::bias, &Parameter::rounded).contiguous();
-  at::Tensor y = grouped_gemm(x, weights.mT(), rows.ends);
-  gemm_into(y, rows.membership.t(), biases, {.accumulate = true});
-  return y;
+MapsPtr stacked_maps(std::vector<Linear> maps, at::Tensor ends) {
+  return std::make_shared<const StackedMaps>(std::move(maps), std::move(ends));
 }
 
 }  // namespace modex

@@ -42,9 +42,8 @@ class Task {
   virtual Contribution accumulate(GradientReducer& reducer) = 0;
   /// Makes the next batch ready, if there is one, while the device is still busy.
   virtual void prefetch() = 0;
-  /// The device has finished the step.
-  virtual void end_step() = 0;
-  virtual std::span<const ExpertUsage> expert_usage() const = 0;
+  /// The step is queued, though the device may not have finished it.
+  virtual UsageReader end_step() { return no_usage; }
   /// Further figures of the last step, for the log.
   virtual std::span<const Scores::Metric> measures() const { return {}; }
   /// The same on all ranks. Nothing if there is no dev split.

@@ -132,7 +132,7 @@ void expect_match(const NamedTensors& actual, const NamedTensors& expected) {
 SmallTrainer::SmallTrainer(Communicator& world, const Options& options)
     : options_(options),
       model_({options.spec, small_tokenizer()}, context_of(world, options), options.trainable),
-      balance_(model_.spec()),
+      balance_(model_.spec(), model_.device()),
       stepper_(model_.registry(), model_.layout(), {.weight_decay = 0.1, .clip_norm = 1}) {
   scramble(model_);
 }
@@ -158,7 +158,7 @@ NamedTensors SmallTrainer::gradients(const RankBatch& share) {
 Stepper::Totals SmallTrainer::step(const RankBatch& share) {
   const at::Tensor sums = stepper_.finish(accumulate(share), kLearningRate);
   const Stepper::Totals totals = stepper_.read(sums, share.utterances);
-  balance_.end_step(model_.layout().world().channel());
+  balance_.end_step(model_.layout().world());
   return totals;
 }
 

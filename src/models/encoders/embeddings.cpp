@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "kernels/tensors.h"
 #include "nn/dropout.h"
-#include "nn/rows.h"
 
 namespace modex {
 
@@ -32,19 +31,20 @@ at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
     throw Error("a sequence has {} pieces, but the encoder takes at most {}",
                 batch.packing->longest(), shape_.longest_sequence());
   }
-  const at::Tensor positions = batch.packing->position.add(shape_.first_position);
+  const at::Tensor& positions = batch.packing->position;
+  const auto usable = [first = shape_.first_position](const at::Tensor& table) { return table.slice(0, first); };
   const at::Tensor sum = words_->value.index_select(0, batch.ids)
                              .add_(segment_->value)
-                             .add_(positions_->value.index_select(0, positions));
+                             .add_(usable(positions_->value).index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.
   const Tape own = tape.if_needed(learns());
-  own.record([this, ids = batch.ids, positions](const at::Tensor& grad) {
+  own.record([this, ids = batch.ids, positions, usable](const at::Tensor& grad) {
     words_->grad.index_add_(0, ids, grad);
-    positions_->grad.index_add_(0, positions, grad);
+    usable(positions_->grad).index_add_(0, positions, grad);
     segment_->grad.add_(grad.sum(0));
     return at::Tensor();
   });
-  return dropout(own, convert(own, norm_(own, sum), precision), batch.packing, "embeddings");
+  return dropout(own, norm_(own, sum), batch.packing, "embeddings", precision);
 }
 
 }  // namespace modex

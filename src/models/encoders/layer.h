@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,7 +15,8 @@ struct FeedForward {
   FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape);
   /// A narrow one, whose output is added to a whole one's. It starts by adding nothing.
   FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank);
-  at::Tensor operator()(const Tape& tape, const at::Tensor& x) const;
+  /// The output is added to `sum`, if there is one.
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x, const at::Tensor& sum = {}) const;
 
   Linear up;
   Linear down;
@@ -28,7 +28,7 @@ bool is_delta(const std::string& tensor);
 /// A transformer layer without its feed-forward network, which may be shared or a domain's expert.
 class Layer {
  public:
-  using Block = std::function<at::Tensor(const Tape&, const at::Tensor&)>;
+  
 
   /// The next `rows` rows, which are whole sequences, go through `layer`.
   struct Group {
@@ -40,16 +40,15 @@ class Layer {
 
   /// [tokens, width] to [tokens, width]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
-                        const Block& feed_forward, bool x_learns = true) const {
-    return run(tape, x, packing, {{this, x.size(0)}}, feed_forward, x_learns);
+                        const Block& network, bool x_learns = true) const {
+    return run(tape, x, packing, {{this, x.size(0)}}, network, x_learns);
   }
   /// The same through one or more layers of the same depth, side by side.
   static at::Tensor run(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
-                        const std::vector<Group>& groups, const Block& feed_forward, bool x_learns);
+                        const std::vector<Group>& groups, const Block& network, bool x_learns);
 
  private:
-  static at::Tensor normalize(const Tape& tape, const at::Tensor& x,
-                              const std::vector<Group>& groups, LayerNorm Layer::* norm);
+  
 
   std::string name_;
   int64_t heads_;

@@ -1,48 +1,42 @@
 #pragma once
 
+#include <ATen/core/Tensor.h>
+
 #include <nlohmann/json_fwd.hpp>
-#include <span>
 #include <vector>
 
 #include "core/usage.h"
 #include "models/nlu/spec.h"
-#include "parallel/channel.h"
+#include "parallel/communicator.h"
 
 namespace modex {
 
-/// Counts where the gates send tokens, over all ranks and micro-batches. The balance loss goes by
-/// a domain's last finished step, since a step's own counts are not whole until its backward
-/// passes have begun.
+/// Counts where the gates send tokens, over all ranks and micro-batches, without leaving the device.
+/// The balance loss goes by a domain's last finished step, since a step's own counts are not whole
+/// until its backward passes have begun.
 class GateBalance {
  public:
-  explicit GateBalance(const NluSpec& spec);
+  GateBalance(const NluSpec& spec, at::Device device);
 
-  /// `layer` counts from the first expert layer.
-  void count(int64_t layer, std::span<const int64_t> rows_per_expert);
-  /// All ranks call it together.
-  void end_step(Channel& world);
+  // Both [experts] fp64. `layer` counts from the first expert layer.
+  /// What this step's tokens are added to.
+  at::Tensor tally(int64_t layer) const { return tally_[layer]; }
+  /// Zeros before a branch's first step.
+  at::Tensor loads(int64_t layer) const { return loads_[layer]; }
 
-  /// Each of a branch's experts' tokens over their mean. All 1 before the branch's first step.
-  std::vector<float> relative_loads(int64_t layer, const Branch& branch) const;
-  /// Of the step that ended last, summed over the layers.
-  const std::vector<ExpertUsage>& usage() const { return usage_; }
+  /// All ranks call it together. The usage is summed over the layers.
+  UsageReader end_step(Communicator& world);
 
   nlohmann::ordered_json state() const;
   /// Domains that have grown since start afresh.
   void restore(const nlohmann::ordered_json& state);
 
  private:
-  size_t cell(int64_t layer, const Branch& branch) const {
-    return (layer * experts_) + branch.first_expert;
-  }
-
   std::vector<Branch> gated_;
-  int64_t layers_;
-  int64_t experts_;
+  at::Tensor first_experts_;  // [branches + 1] int32
   // Both [layers, experts].
-  std::vector<int64_t> counting_;
-  std::vector<int64_t> settled_;
-  std::vector<ExpertUsage> usage_;
+  at::Tensor tally_;
+  at::Tensor loads_;
 };
 
 }  // namespace modex

@@ -1,7 +1,6 @@
 #include "models/nlu/domain_encoders.h"
 
 #include "kernels/tensors.h"
-#include "nn/gelu.h"
 
 namespace modex {
 namespace {
@@ -55,8 +54,8 @@ at::Tensor DomainEncoders::operator()(const Tape& tape, const at::Tensor& x,
     if (groups.empty()) break;
     const auto networks = [&](const Tape& inner, const at::Tensor& input) {
       const InPhase phase(Phase::kExperts);
-      const at::Tensor wide = grouped_linear(inner, input, ups, ups[0].linear.outputs());
-      return grouped_linear(inner, gelu(inner, wide), downs, input.size(1));
+      const int64_t wide = ups[0].linear.outputs();
+      return feed_forward(inner, input, maps_of(ups, input.size(1), wide), maps_of(downs, wide, input.size(1)));
     };
     rows = Layer::run(tape, rows, here, groups, networks, x_learns || &domains != layers_.data());
   }

@@ -1,34 +1,47 @@
 #include "models/nlu/experts.h"
 
-#include "nn/gelu.h"
+#include "kernels/tensors.h"
+#include "nn/stacked_linear.h"
 
 namespace modex {
+
+std::vector<Linear> each_map(const std::vector<FeedForward>& experts, Linear FeedForward::* map) {
+  std::vector<Linear> maps;
+  maps.reserve(experts.size());
+  for (const FeedForward& expert : experts) maps.push_back(expert.*map);
+  return maps;
+}
 
 at::Tensor ExpertRunner::operator()(const Tape& tape, const at::Tensor& x,
                                     const std::vector<FeedForward>& experts) {
   const InPhase phase(Phase::kExperts);
+  const auto run = [&](const at::Tensor& rows) {
+    return feed_forward(tape, rows, maps_here(rows, experts, &FeedForward::up),
+                        maps_here(rows, experts, &FeedForward::down));
+  };
+  if (exchange_->moves_nothing()) return run(x);
   tape.record([plan = exchange_](const at::Tensor& grad) { return plan->combine(grad); });
-  const at::Tensor inner =
-      gelu(tape, apply(tape, exchange_->dispatch(x), experts, &FeedForward::up));
-  const at::Tensor output = apply(tape, inner, experts, &FeedForward::down);
+  const at::Tensor output = run(exchange_->dispatch(x));
   tape.record([plan = exchange_](const at::Tensor& grad) { return plan->dispatch(grad); });
   return exchange_->combine(output);
 }
 
-at::Tensor ExpertRunner::apply(const Tape& tape, const at::Tensor& x,
-                               const std::vector<FeedForward>& experts, Linear FeedForward::* map) {
+MapsPtr ExpertRunner::maps_here(const at::Tensor& x, const std::vector<FeedForward>& experts,
+                                Linear FeedForward::* map) {
   std::vector<Linear> maps;
-  std::vector<int64_t> rows_per_map;
+  std::vector<int32_t> ends;
   std::vector<LinearGroup> busy;
   for (const auto& [expert, rows] : exchange_->segments()) {
     maps.push_back(experts[expert].*map);
-    rows_per_map.push_back(rows);
+    ends.push_back(static_cast<int32_t>(rows) + (ends.empty() ? 0 : ends.back()));
     if (rows > 0) busy.push_back({maps.back(), rows});
   }
-  if (busy.size() < 2 || !can_stack(x, maps))
-    return grouped_linear(tape, x, busy, (experts[0].*map).outputs());
-  if (!stack_) stack_.emplace(rows_per_map, x.options());
-  return stacked_linear(tape, x, maps, *stack_);
+  if (busy.size() < 2 || !can_stack(x, maps)) {
+    const Linear& any = experts[0].*map;
+    return maps_of(std::move(busy), any.inputs(), any.outputs());
+  }
+  if (!ends_.defined()) ends_ = to_tensor(ends, x.device());
+  return stacked_maps(std::move(maps), ends_);
 }
 
 }  // namespace modex

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "models/encoders/layer.h"
-#include "nn/stacked_linear.h"
 #include "parallel/exchange.h"
 
 namespace modex {
+
+/// One map of each of the experts.
+std::vector<Linear> each_map(const std::vector<FeedForward>& experts, Linear FeedForward::* map);
 
 /// Takes one micro-batch's rows through its experts, wherever they are, layer after layer.
 class ExpertRunner {
@@ -20,11 +21,12 @@ class ExpertRunner {
                         const std::vector<FeedForward>& experts);
 
  private:
-  at::Tensor apply(const Tape& tape, const at::Tensor& x, const std::vector<FeedForward>& experts,
-                   Linear FeedForward::* map);
+  MapsPtr maps_here(const at::Tensor& x, const std::vector<FeedForward>& experts,
+                    Linear FeedForward::* map);
 
   const ExchangePlan* exchange_;
-  std::optional<RowStack> stack_;
+  /// Where each expert's rows end, once a grouped product has needed it.
+  at::Tensor ends_;
 };
 
 }  // namespace modex

@@ -6,6 +6,7 @@
 #include "nn/dropout.h"
 #include "nn/rows.h"
 #include "text/tags.h"
+#include "nn/ragged_linear.h"
 
 namespace modex {
 namespace {
@@ -23,26 +24,28 @@ Unit& add_embeddings(const NluSpec& spec, UnitRegistry& registry) {
 at::Tensor run_heads(const Tape& tape, const at::Tensor& x, const std::vector<Linear>& heads,
                      const std::vector<int64_t>& rows, bool x_learns) {
   std::vector<LinearGroup> groups;
+  std::vector<RaggedGroup> ragged;
   // Were other branches to set the width, an update to one could change how the rest round.
   int64_t width = 1;
   for (size_t branch = 0; branch < heads.size(); ++branch) {
     if (rows[branch] == 0) continue;
     width = std::max(width, heads[branch].outputs());
     groups.push_back({heads[branch], rows[branch]});
+    ragged.push_back({&heads[branch], rows[branch]});
   }
-  return grouped_linear(tape, x, groups, width, x_learns);
+  // A GPU would take longer to launch a product for each head than to run it.
+  if (!x.is_cpu() && groups.size() > 1) return ragged_linear(tape, x, ragged, width, x_learns);
+  return linear(tape, x, maps_of(std::move(groups), x.size(1), width), x_learns);
 }
 
-at::Tensor sum_of(const Tape& tape, const at::Tensor& x, const Layer::Block& one,
-                  const Layer::Block& other) {
+at::Tensor sum_of(const Tape& tape, const at::Tensor& x, const Block& deltas,
+                  const FeedForward& shared) {
   const Tape first = tape.fork();
   const Tape second = tape.fork();
-  const at::Tensor output = one(first, x);
-  tape.record([first, second](const at::Tensor& grad) {
-    const at::Tensor grad_x = first.backward(grad);
-    return second.backward(grad).add_(grad_x);
+  tape.record_adding([first, second](const at::Tensor& grad, const at::Tensor& sum) {
+    return second.backward(grad, first.backward(grad, sum));
   });
-  return other(second, x).add_(output);
+  return shared(second, x, deltas(first, x));
 }
 
 }  // namespace
@@ -145,7 +148,7 @@ const Router& NluModel::router() const {
 
 at::Tensor NluModel::router_logits(const Tape& tape, const at::Tensor& states,
                                    const PackingPtr& packing) const {
-  const at::Tensor kept = convert(tape, dropout(tape, states, packing, "router"), at::kFloat);
+  const at::Tensor kept = dropout(tape, states, packing, "router", at::kFloat);
   return router()(tape, mean_pool(tape, kept, packing));
 }
 
@@ -156,7 +159,7 @@ at::Tensor NluModel::branch(const Tape& tape, const at::Tensor& states, const Ro
     rows = encoders_(tape, rows, routed.packing, *access.plan, trunk_.learns());
   if (!levels_.empty()) rows = run_expert_layers(tape, rows, routed, access, on_gradients);
   const Tape top = tape.if_needed(learns_below_heads());
-  return convert(top, dropout(top, rows, routed.packing, "heads"), at::kFloat);
+  return dropout(top, rows, routed.packing, "heads", at::kFloat);
 }
 
 at::Tensor NluModel::run_expert_layers(const Tape& tape, at::Tensor rows, const RoutedBatch& routed,
@@ -165,7 +168,7 @@ at::Tensor NluModel::run_expert_layers(const Tape& tape, at::Tensor rows, const 
   const Mixture* mixture = access.mixture;
   std::function<at::Tensor(const Tape&, const at::Tensor&, const ExpertLayer&)> run_experts;
   if (has_gates_) {
-    run_experts = GatedExperts(branches_, top_k_, *access.layout,
+    run_experts = GatedExperts(branches_, top_k_, std::ssize(levels_), *access.layout,
                                mixture != nullptr ? mixture->copies() : routed, access.training);
   } else {
     run_experts = [runner = ExpertRunner(*access.plan)](const Tape& inner, const at::Tensor& x,

@@ -47,7 +47,7 @@ void print(const Json& figures, std::ostream& out) {
                      number("utterances_per_second"), number("tokens_per_second"),
                      1e3 * number("seconds_per_step"))
       << format_text(
-             "useful     {:.1f} GFLOP/s, {:.0f}% of a GEMM ceiling of {:.1f} ({:.1f} at its "
+             "useful     {:.1f} GFLOP/s, {:.0f}% of the hardware's limit of {:.1f} ({:.1f} at its "
              "best)\n",
              number("flops_per_second") / 1e9, 100 * number("ceiling_share"),
              number("ceiling_flops_per_second") / 1e9,

@@ -118,7 +118,7 @@ BenchResult run_benchmark(RunConfig config, DeviceContext context, const BenchSe
     for (int i = 0; i < count; ++i)
       stepper.step(task, learning_rate_at(config.train, ++taken, total_steps));
   };
-  GemmCeiling ceiling(context, settings.settle);
+  Ceiling ceiling(context, settings.settle);
   take_steps(settings.warmup);
 
   BenchResult result;

@@ -8,6 +8,8 @@
 
 #include "core/stopwatch.h"
 #include "kernels/gemm.h"
+#include "kernels/cpu/isa.h"
+#include "kernels/cpu/register_rate.h"
 
 namespace modex {
 namespace {
@@ -24,16 +26,17 @@ double flops_of(int64_t size) { return 2 * std::pow(size, 3); }
 
 }  // namespace
 
-GemmCeiling::GemmCeiling(const DeviceContext& context, std::function<void()> settle)
+Ceiling::Ceiling(const DeviceContext& context, std::function<void()> settle)
     : channel_(&context.world->channel()),
       options_(at::device(context.device).dtype(context.precision)),
       settle_(std::move(settle)) {
+  if (context.device.is_cpu() && (context.precision == at::kFloat || !cpu::has_amx())) return;
   size_ = kSmallest;
   const int64_t largest = context.device.is_cpu() ? kLargestOnCpu : kLargestOnGpu;
   while (size_ < largest && flops_of(size_) / run(size_, 0) < kLongEnoughProduct) size_ *= 2;
 }
 
-double GemmCeiling::run(int64_t size, double seconds) const {
+double Ceiling::run(int64_t size, double seconds) const {
   const at::Tensor matrix = at::randn({size, size}, options_);
   const at::Tensor product = gemm(matrix, matrix.t());  // The first also sets the library up.
   settle_();
@@ -47,16 +50,18 @@ double GemmCeiling::run(int64_t size, double seconds) const {
   return flops / watch.seconds();
 }
 
-void GemmCeiling::sample() {
+void Ceiling::sample() {
   channel_->barrier("the ranks to measure their ceiling");
-  const auto rates = channel_->all_gather(run(size_, kSecondsPerSample), "the ranks' ceilings");
+  const double own = size_ > 0 ? run(size_, kSecondsPerSample)
+                               : cpu::register_rate(options_.dtype() == at::kBFloat16, kSecondsPerSample / 4);
+  const auto rates = channel_->all_gather(own, "the ranks' ceilings");
   rates_.push_back(std::reduce(rates.begin(), rates.end()));
 }
 
-double GemmCeiling::mean() const {
+double Ceiling::mean() const {
   return std::reduce(rates_.begin(), rates_.end()) / static_cast<double>(rates_.size());
 }
 
-double GemmCeiling::best() const { return std::ranges::max(rates_); }
+double Ceiling::best() const { return std::ranges::max(rates_); }
 
 }  // namespace modex

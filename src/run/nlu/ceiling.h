@@ -7,12 +7,12 @@
 
 namespace modex {
 
-/// The FLOP/s that all ranks reach together on large square matrix products. They all make each
-/// call together.
-class GemmCeiling {
+/// The FLOP/s that all ranks' hardware can reach together: on a CPU's registers, or else in the
+/// library's best large product. They all make each call together.
+class Ceiling {
  public:
   /// `settle` waits for the device.
-  GemmCeiling(const DeviceContext& context, std::function<void()> settle);
+  Ceiling(const DeviceContext& context, std::function<void()> settle);
 
   /// Multiplies for a moment, on all ranks at once as in training.
   void sample();
@@ -27,6 +27,7 @@ class GemmCeiling {
   Channel* channel_;
   at::TensorOptions options_;
   std::function<void()> settle_;
+  /// Of the matrices, or 0 where the registers set the limit.
   int64_t size_ = 0;
   std::vector<double> rates_;
 };

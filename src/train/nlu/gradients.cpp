@@ -28,12 +28,10 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
   const TokenBatch& batch = micro.batch;
   const RoutedBatch& routed = micro.routed;
 
-  // Adds one head's loss, and returns the gradient of that head's input.
-  const auto learn = [&](const auto& head, const at::Tensor& labels, double weight) {
+  // Adds one head's loss, and returns the gradient of that head's input, added to any `sum`.
+  const auto learn = [&](const auto& head, const at::Tensor& labels, double weight, const at::Tensor& sum = {}) {
     const Tape tape = trunk.fork();
-    const Loss part = cross_entropy(head(tape), labels, weight);
-    loss.add_(part.value);
-    return tape.backward(part.grad);
+    return tape.backward(add_cross_entropy(loss, head(tape), labels, weight), sum);
   };
 
   const at::Tensor states =
@@ -56,14 +54,13 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
   const auto slots = [&](const Tape& tape) { return network.slot_logits(tape, top, routed); };
 
   // All heads come first: the layers' buckets may carry their gradients along.
-  const at::Tensor grad_top = learn(intents, micro.intents, weights.per_utterance);
-  const at::Tensor of_slots = learn(slots, micro.tags, weights.per_word);
-  if (grad_top.defined()) grad_top.add_(of_slots);
+  const at::Tensor grad_top = learn(slots, micro.tags, weights.per_word,
+                                    learn(intents, micro.intents, weights.per_utterance));
   const at::Tensor of_router =
       network.router_learns() ? learn(router, micro.branches, weights.per_utterance) : at::Tensor();
-  const at::Tensor grad_states = branch.backward(grad_top);
+  const at::Tensor grad_states = branch.backward(grad_top, trunk_learns ? of_router : at::Tensor());
   if (completion.of_experts) completion.of_experts();
-  if (trunk_learns) trunk.backward(of_router.defined() ? of_router.add_(grad_states) : grad_states);
+  if (trunk_learns) trunk.backward(grad_states);
 }
 
 }  // namespace

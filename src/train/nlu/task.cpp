@@ -39,7 +39,7 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
       update_(std::move(initialization.update)),
       model_(std::move(initialization.model), context, units_trained_by(update_),
              Workload::of(config)),
-      balance_(model_.spec()),
+      balance_(model_.spec(), model_.device()),
       batches_(config, model_.spec(), model_.tokenizer(), rows_trained_by(update_, corpus),
                update_ ? &*update_ : nullptr),
       partition_(BatchPartition::of(config, model_.spec())),

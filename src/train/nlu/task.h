@@ -42,8 +42,7 @@ class NluTask final : public Task {
   void start_training() override;
   Contribution accumulate(GradientReducer& reducer) override;
   void prefetch() override;
-  void end_step() override { balance_.end_step(corpus_->service.channel()); }
-  std::span<const ExpertUsage> expert_usage() const override { return balance_.usage(); }
+  UsageReader end_step() override { return balance_.end_step(layout().world()); }
   std::optional<Scores> evaluate_dev() override;
   /// The old labels' rows favour the first epochs, which have not yet learned the new ones.
   bool dev_can_choose() const override { return !update_ || !update_->adds_labels(); }
