@@ -36,7 +36,7 @@ get_target_property(torch_library torch_cpu LOCATION)
 set(found ${torch_library} ${sentencepiece_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES}
   ${OPENSSL_CRYPTO_LIBRARY})
 if(MODEX_CUDA)
-  list(APPEND needed torch_cuda c10_cuda cudart)
+  list(APPEND needed torch_cuda c10_cuda cudart cublas)
   list(APPEND found ${CUDA_cudart_LIBRARY})
 endif()
 list(TRANSFORM found REPLACE "/[^/]+$" "" OUTPUT_VARIABLE folders)

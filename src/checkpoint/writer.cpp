@@ -79,10 +79,20 @@ void CheckpointWriter::reserve(const UnitRegistry& registry) {
 
 void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moments> optimizer,
                             Contents contents) {
+  if (contents.publish) held_.reset();
   finish();
   reserve(registry);
   contents_ = std::move(contents);
   std::vector<Shard> taken = take_shards(registry, optimizer, frozen_, room_);
+  if (contents_.hold) {
+    held_ = std::move(taken);
+    return;
+  }
+  start_writing(std::move(taken));
+  if (!config_.background) finish();
+}
+
+void CheckpointWriter::start_writing(std::vector<Shard> taken) {
   const std::string not_taken = problem_in([&] { check_finite(taken); });
   if (!not_taken.empty()) taken.clear();
   writing_.emplace([shards = std::move(taken), staged = staged_folder(checkpoints_, contents_.step),
@@ -94,7 +104,6 @@ void CheckpointWriter::save(const UnitRegistry& registry, std::span<const Moment
     });
     return written;
   });
-  if (!config_.background) finish();
 }
 
 bool CheckpointWriter::busy() const {
@@ -132,6 +141,8 @@ void CheckpointWriter::start_commit(const Written& own) {
 }
 
 void CheckpointWriter::finish() {
+  if (held_) start_writing(std::move(*held_));
+  held_.reset();
   while (writing_ || committing_) {
     channel_->wait_until([this] { return !busy(); }, "its files to reach the disk");
     advance();

@@ -25,6 +25,9 @@ class CheckpointWriter {
     int64_t best_step = 0;
     /// Whether it becomes the run's model.
     bool publish = false;
+    /// Whether it stays in memory until the next save or `finish`. A later model that is published
+    /// before then takes its place. Only for background saves.
+    bool hold = false;
     Json state;
     Describe describe;
   };
@@ -55,6 +58,7 @@ class CheckpointWriter {
     static auto fields(auto& self) { return std::tie(self.shards, self.problem); }
   };
 
+  void start_writing(std::vector<Shard> taken);
   void start_commit(const Written& own);
   [[noreturn]] void fail(const std::string& problem) const;
 
@@ -64,6 +68,7 @@ class CheckpointWriter {
   FrozenFiles frozen_;
   at::Tensor room_;
   Contents contents_;
+  std::optional<std::vector<Shard>> held_;
   std::optional<Background<Written>> writing_;
   /// Only on rank 0. Its result is what went wrong.
   std::optional<Background<std::string>> committing_;

@@ -143,7 +143,7 @@ RunConfig completed(RunConfig config, const std::vector<std::string>& overrides)
   resolve_paths(config, fs::current_path());
   check_task_of_keys(config);
   if (config.task == TaskKind::kNli) {
-    if (config.precision != Precision::kFp32)
+    if (config.precision == Precision::kBf16)
       throw InputError("task nli trains only in precision fp32");
     check_routing(config.routing);
     return config;
@@ -242,7 +242,7 @@ std::vector<std::string> differences_between(const Settings& before, const Setti
 std::vector<std::string> changes_since(Settings recorded, Settings now) {
   // A run from before this key has its epochs recorded, and needs no more.
   recorded.emplace("train.min_epochs", now["train.min_epochs"]);
-  for (const char* key : {"train.epochs", "train.batch_size"}) {
+  for (const char* key : {"precision", "train.epochs", "train.batch_size"}) {
     if (now[key] == "auto") recorded[key] = now[key];
   }
   recorded = with_defaults(std::move(recorded));

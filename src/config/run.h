@@ -20,8 +20,8 @@ constexpr auto enum_names(TaskKind /*any*/) { return name_list("nlu", "nli"); }
 enum class DeviceKind : uint8_t { kAuto, kCpu, kCuda };
 constexpr auto enum_names(DeviceKind /*any*/) { return name_list("auto", "cpu", "cuda"); }
 
-enum class Precision : uint8_t { kFp32, kBf16 };
-constexpr auto enum_names(Precision /*any*/) { return name_list("fp32", "bf16"); }
+enum class Precision : uint8_t { kAuto, kFp32, kBf16 };
+constexpr auto enum_names(Precision /*any*/) { return name_list("auto", "fp32", "bf16"); }
 
 enum class OptimizerKind : uint8_t { kAdamw, kSgd };
 constexpr auto enum_names(OptimizerKind /*any*/) { return name_list("adamw", "sgd"); }
@@ -77,7 +77,7 @@ struct RunConfig {
   TaskKind task = TaskKind::kNlu;
   uint64_t seed = 1;
   DeviceKind device = DeviceKind::kAuto;
-  Precision precision = Precision::kFp32;
+  Precision precision = Precision::kAuto;
   DataConfig data;
   ModelConfig model;
   RoutingConfig routing;
@@ -87,6 +87,12 @@ struct RunConfig {
   ReportConfig report;
   /// Not keys: what else decides the result, such as the model that an update starts from.
   std::map<std::string, std::string> facts;
+
+  /// `precision`, with `auto` settled for hardware that has bf16 instructions or has none.
+  Precision precision_on(bool has_bf16) const {
+    if (precision != Precision::kAuto) return precision;
+    return has_bf16 && task == TaskKind::kNlu ? Precision::kBf16 : Precision::kFp32;
+  }
 };
 
 }  // namespace modex

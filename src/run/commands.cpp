@@ -31,7 +31,7 @@ int run_train(MpiSession& session, const TrainArguments& arguments, std::ostream
   const RunConfig config =
       share_config(channel, [&] { return load_config(arguments.config, arguments.overrides); });
   const auto folder = open_run_folder(channel, arguments.out, config);
-  const Runtime runtime(session, config);
+  const Runtime runtime(session, with_recorded_precision(channel, config, arguments.out));
   const int status = task_spec(config.task)
                          .train({&session, &runtime, clock}, config, arguments.out, folder.get());
   print_scores(folder.get(), config.task, out);
@@ -41,15 +41,17 @@ int run_train(MpiSession& session, const TrainArguments& arguments, std::ostream
 void run_eval(MpiSession& session, const EvalArguments& arguments, std::ostream& out) {
   split_argument(arguments.split);  // Before anything is read.
   check_same_model(session.world().channel(), arguments.model);
-  const Runtime runtime(
-      session, {.device = arguments.device, .parallel = {.communicator = arguments.communicator}});
+  const Runtime runtime(session, {.device = arguments.device,
+                                  .precision = Precision::kFp32,
+                                  .parallel = {.communicator = arguments.communicator}});
   task_of_model(arguments.model).eval({&session, &runtime}, arguments, out);
 }
 
 void run_predict(MpiSession& session, const PredictArguments& arguments, std::istream& in,
                  std::ostream& out) {
-  const Runtime runtime(
-      session, {.device = arguments.device, .parallel = {.communicator = CommunicatorKind::kMpi}});
+  const Runtime runtime(session, {.device = arguments.device,
+                                  .precision = Precision::kFp32,
+                                  .parallel = {.communicator = CommunicatorKind::kMpi}});
   // Only rank 0 has standard input. It answers alone, for as long as lines come.
   session.set_timeout(std::numeric_limits<double>::infinity());
   if (!session.world().channel().is_root()) return;

@@ -139,8 +139,9 @@ class Doctor {
 
 void run_doctor(MpiSession& session, const DoctorArguments& arguments, std::ostream& out) {
   session.set_timeout(arguments.timeout_seconds);
-  const Runtime runtime(
-      session, {.device = arguments.device, .parallel = {.communicator = arguments.communicator}});
+  const Runtime runtime(session, {.device = arguments.device,
+                                  .precision = Precision::kFp32,
+                                  .parallel = {.communicator = arguments.communicator}});
   const std::vector<int>& nodes = runtime.context().nodes;
   Doctor doctor(session.world().channel(), runtime, out);
   doctor.print("build",

@@ -117,7 +117,8 @@ void RunFolder::reserve() {
   check_unused();  // Another job may have been here since the first look.
 }
 
-void RunFolder::claim(const DataIdentity& data, bool resuming) {
+void RunFolder::claim(const DataIdentity& data, Precision precision, bool resuming) {
+  config_.precision = precision;
   if (!has_run_) {
     write_json(files_.record(), {{"data_fingerprint", data.fingerprint},
                                  {"data", data.facts},

@@ -38,7 +38,7 @@ class RunFolder {
   /// Creates and locks the folder of a new run. Nothing is written before.
   void reserve();
   /// Makes the reserved folder ready for this job's steps.
-  void claim(const DataIdentity& data, bool resuming);
+  void claim(const DataIdentity& data, Precision precision, bool resuming);
 
   const RunFiles& files() const { return files_; }
 

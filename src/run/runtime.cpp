@@ -10,6 +10,7 @@
 #include "core/format.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "kernels/cpu/isa.h"
 #include "parallel/cores.h"
 #include "parallel/devices.h"
 
@@ -70,13 +71,17 @@ void prepare_for_nccl(MpiSession& session, std::span<const std::string> cards,
 Runtime::Runtime(MpiSession& session, const RunConfig& config)
     : context_{.world = &session.world(),
                .replicas = config.parallel.replicas,
-               .precision = scalar_type_of(config.precision),
+
                .nodes = nodes_of(session),
                .node_memory_bytes = host_memory_limit(),
                .copies = config.parallel.copies},
       threads_(start_threads(session.node().channel(), config.parallel.threads)) {
   keep_freed_memory();
   choose_device(config.device, session.node().rank());
+  int64_t without_bf16 = (gpu_ ? gpu_->has_bf16 : cpu::has_bf16()) ? 0 : 1;
+  session.world().channel().sum({&without_bf16, 1}, "the ranks' hardware");
+  precision_ = config.precision_on(without_bf16 == 0);
+  context_.precision = scalar_type_of(precision_);
   if (gpu_ && !gpu_->has_bf16 && context_.precision != at::kFloat)
     throw InputError("precision is bf16, which the {} does not have; use fp32", gpu_->name);
   Channel& world = session.world().channel();
@@ -108,8 +113,7 @@ void Runtime::choose_device(DeviceKind kind, int local_rank) {
 std::string Runtime::describe() const {
   return format_text("{}{} over {}; ranks {}, threads per rank {}, {}{}", context_.device.str(),
                      gpu_ ? " (" + gpu_->name + ")" : "", context_.world->name(),
-                     context_.world->size(), threads_,
-                     context_.precision == at::kFloat ? "fp32" : "bf16",
+                     context_.world->size(), threads_, precision_,
                      no_gpu_reason_.empty() ? "" : "; " + no_gpu_reason_);
 }
 

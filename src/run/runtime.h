@@ -18,6 +18,8 @@ class Runtime {
   Runtime(MpiSession& session, const RunConfig& config);
 
   const DeviceContext& context() const { return context_; }
+  /// Never `auto`, and the same on all ranks.
+  Precision precision() const { return precision_; }
   int threads() const { return threads_; }
   const std::optional<Gpu>& gpu() const { return gpu_; }
   /// One line for the log.
@@ -36,6 +38,7 @@ class Runtime {
   std::string no_gpu_reason_;
   std::unique_ptr<Communicator> nccl_;
   DeviceContext context_;
+  Precision precision_ = Precision::kFp32;
   int threads_ = 1;
 };
 

@@ -94,6 +94,19 @@ std::unique_ptr<RunFolder> open_run_folder(Channel& channel, const std::filesyst
   return channel.is_root() ? std::make_unique<RunFolder>(out, config) : nullptr;
 }
 
+RunConfig with_recorded_precision(Channel& channel, RunConfig config,
+                                  const std::filesystem::path& out) {
+  if (config.precision != Precision::kAuto) return config;
+  config.precision = named<Precision>(channel.from_root("the run folder", [&] {
+    const std::filesystem::path record = RunFiles(out).record();
+    if (out.empty() || !std::filesystem::exists(record)) return name_of(Precision::kAuto);
+    return read_json(record, [](const Json& run) {
+      return run.at("settings").at("precision").get<std::string>();
+    });
+  }));
+  return config;
+}
+
 bool has_finished(const RunContext& run, const std::filesystem::path& out, const DataIdentity& data,
                   const RunFolder* folder) {
   if (folder != nullptr) folder->check_data(data);
@@ -148,7 +161,7 @@ void claim_run(const RunContext& run, const Job& job, const DataIdentity& data, 
   if (folder != nullptr) folder->reserve();
   channel.barrier("the run folder");
   check_folder_is_shared(channel, job.out);
-  if (folder != nullptr) folder->claim(data, config.train.resuming);
+  if (folder != nullptr) folder->claim(data, run.runtime->precision(), config.train.resuming);
   channel.barrier("the run folder");
   run.session->set_timeout(config.parallel.timeout_seconds);
 }

@@ -32,6 +32,10 @@ RunConfig share_config(Channel& channel, const std::function<RunConfig()>& load)
 std::unique_ptr<RunFolder> open_run_folder(Channel& channel, const std::filesystem::path& out,
                                            const RunConfig& config);
 
+/// A resumed run keeps its own precision, whatever `auto` would choose on this hardware.
+RunConfig with_recorded_precision(Channel& channel, RunConfig config,
+                                  const std::filesystem::path& out);
+
 /// It also checks that the run is on this data.
 bool has_finished(const RunContext& run, const std::filesystem::path& out, const DataIdentity& data,
                   const RunFolder* folder);

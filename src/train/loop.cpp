@@ -14,6 +14,8 @@ namespace {
 
 using Reason = Outcome::Reason;
 
+constexpr double kMinutesToHold = 1;
+
 bool has_passed(double minutes, const Stopwatch& watch) {
   return minutes > 0 && watch.seconds() >= 60 * minutes;
 }
@@ -38,6 +40,7 @@ class Loop {
   Outcome run() {
     for (Reporter* reporter : reporters_) reporter->on_start(progress_.steps, progress_.epochs);
     const Reason reason = run_steps();
+    catch_up();
     task_->end_training();
     // Before the first evaluation there is no best model, so the latest stands in.
     if (unsaved_ || progress_.best_epoch == 0) save(/*publish=*/progress_.best_epoch == 0);
@@ -51,8 +54,16 @@ class Loop {
     bool signalled = false;
     bool out_of_time = false;
     bool save_due = false;
+    bool saved_lately = false;
+  };
+  /// A step whose figures the reporters have yet to hear.
+  struct Unread {
+    Stepper::Queued queued;
+    StepRecord record;
+    std::vector<Scores::Metric> measures;
   };
 
+  bool on_cpu() const { return task_->registry().device().is_cpu(); }
   Channel& channel() const { return task_->layout().world().channel(); }
 
   Reason run_steps() {
@@ -63,7 +74,10 @@ class Loop {
       if (agreed.out_of_time) return Reason::kTimeLimit;
       const bool epoch_ends = progress_.steps == (progress_.epochs + 1) * task_->steps_per_epoch();
       const bool best = epoch_ends && end_epoch();
-      if (best || (agreed.save_due && unsaved_)) save(/*publish=*/best);
+      // On a GPU an epoch can take less time than a save, so the best waits in memory.
+      const bool can_wait =
+          !on_cpu() && saving_.background && agreed.saved_lately && !agreed.save_due;
+      if (best || (agreed.save_due && unsaved_)) save(/*publish=*/best, /*hold=*/can_wait);
       if (progress_.epochs >= config_.epochs) return Reason::kAllEpochs;
       if (progress_.has_stalled(config_.patience)) return Reason::kNoGain;
       // A signal may have come during the evaluation.
@@ -76,38 +90,59 @@ class Loop {
     const int64_t number = ++progress_.steps;
     const double rate =
         learning_rate_at(config_, number, config_.epochs * task_->steps_per_epoch());
-    const auto [loss, grad_norm, utterances] = stepper_.step(*task_, rate);
+    Unread next{stepper_.step(*task_, rate),
+                {.step = number,
+                 .epoch = progress_.epochs + 1,
+                 .learning_rate = rate,
+                 .save_seconds = std::exchange(save_seconds_, 0)}};
     unsaved_ = true;
-    if (!std::isfinite(loss) || !std::isfinite(grad_norm)) {
+    next.measures.assign(task_->measures().begin(), task_->measures().end());
+    // A device's figures are read a step late, so that it always has work queued.
+    if (unread_) report(*unread_, stepper_.read_behind(unread_->queued));
+    next.record.seconds = watch.seconds();
+    unread_ = std::move(next);
+    if (on_cpu()) catch_up();
+  }
+
+  void catch_up() {
+    if (!unread_) return;
+    const Stopwatch watch;
+    const Stepper::Totals totals = stepper_.read(unread_->queued);
+    unread_->record.seconds += watch.seconds();
+    report(*unread_, totals);
+    unread_.reset();
+  }
+
+  void report(const Unread& step, const Stepper::Totals& totals) {
+    StepRecord record = step.record;
+    if (!std::isfinite(totals.loss) || !std::isfinite(totals.grad_norm)) {
+      task_->layout().world().drain();
       task_->end_training();
       writer_.finish();  // What it is writing is from before this step.
-      throw Diverged(number);
+      throw Diverged(record.step);
     }
-    const StepRecord record{.step = number,
-                            .epoch = progress_.epochs + 1,
-                            .loss = loss,
-                            .grad_norm = grad_norm,
-                            .learning_rate = rate,
-                            .utterances = utterances,
-                            .seconds = watch.seconds(),
-                            .save_seconds = std::exchange(save_seconds_, 0),
-                            .expert_usage = task_->expert_usage(),
-                            .measures = task_->measures()};
+    record.loss = totals.loss;
+    record.grad_norm = totals.grad_norm;
+    record.utterances = totals.utterances;
+    record.expert_usage = totals.expert_usage;
+    record.measures = step.measures;
     for (Reporter* reporter : reporters_) reporter->on_step(record);
   }
 
   Agreed agree() {
     const bool at_interval = saving_.every_steps > 0 && progress_.steps % saving_.every_steps == 0;
-    std::array<int64_t, 4> ranks = {stop_signalled(), has_passed(config_.stop_after_minutes, job_),
-                                    has_passed(saving_.every_minutes, since_save_), writer_.busy()};
+    std::array<int64_t, 5> ranks = {stop_signalled(), has_passed(config_.stop_after_minutes, job_),
+                                    has_passed(saving_.every_minutes, since_save_), writer_.busy(),
+                                    has_passed(kMinutesToHold, since_save_)};
     channel().sum(ranks, "the ranks to agree on saving and stopping");
-    const auto [signalled, out_of_time, overdue, writing] = ranks;
+    const auto [signalled, out_of_time, overdue, writing, stale] = ranks;
     if (writing == 0) writer_.advance();
-    return {signalled > 0, out_of_time > 0, at_interval || overdue > 0};
+    return {signalled > 0, out_of_time > 0, at_interval || overdue > 0, stale == 0};
   }
 
   /// Returns whether the model is the best so far.
   bool end_epoch() {
+    catch_up();
     const std::optional<Scores> dev = task_->evaluate_dev();
     unsaved_ = true;
     const bool best = progress_.end_epoch(dev, task_->dev_can_choose());
@@ -116,17 +151,19 @@ class Loop {
     return best;
   }
 
-  void save(bool publish) {
-    since_save_ = {};
+  void save(bool publish, bool hold = false) {
+    catch_up();
+    const Stopwatch watch;
     for (Reporter* reporter : reporters_) reporter->on_save();
     writer_.save(task_->registry(), stepper_.optimizer().states(),
                  {.step = progress_.steps,
                   .best_step = progress_.best_epoch * task_->steps_per_epoch(),
                   .publish = publish,
+                  .hold = hold,
                   .state = training_state(progress_, *task_),
                   .describe = task_->describer()});
-    save_seconds_ = since_save_.seconds();
-    since_save_ = {};
+    save_seconds_ = watch.seconds();
+    if (!hold) since_save_ = {};
     unsaved_ = false;
   }
 
@@ -138,6 +175,7 @@ class Loop {
   Stepper stepper_;
   CheckpointWriter writer_;
   Progress progress_;
+  std::optional<Unread> unread_;
   Stopwatch since_save_;
   double save_seconds_ = 0;
   bool unsaved_ = false;

@@ -4,7 +4,6 @@
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "core/phases.h"
@@ -44,11 +43,8 @@ class SegmentList {
 
   /// Copies the list to the device, without waiting.
   kernels::SegmentTable upload() {
-    std::vector<uint8_t> bytes(segments_.size() * sizeof(kernels::Segment));
-    std::memcpy(bytes.data(), segments_.data(), bytes.size());
-    table_ = to_tensor(bytes, device_);
-    return {reinterpret_cast<const kernels::Segment*>(launch_.data<uint8_t>(table_)),
-            std::ssize(segments_)};
+    table_ = {segments_, device_};
+    return {table_.data(), table_.size()};
   }
 
  private:
@@ -56,7 +52,7 @@ class SegmentList {
   kernels::Launcher launch_;
   std::vector<kernels::Segment> segments_;
   int64_t packs_ = 0;
-  at::Tensor table_;
+  Table<kernels::Segment> table_;
 };
 
 /// A launch costs a CPU nothing, and a loop over one buffer is the one that compilers vectorize.

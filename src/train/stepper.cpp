@@ -14,20 +14,18 @@ Stepper::Stepper(const UnitRegistry& registry, const Layout& layout, const Train
       reducer_(registry),
       optimizer_(registry, config) {}
 
-Stepper::Totals Stepper::step(Task& task, double learning_rate) {
-  const Contribution contribution = task.accumulate(reducer_);
-  const at::Tensor sums = finish(contribution, learning_rate);
+Stepper::Queued Stepper::step(Task& task, double learning_rate) {
+  Queued queued = finish(task.accumulate(reducer_), learning_rate);
+  queued.expert_usage = task.end_step();
   task.prefetch();
-  const Totals totals = read(sums, contribution.utterances);
-  task.end_step();
-  return totals;
+  return queued;
 }
 
-at::Tensor Stepper::finish(const Contribution& contribution, double learning_rate) {
+Stepper::Queued Stepper::finish(const Contribution& contribution, double learning_rate) {
   reducer_.finish(contribution.used_branches);
 
   const InPhase phase(Phase::kOptimizer);
-  at::Tensor sums =
+  const at::Tensor sums =
       at::stack({contribution.loss, optimizer_.squared_norm(contribution.used_branches)});
   {
     const InPhase waiting(Phase::kReduction);
@@ -38,14 +36,18 @@ at::Tensor Stepper::finish(const Contribution& contribution, double learning_rat
   const at::Tensor scale =
       clip_norm_ > 0 ? sums[1].rsqrt().mul_(clip_norm_).clamp_max_(1) : sums.new_ones({});
   optimizer_.step(contribution.used_branches, learning_rate, scale.to(at::kFloat));
-  return sums;
+  return {Readback(sums), contribution.utterances};
 }
 
-Stepper::Totals Stepper::read(const at::Tensor& sums, int64_t utterances) const {
+Stepper::Totals Stepper::read_behind(const Queued& step) const {
+  world_->channel().wait_until([&] { return step.sums.arrived(); }, "a step to end");
+  const auto* numbers = step.sums.read().const_data_ptr<double>();
+  return {numbers[0], std::sqrt(numbers[1]), step.utterances, step.expert_usage()};
+}
+
+Stepper::Totals Stepper::read(const Queued& step) const {
   world_->drain();
-  const at::Tensor host = sums.cpu();
-  const auto* numbers = host.const_data_ptr<double>();
-  return {numbers[0], std::sqrt(numbers[1]), utterances};
+  return read_behind(step);
 }
 
 }  // namespace modex

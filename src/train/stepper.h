@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/readback.h"
 #include "train/optimizer.h"
 #include "train/task.h"
 
@@ -13,6 +14,13 @@ class Stepper {
     double loss = 0;
     double grad_norm = 0;
     int64_t utterances = 0;
+    std::vector<ExpertUsage> expert_usage;
+  };
+  /// A step that the device may not have finished.
+  struct Queued {
+    Readback sums;
+    int64_t utterances = 0;
+    UsageReader expert_usage = no_usage;
   };
 
   Stepper(const UnitRegistry& registry, const Layout& layout, const TrainConfig& config);
@@ -20,13 +28,15 @@ class Stepper {
   GradientReducer& reducer() { return reducer_; }
   AdamW& optimizer() { return optimizer_; }
 
-  /// A whole step of `task`. The host waits for the device only once it has queued all of it, and
-  /// has made the next batch ready.
-  Totals step(Task& task, double learning_rate);
+  /// Queues a whole step of `task` and makes the next batch ready, without waiting for the device.
+  Queued step(Task& task, double learning_rate);
+  /// Queues the end of a step.
+  Queued finish(const Contribution& contribution, double learning_rate);
 
-  /// Queues the end of a step, and returns what `read` takes.
-  at::Tensor finish(const Contribution& contribution, double learning_rate);
-  Totals read(const at::Tensor& sums, int64_t utterances) const;
+  /// Waits for that step alone, so the device stays busy if the next is queued first.
+  Totals read_behind(const Queued& step) const;
+  /// The same for the latest step, which leaves nothing in flight.
+  Totals read(const Queued& step) const;
 
  private:
   Communicator* world_;

@@ -84,7 +84,7 @@ double RoutingTrainer::step(PairBatch batch, double epsilon) {
       reinforcement_.step(batch.subspan(first, end - first), std::ssize(batch), epsilon);
   const Contribution own{
       at::scalar_tensor(loss, at::device(model_.network().device()).dtype(at::kDouble))};
-  return stepper_.read(stepper_.finish(own, settings_.train.learning_rate), 0).loss;
+  return stepper_.read(stepper_.finish(own, settings_.train.learning_rate)).loss;
 }
 
 void RoutingTrainer::train(int steps, const std::function<EncodedPair(Random&)>& draw) {

@@ -155,11 +155,10 @@ NamedTensors SmallTrainer::gradients(const RankBatch& share) {
   return tensors_of(model_, &Parameter::grad);
 }
 
-Stepper::Totals SmallTrainer::step(const RankBatch& share) {
-  const at::Tensor sums = stepper_.finish(accumulate(share), kLearningRate);
-  const Stepper::Totals totals = stepper_.read(sums, share.utterances);
-  balance_.end_step(model_.layout().world());
-  return totals;
+Stepper::Queued SmallTrainer::queue_step(const RankBatch& share) {
+  Stepper::Queued queued = stepper_.finish(accumulate(share, stepper_.reducer()), kLearningRate);
+  queued.expert_usage = balance_.end_step(model_.layout().world());
+  return queued;
 }
 
 Contribution SmallTrainer::accumulate(const RankBatch& share) {

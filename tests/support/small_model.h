@@ -69,7 +69,8 @@ class SmallTrainer {
   /// A step's summed gradients, before clipping. It leaves them in place, so it must come last.
   NamedTensors gradients(const RankBatch& share);
   NamedTensors gradients(const std::vector<Example>& batch) { return gradients(share_of(batch)); }
-  Stepper::Totals step(const RankBatch& share);
+  Stepper::Queued queue_step(const RankBatch& share);
+  Stepper::Totals step(const RankBatch& share) { return stepper_.read(queue_step(share)); }
   Stepper::Totals step(const std::vector<Example>& batch) { return step(share_of(batch)); }
 
   /// Fills in the model's description.

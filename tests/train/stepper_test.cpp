@@ -86,7 +86,7 @@ TEST(Clipping, UsesOneNormOverAllRanks) {
     const Contribution contribution{
         at::zeros({}, at::device(target().device).dtype(at::kDouble)), 1, {1, 1, 1, 1, 1}};
     Stepper& stepper = trainer.stepper();
-    EXPECT_NEAR(stepper.read(stepper.finish(contribution, 0.01), 1).grad_norm, 5000, 0.01);
+    EXPECT_NEAR(stepper.read(stepper.finish(contribution, 0.01)).grad_norm, 5000, 0.01);
 
     // Adam's first moment is a tenth of the clipped gradient.
     std::vector<int64_t> millionths = {0, 0};

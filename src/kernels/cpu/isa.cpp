@@ -1,9 +1,12 @@
 #include "kernels/cpu/isa.h"
 
-namespace modex::cpu {
-namespace {
+#include <algorithm>
 
-Isa detect_isa() {
+#include "core/log.h"
+
+namespace modex::cpu {
+
+Isa best_isa() {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("x86-64-v4"))
     return __builtin_cpu_supports("avx512bf16") ? Isa::kAvx512Bf16 : Isa::kAvx512;
@@ -12,16 +15,17 @@ Isa detect_isa() {
   return Isa::kBaseline;
 }
 
-}  // namespace
-
 Isa& isa() {
-  static Isa best = detect_isa();
-  return best;
+  static Isa chosen = [] {
+    const std::optional<std::string> most = environment("MODEX_MAX_CPU_ISA");
+    return most ? std::min(best_isa(), named<Isa>(*most)) : best_isa();
+  }();
+  return chosen;
 }
 
 bool has_amx() {
 #if defined(__x86_64__)
-  return isa() == Isa::kAvx512Bf16 && __builtin_cpu_supports("amx-bf16");
+  return has_bf16() && __builtin_cpu_supports("amx-bf16");
 #else
   return false;
 #endif

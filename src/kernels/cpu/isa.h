@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/enums.h"
 #include "kernels/cpu/simd.h"
 
 // A CPU kernel is compiled once for each instruction set, and one is picked as the program runs, so
@@ -10,8 +11,14 @@ namespace modex::cpu {
 
 enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512, kAvx512Bf16 };
 
-/// The best that this processor has. Tests lower it, to reach the other kernels.
+constexpr auto enum_names(Isa /*any*/) {
+  return name_list("baseline", "avx2", "avx512", "avx512_bf16");
+}
+
+Isa best_isa();
+/// The best up to MODEX_MAX_CPU_ISA. Tests change it, to reach the other kernels.
 Isa& isa();
+inline bool has_bf16() { return isa() == Isa::kAvx512Bf16; }
 /// Whether it has Intel's matrix unit for bf16.
 bool has_amx();
 

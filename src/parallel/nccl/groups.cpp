@@ -105,6 +105,7 @@ std::shared_ptr<SideStream::Mark> NcclGroups::run(ncclComm_t group, SideStream& 
 void NcclGroups::call(std::string_view what, double seconds, const std::function<void()>& calls) {
   if (aborted_) throw Error("NCCL cannot do {} after an earlier failure", what);
   drop_ended();
+  drop_ended();  // Steps follow each other with no drain between them.
   pending_.push_back({std::string(what), seconds + kGraceSeconds});
   if (pending_.size() == 1) watch_oldest();
   try {

@@ -79,9 +79,9 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
   Stopwatch watch;
   for (int step = 0; step < steps; ++step) {
     if (step == arguments.warmup) watch = {};
-    const Stepper::Totals totals = stepper.step(
+    const Stepper::Totals totals = stepper.read(stepper.step(
         task,
-        learning_rate_at(config.train, step + 1, config.train.epochs * task.steps_per_epoch()));
+        learning_rate_at(config.train, step + 1, config.train.epochs * task.steps_per_epoch())));
     losses.push_back(totals.loss);
     norms.push_back(totals.grad_norm);
     if (step >= arguments.warmup) examples += totals.utterances;

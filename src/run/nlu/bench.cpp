@@ -11,8 +11,7 @@
 namespace modex {
 namespace {
 
-Json figures_of(const BenchResult& result, const RunConfig& config, const Runtime& runtime,
-                int steps) {
+Json figures_of(const BenchResult& result, const Runtime& runtime, int steps) {
   const DeviceContext& context = runtime.context();
   const auto per_second = [&](auto total) { return static_cast<double>(total) / result.seconds; };
   const auto per_step = [&](auto total) { return static_cast<double>(total) / steps; };
@@ -20,7 +19,7 @@ Json figures_of(const BenchResult& result, const RunConfig& config, const Runtim
   for (size_t i = 0; i < kPhaseNames.size(); ++i)
     phases[std::string(kPhaseNames.at(i))] = per_step(result.phase_seconds.at(i));
   return {{"device", context.device.is_cpu() ? "cpu" : "cuda"},
-          {"precision", config.precision},
+          {"precision", runtime.precision()},
           {"communicator", context.world->name()},
           {"ranks", context.world->size()},
           {"threads", runtime.threads()},
@@ -80,7 +79,7 @@ void nlu_bench(const RunContext& run, const RunConfig& config, const BenchArgume
        .peak_memory_bytes = [&] { return runtime.peak_memory_bytes(); },
        .on_ready = [&] { run.session->set_timeout(config.parallel.timeout_seconds); }});
   if (!run.session->world().channel().is_root()) return;
-  const Json figures = figures_of(result, config, runtime, arguments.steps);
+  const Json figures = figures_of(result, runtime, arguments.steps);
   if (arguments.json) {
     out << figures.dump() << '\n';
   } else {

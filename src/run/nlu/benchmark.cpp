@@ -50,10 +50,13 @@ void write_batches(NluTask& task, const RunConfig& config, const BenchSettings& 
   Json batches = Json::array();
   for (int step = 0; step < settings.warmup + settings.steps; ++step)
     batches.push_back(batch_to_json(task.global_batch(step)));
-  const Json model = {
-      {"encoder", nlu_spec_to_json(spec).at("encoder")},   {"shared_layers", spec.shared_layers},
-      {"frozen_embeddings", spec.frozen_embeddings},       {"dropout", config.model.dropout},
-      {"slot_loss_weight", config.train.slot_loss_weight}, {"labels", labels}};
+  const Json model = {{"encoder", nlu_spec_to_json(spec).at("encoder")},
+                      {"shared_layers", spec.shared_layers},
+                      {"frozen_embeddings", spec.frozen_embeddings},
+                      {"dropout", config.model.dropout},
+                      {"slot_loss_weight", config.train.slot_loss_weight},
+                      {"expert_rank", spec.expert_rank},
+                      {"labels", labels}};
   write_json(settings.batches_file,
              {{"model", model}, {"warmup", settings.warmup}, {"batches", batches}});
 }
@@ -115,8 +118,14 @@ BenchResult run_benchmark(RunConfig config, DeviceContext context, const BenchSe
       std::max<int64_t>(planned_epochs * task.steps_per_epoch(), config.train.epochs);
   int64_t taken = 0;
   const auto take_steps = [&](int count) {
-    for (int i = 0; i < count; ++i)
-      stepper.step(task, learning_rate_at(config.train, ++taken, total_steps));
+    std::optional<Stepper::Queued> last;
+    for (int i = 0; i < count; ++i) {
+      const Stepper::Queued next =
+          stepper.step(task, learning_rate_at(config.train, ++taken, total_steps));
+      if (last) stepper.read_behind(*last);
+      last = next;
+    }
+    if (last) stepper.read(*last);
   };
   Ceiling ceiling(context, settings.settle);
   take_steps(settings.warmup);

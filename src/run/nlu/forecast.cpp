@@ -5,6 +5,7 @@
 #include "config/schedule.h"
 #include "data/service/readers.h"
 #include "infer/nlu/sharded_model.h"
+#include "kernels/cpu/isa.h"
 #include "train/nlu/initialization.h"
 #include "train/nlu/partition.h"
 
@@ -38,7 +39,8 @@ double largest_over_mean(const Range& items, Amount amount) {
 
 DeviceContext context_on(const Cluster& cluster, const RunConfig& config) {
   DeviceContext context{.replicas = config.parallel.replicas,
-                        .precision = scalar_type_of(config.precision),
+                        .precision = scalar_type_of(config.precision_on(
+                            config.device == DeviceKind::kCuda || cpu::has_bf16())),
                         .rank_memory_bytes = cluster.rank_memory_bytes,
                         .copies = config.parallel.copies};
   for (int rank = 0; rank < cluster.ranks; ++rank)

@@ -57,8 +57,9 @@ void warn_of_unseen_updates(const DiffReport& report, const std::string& data) {
 int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& out) {
   const EvalArguments& scoring = arguments.scoring;
   Channel& channel = session.world().channel();
-  const Runtime runtime(
-      session, {.device = scoring.device, .parallel = {.communicator = scoring.communicator}});
+  const Runtime runtime(session, {.device = scoring.device,
+                                  .precision = Precision::kFp32,
+                                  .parallel = {.communicator = scoring.communicator}});
   check_same_model(channel, arguments.old_model);
   check_same_model(channel, arguments.new_model);
   const SavedModel before(arguments.old_model);

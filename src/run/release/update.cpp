@@ -148,7 +148,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
         "defaults");
   const RunConfig config =
       share_config(channel, [&] { return load_update_config(base.settings, arguments); });
-  const Runtime runtime(session, config);
+  const Runtime runtime(session, with_recorded_precision(channel, config, arguments.out));
   const std::unique_ptr<NluCorpus> corpus =
       corpus_of(arguments, saved, config.data, runtime.context());
   const std::vector<Domain> data = corpus ? corpus->statistics.domains : std::vector<Domain>();
