@@ -4,3 +4,6 @@ target_sources(unit_tests PRIVATE
   vectors_test.cpp misreads_test.cpp)
 
 add_subdirectory(../fuzz fuzz)
+
+add_executable(store_speed store_speed.cpp)
+target_link_libraries(store_speed PRIVATE modex_data modex_options)

@@ -51,6 +51,7 @@ TEST_F(StoreTest, GivesBackAnyRowsInAnyOrder) {
   Random(1).shuffle(wanted);
   const std::vector<Utterance> found = store.read(Split::kTrain, wanted);
   for (size_t i = 0; i < wanted.size(); ++i) EXPECT_EQ(found.at(i), row(wanted[i]));
+  EXPECT_EQ(store.rows_per_domain(Split::kTrain).at("domain 1"), (kRows / 7) + 1);
   EXPECT_THAT(store.read_range(Split::kTest, 0, 9), ElementsAre(row(3)));
   EXPECT_THAT(store.read_range(Split::kDev, 0, 9), ElementsAre());
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <highfive/highfive.hpp>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -58,21 +60,33 @@ struct Extent {
   size_t end = 0;
 };
 
-// One HDF5 call for all extents, which must be in ascending order.
+// One call for each run of adjacent extents. HDF5 takes quadratic time to join them into one
+// selection. In ascending order, extents that share a chunk find it in the cache.
 template <typename T>
 std::vector<T> read_extents(const HighFive::DataSet& data, std::span<const Extent> extents,
                             size_t columns) {
-  HighFive::HyperSlab selection;
   size_t rows = 0;
-  for (size_t i = 0; i < extents.size(); ++i) {
-    const size_t begin = extents[i].begin;
-    while (i + 1 < extents.size() && extents[i + 1].begin == extents[i].end) ++i;
-    if (extents[i].end == begin) continue;
-    selection |= HighFive::RegularHyperSlab({begin, 0}, {extents[i].end - begin, columns});
-    rows += extents[i].end - begin;
-  }
+  for (const auto& [begin, end] : extents) rows += end - begin;
   std::vector<T> values(rows * columns);
-  if (rows > 0) data.select(selection).read_raw(values.data());
+  const HighFive::DataType type = HighFive::create_datatype<T>();
+  const HighFive::DataSpace in_file = data.getSpace();
+  if (in_file.getNumberDimensions() != 2) throw std::out_of_range("a dataset is not a matrix");
+  const HighFive::DataSpace in_memory({rows, columns});
+  T* next = values.data();
+  for (size_t i = 0; i < extents.size(); ++i) {
+    const std::array<hsize_t, 2> start = {extents[i].begin, 0};
+    while (i + 1 < extents.size() && extents[i + 1].begin == extents[i].end) ++i;
+    const std::array<hsize_t, 2> size = {extents[i].end - start[0], columns};
+    if (size[0] == 0) continue;
+    if (H5Sselect_hyperslab(in_file.getId(), H5S_SELECT_SET, start.data(), nullptr, size.data(),
+                            nullptr) < 0 ||
+        H5Sset_extent_simple(in_memory.getId(), 2, size.data(), nullptr) < 0 ||
+        H5Dread(data.getId(), type.getId(), in_memory.getId(), in_file.getId(), H5P_DEFAULT, next) <
+            0) {
+      HighFive::HDF5ErrMapper::ToException<HighFive::DataSetException>("Unable to read rows:");
+    }
+    next += size[0] * columns;
+  }
   return values;
 }
 

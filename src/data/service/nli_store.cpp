@@ -183,8 +183,7 @@ std::vector<Pair> NliStore::read(Split split, std::span<const int64_t> rows) con
 }
 
 void NliStore::for_each(Split split, const std::function<void(const Pair&)>& visit) const {
-  // HDF5 slows down on a selection of very many extents.
-  constexpr int64_t kBlock = 512;
+  constexpr int64_t kBlock = 4096;
   for (int64_t begin = 0; begin < summary().rows[split]; begin += kBlock) {
     std::vector<int64_t> rows(std::min(kBlock, summary().rows[split] - begin));
     std::iota(rows.begin(), rows.end(), begin);

@@ -202,9 +202,19 @@ NluStore::NluStore(const fs::path& path, NluView view) : path_(path) {
 NluStore::~NluStore() = default;
 
 std::vector<int64_t> NluStore::rows_of(Split split, std::span<const std::string> domains) const {
+  const std::set<std::string> named(domains.begin(), domains.end());
   return file_->rows_where(split, [&](const std::string& domain, const std::string& /*intent*/) {
-    return domains.empty() || std::ranges::find(domains, domain) != domains.end();
+    return named.empty() || named.contains(domain);
   });
+}
+
+std::map<std::string, int64_t> NluStore::rows_per_domain(Split split) const {
+  std::map<std::string, int64_t> counts;
+  file_->rows_where(split, [&](const std::string& domain, const std::string& /*intent*/) {
+    ++counts[domain];
+    return false;
+  });
+  return counts;
 }
 
 const NluSummary& NluStore::summary() const { return file_->summary(); }

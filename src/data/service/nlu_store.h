@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -49,6 +50,8 @@ class NluStore {
   MadeSplits made_splits(const std::string& domain) const;
   /// The rows of these domains, or all rows if none is named.
   std::vector<int64_t> rows_of(Split split, std::span<const std::string> domains) const;
+  /// Of the domains that have any. It reads only the index.
+  std::map<std::string, int64_t> rows_per_domain(Split split) const;
   /// The given distinct rows, in the given order.
   std::vector<Utterance> read(Split split, std::span<const int64_t> rows) const;
   /// The rows from `begin` up to `end`, or up to the split's end.
