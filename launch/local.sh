@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Looks at this machine and starts ranks from it. It needs no environment, so bundles carry it too.
 
+# shellcheck source=launch/signals.sh
+source "$(dirname "${BASH_SOURCE[0]}")/signals.sh"
+
 say() { printf 'modex: %s\n' "$*" >&2; }
 
 # nvidia-smi is often installed where there is no card, and then fails or lists nothing.
@@ -37,14 +40,21 @@ use_local_mpi() {
   allow_root
 }
 
-# read_ranks [--hostfile FILE] [-n RANKS] ARGS...: sets `hostfile`, `ranks` and `arguments`.
+# read_ranks [--hostfile FILE] [-n RANKS] [--restarts N] ARGS...: sets `hostfile`, `ranks`, `restarts`
+# and `arguments`.
 read_ranks() {
-  hostfile='' ranks=''
-  while [[ ${1:-} == @(-n|--hostfile) ]]; do
+  hostfile='' ranks='' restarts=0
+  while [[ ${1:-} == @(-n|--hostfile|--restarts) ]]; do
     if [[ $1 == -n ]]; then
       ranks=${2:-}
       if [[ ! $ranks =~ ^[1-9][0-9]*$ ]]; then
         say "-n takes a number of ranks, 1 or more, not '$ranks'"
+        exit 2
+      fi
+    elif [[ $1 == --restarts ]]; then
+      restarts=${2:-}
+      if [[ ! $restarts =~ ^(0|[1-9][0-9]{0,8})$ ]]; then
+        say "--restarts takes a number, 0 or more, not '$restarts'"
         exit 2
       fi
     else
@@ -57,6 +67,25 @@ read_ranks() {
     shift 2
   done
   arguments=("$@")
+  if ((restarts > 0)) && ! resumes; then
+    say "--restarts is for train, update and study, which resume"
+    exit 2
+  fi
+}
+
+resumes() { [[ ${arguments[0]:-} == @(train|update|study) ]]; }
+
+# read_out ARGS...: sets `out` to the value of --out, and `words` to the other arguments.
+read_out() {
+  out='' words=()
+  while (($#)); do
+    case $1 in
+      --out) out=${2:-}; shift $(($# > 1)) ;;
+      --out=*) out=${1#*=} ;;
+      *) words+=("$1") ;;
+    esac
+    shift
+  done
 }
 
 # Prints the names of the variables that ranks on other hosts need. Open MPI sends only its own.
@@ -81,13 +110,31 @@ preload_loopback() {
     "${command[@]}" -x "LD_PRELOAD=${LD_PRELOAD:-}")
 }
 
+# exec_supervised COMMAND...: after make_failure_file.
+exec_supervised() {
+  # A script's background commands start with INT ignored, and only a new shell can then trap it.
+  local restore=(env "--default-signal=INT,QUIT") signal=TERM
+  ! resumes || signal=USR1
+  "${restore[@]}" true 2>/dev/null || restore=()
+  # shellcheck disable=SC2016
+  exec "${restore[@]}" "$BASH" -c 'source "$0"; supervise "$@"' \
+    "$(dirname "${BASH_SOURCE[0]}")/signals.sh" "$signal" "$restarts" "$@"
+}
+
 # exec_ranks MPIRUN PROGRAM: replaces this shell with what read_ranks was asked for.
 exec_ranks() {
-  local command=("$1") name
+  local command=("$1") name out='' words supervised=0
   if [[ -z $hostfile ]]; then
     use_local_mpi
-    ((${ranks:-1} > 1)) || exec "$2" "${arguments[@]}"
+    ((${ranks:-1} > 1 || restarts > 0)) || exec "$2" "${arguments[@]}"
   fi
+  # `predict` has one rank, and may read the terminal.
+  if resumes || [[ -n $hostfile && ${arguments[0]:-} != predict ]]; then
+    supervised=1
+    ! resumes || read_out "${arguments[@]}"
+    make_failure_file "${hostfile:+${out:-.}}"
+  fi
+  [[ -n $hostfile ]] || ((${ranks:-1} > 1)) || exec_supervised "$2" "${arguments[@]}"
   # Ranks write to mpirun's pipes, so they cannot see the terminal themselves.
   [[ ! -t 2 ]] || export MODEX_TERMINAL=${MODEX_TERMINAL:-1}
   # Unbound, the ranks share all cores out among themselves.
@@ -102,12 +149,6 @@ exec_ranks() {
     for name in $(forwarded_variables); do command+=(-x "$name"); done
   fi
   command+=(${ranks:+-n "$ranks"} "$2" "${arguments[@]}")
-  [[ ${arguments[0]:-} == @(train|update|study) ]] || exec "${command[@]}"
-
-  # A script's background commands start with INT ignored, and only a new shell can then trap it.
-  local restore=(env "--default-signal=INT,QUIT")
-  "${restore[@]}" true 2>/dev/null || restore=()
-  # shellcheck disable=SC2016
-  exec "${restore[@]}" "$BASH" -c 'source "$0"; catch_signals; run_until_signalled "$@"' \
-    "$(dirname "${BASH_SOURCE[0]}")/signals.sh" "${command[@]}"
+  ((supervised)) || exec "${command[@]}"
+  exec_supervised "${command[@]}"
 }

@@ -62,19 +62,6 @@ use_ranks() {
   if ((SLURM_JOB_NUM_NODES == 1)) && ! uses_site_mpi; then use_local_mpi; fi
 }
 
-# read_out ARGS...: sets `out` to the value of --out, and `words` to the other arguments.
-read_out() {
-  out='' words=()
-  while (($#)); do
-    case $1 in
-      --out) out=${2:-}; shift $(($# > 1)) ;;
-      --out=*) out=${1#*=} ;;
-      *) words+=("$1") ;;
-    esac
-    shift
-  done
-}
-
 # read_tasks: moves the value of --tasks from `words` to `tasks`.
 read_tasks() {
   set -- "${words[@]}"
@@ -130,19 +117,21 @@ was_cancelled() {
   [[ $(job_field JobState) != RUNNING && $(job_field Reason) != TimeLimit ]] && ! was_preempted
 }
 
-# count_idle_starts FOLDER SAVED: prints how many starts in a row, with this one, left the folder's
-# saved_work as it was.
-count_idle_starts() {
-  local file=$1/.idle-starts${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID} job='' count=0
-  [[ ! -f $file ]] || read -r job count <"$file" || true
-  [[ $job == "$SLURM_JOB_ID" ]] || count=0
-  if [[ $(saved_work "$1") == "$2" ]]; then count=$((count + 1)); else count=0; fi
-  mkdir -p "$1" && echo "$SLURM_JOB_ID $count" >"$file" && echo "$count"
+# count_starts FOLDER SAVED: sets `idle` to how many starts in a row, with this one, left the folder's
+# saved_work as it was, and `losses` to how many of all the job's starts lost a rank.
+count_starts() {
+  local file=$1/.idle-starts${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID} counted=''
+  [[ ! -f $file ]] || read -r counted idle losses <"$file" || true
+  [[ $counted == "$SLURM_JOB_ID" ]] || idle=0 losses=0
+  if [[ $(saved_work "$1") == "$2" ]]; then idle=$((idle + 1)); else idle=0; fi
+  [[ $failure != lost ]] || losses=$((losses + 1))
+  mkdir -p "$1"
+  echo "$SLURM_JOB_ID $idle $losses" >"$file"
 }
 
 # run_and_requeue train|study CONFIG --out FOLDER ARGS...: runs it on the whole allocation, and exits.
 run_and_requeue() {
-  local subcommand=$1 saved status=0 job idle started
+  local subcommand=$1 saved status=0 job idle=0 losses=0 started
   shift
   started=$(date +%s)
   read_out "$@"
@@ -153,13 +142,16 @@ run_and_requeue() {
     launch=(env --block-signal=TERM "${launch[@]}")
   fi
   saved=$(saved_work "$out")
+  make_failure_file "$out"
   say "job $(this_job), start $((${SLURM_RESTART_COUNT:-0} + 1)), on $SLURM_JOB_NODELIST at $(date)"
   run_until_signalled "${launch[@]}" "$modex" "$subcommand" "${words[0]}" --out "$out" "device=$device" \
     "${words[@]:1}" || status=$?
+  rm -f "$MODEX_FAILURE_FILE"
 
-  ((status != 0)) || exit 0
+  [[ $status != 0 && $failure != @(error|quit) ]] || exit "$status"
   job=$(SLURM_TIME_FORMAT=%s scontrol show job "$(this_job)") || exit "$status"
-  was_interrupted "$status" || exit "$status"
+  ! was_interrupted "$status" || failure=interrupted
+  [[ -n $failure ]] || exit "$status"
   if [[ $(job_field Restarts) != "${SLURM_RESTART_COUNT:-0}" ]]; then
     say "Slurm has requeued the job"
     exit "$status"
@@ -167,8 +159,14 @@ run_and_requeue() {
     say "not requeueing: the job was cancelled"
     exit "$status"
   fi
-  idle=$(count_idle_starts "$out" "$saved")
-  if ((idle >= max_idle_starts)); then
+  count_starts "$out" "$saved"
+  if [[ $failure == lost ]]; then
+    say "a rank was lost (status $status)"
+    if ((losses > max_restarts)); then
+      say "not requeueing: all $max_restarts restarts are used"
+      exit "$status"
+    fi
+  elif ((idle >= max_idle_starts)); then
     say "not requeueing: $idle starts in a row saved no new checkpoint; give the job more time"
     exit 1
   fi

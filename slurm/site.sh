@@ -21,3 +21,5 @@ srun_options=(--mpi=pmix)
 
 # A job fails, and is not requeued, when this many starts in a row saved no new checkpoint.
 max_idle_starts=3
+# How many times in all it is requeued after a rank has died or could not be reached.
+max_restarts=3

@@ -5,6 +5,7 @@
 
 #include "cli/command_line.h"
 #include "core/error.h"
+#include "core/quick_exit.h"
 #include "core/signals.h"
 #include "kernels/errors.h"
 #include "parallel/launcher.h"
@@ -22,12 +23,16 @@ int run(MpiSession& session, int argc, char** argv) {
   };
   try {
     check_world_against_launcher(session.world().size());
+    if (session.world().rank() == 0) report_start();
     const int status = run_command_line(session, argc, argv);
     if (!std::cout.flush()) throw Error("cannot write to standard output");
+    if (session.world().rank() == 0) report_finish(status);
     session.finish();
     return status;
   } catch (const PeerFailure&) {
     session.fail(kFailed, "");
+  } catch (const LostContact& error) {
+    session.fail(kFailed, format_text("modex: error: {}", error.what()), FailureKind::kLostContact);
   } catch (const InputError& error) {
     fail(kBadInput, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
@@ -45,6 +50,7 @@ int run(MpiSession& session, int argc, char** argv) {
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);  // Lets `predict` see whether more input is waiting.
   std::signal(SIGXFSZ, SIG_IGN);     // A file size limit then gives an error that names the file.
+  modex::skip_library_teardown();
   modex::tidy_on_fatal_signals();
   // Before MPI starts, which can take long.
   if (argc > 1 && modex::trains(argv[1])) modex::exit_on_stop_signals();

@@ -1,5 +1,6 @@
 #include "parallel/launcher.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +9,26 @@
 #include "core/log.h"
 
 namespace modex {
+namespace {
+
+void tell_supervisor(std::string_view line) {
+  const std::optional<std::string> path = environment("MODEX_FAILURE_FILE");
+  const int file = path ? ::open(path->c_str(), O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  if (file < 0) return;
+  [[maybe_unused]] const ssize_t written = ::write(file, line.data(), line.size());
+  ::close(file);
+}
+
+}  // namespace
+
+void report_start() { tell_supervisor("started\n"); }
+
+void report_finish(int status) { tell_supervisor(format_text("finished {}\n", status)); }
+
+void report_failure(FailureKind kind, int status) {
+  tell_supervisor(
+      format_text("{} {}\n", kind == FailureKind::kLostContact ? "lost" : "error", status));
+}
 
 void stay_off_network_if_alone() {
   for (const char* variable : {"PMIX_RANK", "PMI_RANK", "PMI_FD", "OMPI_COMM_WORLD_SIZE",

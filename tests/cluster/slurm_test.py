@@ -1,7 +1,9 @@
 """The shipped job scripts under a real Slurm, with modex or, for its failures, a stand-in."""
 
+import contextlib
 import os
 import re
+import signal
 import subprocess
 import sys
 import unittest
@@ -13,6 +15,7 @@ from support import (
     ENDLESS,
     PATIENCE_SECONDS,
     enter_checkout,
+    files_in,
     losses,
     output_of,
     saved_step,
@@ -41,17 +44,13 @@ def log_of(job: str) -> str:
     return Path(f"slurm-{job}.out").read_text()
 
 
-def files_in(folder: str) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-
-
 class SlurmTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         root = enter_checkout(cls)
         cls.enterClassContext(running_slurm(root.parent / "slurm"))
         Path("my site").write_text(
-            "cpu_jobs=(--ntasks-per-node=2 --cpus-per-task=1)\nmax_idle_starts=2\n"
+            "cpu_jobs=(--ntasks-per-node=2 --cpus-per-task=1)\nmax_idle_starts=2\nmax_restarts=1\n"
         )
         os.environ["MODEX_SITE"] = str(root / "my site")
 
@@ -63,19 +62,32 @@ class SlurmTest(unittest.TestCase):
         found = job_field(job, "JobState"), int(job_field(job, "Restarts"))
         self.assertEqual(found, (state, restarts), log_of(job))
 
-    def start_again(self, job: str) -> None:
+    def start_again(self, job: str, restarts: int = 1) -> None:
         """Waits until the job is requeued, and cuts short the two minutes that Slurm holds it."""
 
         def left_its_node() -> bool:
             state = job_field(job, "JobState")
-            return state in ENDED or (state == "PENDING" and job_field(job, "Restarts") != "0")
+            requeued = int(job_field(job, "Restarts")) >= restarts
+            return state in ENDED or (state == "PENDING" and requeued)
 
         wait_until(f"job {job} to leave its node", left_its_node)
         self.assertEqual(job_field(job, "JobState"), "PENDING", log_of(job))
         # A node refuses a job in the second in which it last ended there.
         output_of("scontrol", "update", f"job={job}", "StartTime=now+1")
 
-    def test_a_warned_job_requeues_and_ends_as_an_unbroken_run(self) -> None:
+    def kill_a_rank(self, job: str) -> None:
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                variables = os.fsdecode((process / "environ").read_bytes()).split("\0")
+                ours = (f"SLURM_CONF={os.environ['SLURM_CONF']}", f"SLURM_JOB_ID={job}")
+                if {*ours, "OMPI_COMM_WORLD_RANK=1"} <= set(variables):
+                    os.kill(int(process.name), signal.SIGKILL)
+                    return
+        self.fail(f"job {job} has no rank 1")
+
+    def test_a_job_requeues_after_a_warning_and_a_dead_rank_and_ends_as_an_unbroken_run(
+        self,
+    ) -> None:
         settings = ("train.epochs=12", "train.patience=0")
         output_of("launch/run", "-n", "2", "train", CONFIG, "--out", "unbroken", *settings)
 
@@ -87,7 +99,11 @@ class SlurmTest(unittest.TestCase):
         output_of("scancel", "--batch", "--signal=USR1", job)
         self.start_again(job)
         saved = saved_step("my run")
-        self.assert_ends(job, "COMPLETED", restarts=1)
+        wait_until("the second start", lambda: "resuming" in log_of(job))
+        wait_for_progress("my run")
+        self.kill_a_rank(job)
+        self.start_again(job, restarts=2)
+        self.assert_ends(job, "COMPLETED", restarts=2)
 
         self.assertRegex(log_of(job), rf"(?s)start 1,.*start 2,.*resuming from .*step-{saved}\n")
         self.assertEqual(len(losses("my run")), 12 * 19)
@@ -111,7 +127,14 @@ class SlurmTest(unittest.TestCase):
         # As while modex loads its libraries, the warning kills it.
         loading = stand_in("loads", 'scancel -b -s USR1 "$SLURM_JOB_ID"; exec sleep 100')
         idle = submit("cpu", CONFIG, "--out=idle", **loading)
+        dying = submit("cpu", CONFIG, "--out=dying", **stand_in("dies", "kill -KILL $$"))
+        diverging = submit("cpu", CONFIG, "--out=diverging", "train.learning_rate=1e9")
         self.start_again(idle)
+        self.start_again(dying)
+        self.assert_ends(dying, "FAILED", restarts=1)
+        self.assertIn("all 1 restarts are used", log_of(dying))
+        self.assert_ends(diverging, "FAILED", restarts=0)
+        self.assertIn("not finite", log_of(diverging))
         self.assert_ends(failing, "FAILED", restarts=0)
         self.assert_ends(idle, "FAILED", restarts=1)
         self.assertIn("2 starts in a row saved no new checkpoint", log_of(idle))

@@ -73,6 +73,10 @@ def losses(run: str) -> list[tuple[int, float, float]]:
     return [(row["step"], row["loss"], row["grad_norm"]) for row in rows if "loss" in row]
 
 
+def files_in(folder: str) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
 def saved_step(run: str) -> int:
     steps = (path.name.removeprefix("step-") for path in Path(run).glob("checkpoints/step-*"))
     return max((int(step) for step in steps if step.isdigit()), default=0)

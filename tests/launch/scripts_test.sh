@@ -19,6 +19,8 @@ expect() {
 
 expect 2 "-n takes a number of ranks" "$launch/run" -n 0 train
 expect 2 "-n takes a number of ranks" "$launch/run" -n
+expect 2 "--restarts takes a number, 0 or more, not '-1'" "$launch/run" --restarts -1 train
+expect 2 "--restarts is for train, update and study" "$launch/run" --restarts 1 eval
 expect 2 "usage" "$launch/setup" --fast
 expect 2 "usage" "$launch/setup" --cuda --fast
 expect 2 "MODEX_CUDA takes 0, 1 or auto, not 'yes'" env MODEX_CUDA=yes "$launch/run" train
@@ -130,9 +132,40 @@ site_run() {
 for command in train predict; do
   expect 3 "none -n 2 $site/modex $command btl=self,vader nccl=lo input=text" site_run "Open MPI" -n 2 $command
 done
-expect 3 "--hostfile $work/my hosts --bind-to none -x HF_TOKEN -x MODEX_CUDA -x MODEX_MPI $site/modex train btl= nccl= " \
+expect 3 "--hostfile $work/my hosts --bind-to none -x HF_TOKEN -x MODEX_CUDA -x MODEX_FAILURE_FILE -x MODEX_MPI $site/modex train btl= nccl= " \
   site_run "Open MPI" --hostfile "$work/my hosts" train
 expect 3 "-machinefile $work/my hosts -n 1 $site/modex train" site_run HYDRA -n 1 --hostfile "$work/my hosts" train
+
+# When it restarts. This mpirun runs its last argument, with `report` for what a rank would tell.
+stand_in mpirun <<'SCRIPT'
+[[ $1 != --version ]] || { echo "Open MPI" && exit; }
+report() { printf '%s\n' "$@" >>"$MODEX_FAILURE_FILE"; }
+echo -n "start "
+eval "${*: -1}"
+SCRIPT
+mv "$work/bin/mpirun" "$site/site-mpi"
+# starts SCRIPT: how often it ran, and the status.
+starts() {
+  site_run "" -n 2 --restarts 1 train "$1" 2>/dev/null || echo "then $?"
+}
+# shellcheck disable=SC2016
+{
+  for loss in 'exit 137' 'report started; exit 14' 'report started "lost 1"; exit 1'; do
+    expect 0 "" test "$(starts "$loss")" = "start start then ${loss##* }"
+  done
+  expect 0 "" test "$(starts 'report started')" = "start start then 1"
+  expect 0 "" test "$(starts 'report started "finished 0"')" = "start "
+  for other in 'exit 213' 'report started; exit '{1,75,143} \
+    'report started "error 2"; exit 2' 'report started "lost 1" "error 1"; exit 1'; do
+    expect 0 "" test "$(starts "$other")" = "start then ${other##* }"
+  done
+  expect 0 "" test "$(starts 'report started; kill -TERM $PPID; sleep 0.5; exit 137')" = "start then 137"
+  # A launcher that hangs after a failure is ended, whatever the command.
+  hang='report started "error 2"; trap "" TERM; exec sleep 100'
+  (cd "$work" && expect 2 start site_run "" --hostfile "my hosts" eval "$hang") &
+  expect 0 "" test "$(starts "$hang")" = "start then 2"
+  wait $!
+}
 
 # A program that loads another libmpi than the site's.
 echo "$work/manager" >"$site/site-mpi/library"

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <random>
 #include <set>
@@ -21,6 +22,8 @@ constexpr std::string_view kPartialSuffix = ".partial";
 struct OwnPartials {
   std::mutex mutex;
   std::set<fs::path> paths;
+  /// By folder, how many more files are made there before it is searched again.
+  std::map<fs::path, size_t> sweep_due;
 };
 
 // Never destroyed, since a signal may come while the process exits.
@@ -59,13 +62,30 @@ bool is_abandoned(const fs::directory_entry& entry) {
   return !gone && written < fs::file_time_type::clock::now() - std::chrono::hours(24);
 }
 
-}  // namespace
-
-fs::path new_partial(const fs::path& folder) {
+// A large folder is searched less often, or filling one would take quadratic time.
+void remove_abandoned(const fs::path& folder) {
+  constexpr size_t kEntriesPerFile = 32;
+  OwnPartials& own = own_partials();
+  std::unique_lock lock(own.mutex);
+  if (const auto due = own.sweep_due.find(folder); due != own.sweep_due.end()) {
+    if (--due->second == 0) own.sweep_due.erase(due);
+    return;
+  }
+  lock.unlock();
+  size_t entries = 0;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
     if (is_abandoned(entry)) fs::remove_all(entry, ignored);
+    ++entries;
   }
+  lock.lock();
+  if (entries >= kEntriesPerFile) own.sweep_due[folder] = entries / kEntriesPerFile;
+}
+
+}  // namespace
+
+fs::path new_partial(const fs::path& folder) {
+  remove_abandoned(folder);
   const std::scoped_lock lock(own_partials().mutex);
   return *own_partials().paths.insert(partial_in(folder)).first;
 }

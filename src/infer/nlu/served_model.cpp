@@ -1,51 +1,47 @@
 #include "infer/nlu/served_model.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <optional>
 
 #include "checkpoint/model_files.h"
 #include "core/files.h"
-#include "core/format.h"
 #include "core/hash.h"
+#include "core/io/held_file.h"
 
 namespace modex {
 
-/// An expert that has not been read. Its file is held open, so that a release which replaces the
-/// folder cannot pull it from under a running server.
+/// An expert that has not been read. Its file is held, so that a release which replaces the folder
+/// cannot pull it from under a running server.
 class ServedModel::PendingUnit {
  public:
   PendingUnit(const Unit& unit, const fs::path& folder, bool hold)
       : unit_(&unit), file_(folder / weights_file(unit.name)) {
     open_input(file_);
-    if (hold) descriptor_ = ::open(file_.c_str(), O_RDONLY | O_CLOEXEC);
-  }
-  PendingUnit(const PendingUnit&) = delete;
-  PendingUnit& operator=(const PendingUnit&) = delete;
-  ~PendingUnit() {
-    if (descriptor_ >= 0) ::close(descriptor_);
+    if (hold) held_.emplace(file_);
   }
 
   void load(const Checksums& checksums) const {
-    const fs::path held = format_text("/proc/self/fd/{}", descriptor_);
-    const fs::path& source = fs::exists(held) ? held : file_;
-    const auto listed = checksums.find(weights_file(unit_->name));
-    if (listed == checksums.end() || listed->second != sha256_of_file(source)) {
-      throw InputError("{} is damaged, or has changed since the model was opened", file_.string());
-    }
-    read_unit(*unit_, source);
+    const auto read = [&](const fs::path& source) {
+      const auto listed = checksums.find(weights_file(unit_->name));
+      if (listed == checksums.end() || listed->second != sha256_of_file(source)) {
+        throw InputError("{} is damaged, or has changed since the model was opened",
+                         file_.string());
+      }
+      read_unit(*unit_, source);
+    };
+    if (!held_ || !held_->lend(read)) read(file_);
   }
 
  private:
   const Unit* unit_;
   fs::path file_;
-  int descriptor_ = -1;
+  std::optional<HeldFile> held_;
 };
 
 ServedModel::ServedModel(const fs::path& folder, at::Device device)
     : manifest_(Manifest::read(folder)),
       alone_(make_local_communicator()),
       model_(NluDescription::read(folder), {alone_.get(), device}, no_units) {
-  constexpr size_t kMostHeld = 512;  // Half of a process's usual limit.
+  constexpr size_t kMostHeld = 16384;  // A quarter of the mappings that Linux allows a process.
   for (const Unit& unit : model_.registry().units()) {
     if (!unit.expert()) continue;
     const bool hold = pending_.size() < kMostHeld;

@@ -1,24 +1,41 @@
 #include "parallel/mpi/session.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <iostream>
 #include <limits>
 
 #include "core/log.h"
-#include "parallel/launcher.h"
 #include "parallel/mpi/communicator.h"
+#include "parallel/mpi/watchdog.h"
 
 namespace modex {
 namespace {
 
 // How long a failed rank waits for the others to notice, before it has the launcher kill them.
-constexpr double kGraceSeconds = 10;
+constexpr double kGraceSeconds = 4;
+// MPI_Abort waits for the launcher, which a host that is cut off cannot reach.
+constexpr double kAbortSeconds = 2;
+// Many ranks may be loading their libraries from one file server.
+constexpr double kStartSeconds = 900;
+// The least for leaving, since a timeout that suits a step may not suit that.
+constexpr double kLeaveSeconds = 15;
+
+// For the calls of MPI that block.
+[[noreturn]] void give_up_waiting(const std::string& what, double seconds) {
+  note(format_text("modex: error: MPI waited {:.0f} s for {}; a rank is stuck or cannot be reached",
+                   seconds, what));
+  report_failure(FailureKind::kLostContact, 1);
+  std::_Exit(1);
+}
 
 }  // namespace
 
 MpiSession::MpiSession() {
   stay_off_network_if_alone();
+  Watchdog watchdog(give_up_waiting);
+  watchdog.arm("the other ranks to start", kStartSeconds);
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "starting");
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -49,13 +66,21 @@ void MpiSession::set_chunk_limit(size_t bytes) { waiter_->chunk_limit = bytes; }
 void MpiSession::finish() {
   world_->channel().barrier("the other ranks to finish");
   waiter_->finish_background();
+  Watchdog watchdog(give_up_waiting);
+  watchdog.arm("the other ranks to leave", std::max(waiter_->timeout_seconds, kLeaveSeconds));
   node_.reset();
   world_.reset();
   MPI_Finalize();
 }
 
-void MpiSession::fail(int status, const std::string& message) {
+void MpiSession::fail(int status, const std::string& message, FailureKind kind) {
   std::cout.flush();
+  Watchdog watchdog([status](const std::string&, double) { std::_Exit(status); });
+  watchdog.arm("the job to end", (2 * kGraceSeconds) + kAbortSeconds);
+  const auto report = [&] {
+    note(message);
+    report_failure(kind, status);
+  };
   const int rank = world_->rank();
   const bool own_failure = !message.empty();
   if (own_failure) waiter_->announce_failure();
@@ -68,7 +93,7 @@ void MpiSession::fail(int status, const std::string& message) {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_2INT, MPI_MINLOC, waiter_->failures(), &request);
   if (MpiWaiter::completes_within(request, kGraceSeconds)) {
-    if (first.rank == rank) note(message);
+    if (first.rank == rank) report();
     // The first rank to exit has the launcher kill the rest, so the message must be out by then.
     MPI_Ibarrier(waiter_->failures(), &request);
     MpiWaiter::completes_within(request, kGraceSeconds);
@@ -78,7 +103,8 @@ void MpiSession::fail(int status, const std::string& message) {
   if (!own_failure || waiter_->lower_rank_failed()) {
     MpiWaiter::completes_within(request, kGraceSeconds);  // That rank's abort should come first.
   }
-  if (own_failure) note(message);
+  if (own_failure) report();
+  watchdog.arm("the launcher", kAbortSeconds);
   MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

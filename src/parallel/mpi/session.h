@@ -6,6 +6,7 @@
 #include <string>
 
 #include "parallel/communicator.h"
+#include "parallel/launcher.h"
 
 namespace modex {
 
@@ -38,7 +39,8 @@ class MpiSession {
   void finish();
   /// Ends every rank with one exit status, printing the message of the lowest failed rank only.
   /// A rank that caught PeerFailure passes no message.
-  [[noreturn]] void fail(int status, const std::string& message);
+  [[noreturn]] void fail(int status, const std::string& message,
+                         FailureKind kind = FailureKind::kError);
 
  private:
   std::unique_ptr<MpiWaiter> waiter_;

@@ -32,7 +32,7 @@ void check_mpi(int code, std::string_view what) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
-  throw Error("MPI failed in {}: {}", what, std::string_view(text.data(), length));
+  throw LostContact("MPI failed in {}: {}", what, std::string_view(text.data(), length));
 }
 
 bool Transfer::done() {
@@ -65,7 +65,7 @@ void MpiWaiter::wait_until(const std::function<bool()>& ready, std::string_view 
     return false;
   };
   if (!poll(ready_or_failed, timeout_seconds)) {
-    throw Error(
+    throw LostContact(
         "rank {} waited over {} s for {}; a rank is stuck, or parallel.timeout_seconds is too low",
         rank_, timeout_seconds, what);
   }

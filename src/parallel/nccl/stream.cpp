@@ -6,6 +6,7 @@
 
 #include "core/format.h"
 #include "core/log.h"
+#include "parallel/launcher.h"
 
 namespace modex {
 namespace {
@@ -18,6 +19,7 @@ constexpr double kGraceSeconds = 5;
       "modex: error: NCCL waited {:.0f} s for {}; a rank is stuck, or parallel.timeout_seconds is "
       "too low",
       seconds, what));
+  report_failure(FailureKind::kLostContact, 1);
   std::_Exit(1);  // The launcher then ends the other ranks.
 }
 
@@ -25,7 +27,7 @@ constexpr double kGraceSeconds = 5;
 
 void check_nccl(ncclResult_t result, std::string_view what) {
   if (result == ncclSuccess) return;
-  throw Error(
+  throw LostContact(
       "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and the mpi communicator does "
       "without it",
       what, ncclGetErrorString(result));
