@@ -5,5 +5,5 @@ modex_library(train
     nli/clusters.cpp nli/encoded_split.cpp nli/evaluate.cpp nli/reinforcement.cpp nli/task.cpp
     nli/vocabulary.cpp nlu/batches.cpp nlu/cost.cpp nlu/device_batch.cpp nlu/evaluate.cpp
     nlu/first_weights.cpp nlu/frozen_trunk.cpp nlu/gradients.cpp nlu/mini_batches.cpp
-    nlu/router_fit.cpp nlu/task.cpp nlu/update.cpp
+    nlu/router_fit.cpp nlu/softmax_regression.cpp nlu/task.cpp nlu/update.cpp
   PUBLIC modex_infer modex_data)

@@ -9,8 +9,10 @@ add_executable(print_logits print_logits.cpp)
 modex_test_code(print_logits)
 target_link_libraries(print_logits PRIVATE modex_infer)
 
-foreach(name real_data transformers tutorial versions privacy)
+foreach(name real_data transformers tutorial versions privacy many_domains)
   add_test(NAME cli.${name} COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
     $<TARGET_FILE:modex> $<TARGET_FILE:print_logits>)
   set_tests_properties(cli.${name} PROPERTIES LABELS single SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+# The longest start first, even in a new clone, so that no core idles at the end.
+set_tests_properties(cli.tutorial cli.transformers cli.real_data PROPERTIES COST 100)

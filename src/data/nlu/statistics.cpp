@@ -56,11 +56,7 @@ struct DomainTally {
   }
 };
 
-}  // namespace
-
-DatasetStatistics training_statistics(const NluStore& store) {
-  std::map<std::string, DomainTally> tallies;
-  store.for_each(Split::kTrain, [&](const Utterance& row) { tallies[row.domain].add(row); });
+DatasetStatistics statistics_of(const std::map<std::string, DomainTally>& tallies) {
   DatasetStatistics statistics;
   for (const auto& [name, tally] : tallies) {
     statistics.domains.push_back({.name = name,
@@ -68,11 +64,26 @@ DatasetStatistics training_statistics(const NluStore& store) {
                                   .slots = labels_in(tally.slots),
                                   .utterances = tally.utterances,
                                   .words = tally.words,
-                                  .fingerprint = format_text("{:016x}", tally.hash_sum),
-                                  .made_splits = store.made_splits(name)});
+                                  .fingerprint = format_text("{:016x}", tally.hash_sum)});
     statistics.samples[name] = tally.samples();
   }
   return statistics;
+}
+
+}  // namespace
+
+DatasetStatistics training_statistics(const NluStore& store) {
+  std::map<std::string, DomainTally> tallies;
+  store.for_each(Split::kTrain, [&](const Utterance& row) { tallies[row.domain].add(row); });
+  DatasetStatistics statistics = statistics_of(tallies);
+  for (Domain& domain : statistics.domains) domain.made_splits = store.made_splits(domain.name);
+  return statistics;
+}
+
+DatasetStatistics training_statistics(std::span<const Utterance> rows) {
+  std::map<std::string, DomainTally> tallies;
+  for (const Utterance& row : rows) tallies[row.domain].add(row);
+  return statistics_of(tallies);
 }
 
 std::vector<std::string> training_texts(const NluStore& store, int64_t most) {

@@ -18,6 +18,8 @@ struct DatasetStatistics {
 };
 
 DatasetStatistics training_statistics(const NluStore& store);
+/// The same of rows in memory, without a record of made splits.
+DatasetStatistics training_statistics(std::span<const Utterance> rows);
 
 /// At most `most` training texts, evenly spread.
 std::vector<std::string> training_texts(const NluStore& store, int64_t most);

@@ -21,11 +21,20 @@ Utterance sample_from_json(const std::string& domain, const Json& json) {
   return row;
 }
 
-Json sample_to_json(const Utterance& row) {
-  if (row.intent.empty()) return row.text;
-  Json slots = Json::array();
-  for (const auto& [name, range] : row.slots) slots.push_back({name, range.begin, range.end});
-  return {{"text", row.text}, {"intent", row.intent}, {"slots", slots}};
+// Every save writes all samples, and building their tree first would take several times as long.
+void append_sample(std::string& text, const Utterance& row) {
+  if (row.intent.empty()) {
+    text += Json(row.text).dump();
+    return;
+  }
+  text += R"({"text":)" + Json(row.text).dump();
+  text += R"(,"intent":)" + Json(row.intent).dump();
+  text += R"(,"slots":[)";
+  for (const auto& [name, range] : row.slots) {
+    if (text.back() != '[') text += ',';
+    text += format_text("[{},{},{}]", Json(name).dump(), range.begin, range.end);
+  }
+  text += "]}";
 }
 
 }  // namespace
@@ -43,12 +52,17 @@ Samples read_samples(const fs::path& folder) {
 }
 
 void write_samples(const fs::path& folder, const Samples& samples) {
-  Json json = Json::object();
+  std::string text = "{";
   for (const auto& [domain, rows] : samples) {
-    Json& list = json[domain] = Json::array();
-    for (const Utterance& row : rows) list.push_back(sample_to_json(row));
+    if (text.back() != '{') text += ',';
+    text += Json(domain).dump() + ":[";
+    for (const Utterance& row : rows) {
+      if (text.back() != '[') text += ',';
+      append_sample(text, row);
+    }
+    text += ']';
   }
-  write_file(folder / kSamplesFile, json.dump() + "\n");
+  write_file(folder / kSamplesFile, text + "}\n");
 }
 
 }  // namespace modex

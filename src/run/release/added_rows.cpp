@@ -179,16 +179,16 @@ std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const Dat
   });
   if (channel.from_root("the data", [&] { return training.empty(); })) return nullptr;
 
-  const auto open_merged = [&] {
-    const std::string store =
-        channel.from_root("the data", [&] { return write_merged(merged, base.folder).string(); });
-    return std::make_unique<NluCorpus>(DataConfig{.path = store, .readers = data.readers}, channel);
-  };
   // The model records the rows as they were given.
-  DatasetStatistics statistics = open_merged()->statistics;
+  DatasetStatistics given = training_statistics(training);
+  for (Domain& domain : given.domains) domain.made_splits = merged.made_splits.at(domain.name);
+  given.domains = channel.from_root("the domains", [&] { return given.domains; });
   repeat_rare_intents(training);
-  std::unique_ptr<NluCorpus> corpus = open_merged();
-  corpus->statistics = std::move(statistics);
+  const std::string store =
+      channel.from_root("the data", [&] { return write_merged(merged, base.folder).string(); });
+  auto corpus =
+      std::make_unique<NluCorpus>(DataConfig{.path = store, .readers = data.readers}, channel);
+  corpus->statistics = std::move(given);
   for (Domain& domain : corpus->statistics.domains) {
     if (const std::optional<int> known = spec.find_domain(domain.name))
       count_unseen_rows(domain, spec.domains[*known], unseen[*known]);

@@ -109,9 +109,12 @@ class Composer {
     if (!data.empty())
       service = std::make_unique<NluService>(alone_->channel(), 1,
                                              nlu_store_for(data, domains(), options));
+    const auto count = [](const NluStore& store) { return store.rows_per_domain(Split::kTrain); };
+    std::map<std::string, int64_t> stored;
+    if (service) stored = service->submit(count).get();
     std::vector<Utterance> others;
     for (const Domain& domain : domains()) {
-      if (service && has_training_rows(*service, domain.name)) continue;
+      if (stored.contains(domain.name)) continue;
       if (!samples_.contains(domain.name)) {
         throw InputError("the router needs texts of '{}', and {} has none in its {}; give --data",
                          domain.name, composition_->source_of(domain.name).folder.string(),
@@ -137,14 +140,6 @@ class Composer {
         protection.changed.push_back(domain.name);
     }
     return protection;
-  }
-
-  static bool has_training_rows(NluService& service, const std::string& domain) {
-    return service
-        .submit([&](const NluStore& store) {
-          return !store.rows_of(Split::kTrain, std::span(&domain, 1)).empty();
-        })
-        .get();
   }
 
   const Composition* composition_;

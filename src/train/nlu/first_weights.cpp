@@ -1,6 +1,7 @@
 #include "train/nlu/first_weights.h"
 
 #include <cmath>
+#include <map>
 
 #include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
@@ -41,9 +42,11 @@ void inherit_rows(const Unit& unit, const std::string& domain, const MinorUpdate
     shape[0] = std::ssize(before);
     const at::Tensor old = parameter.value.new_empty(shape);
     reader.read_into(parameter.name, old);
+    std::map<std::string_view, int64_t> old_rows;
+    for (const std::string& name : before) old_rows.emplace(name, std::ssize(old_rows));
     for (int64_t row = 0; const std::string& name : row_names(update.after, domain, parameter)) {
-      if (const auto found = std::ranges::find(before, name); found != before.end())
-        parameter.value[row].copy_(old[found - before.begin()]);
+      if (const auto found = old_rows.find(name); found != old_rows.end())
+        parameter.value[row].copy_(old[found->second]);
       ++row;
     }
   }

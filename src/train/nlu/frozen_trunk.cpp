@@ -2,6 +2,8 @@
 
 #include <ATen/ops/cat.h>
 
+#include "core/format.h"
+#include "core/log.h"
 #include "train/nlu/partition.h"
 
 namespace modex {
@@ -24,6 +26,10 @@ int64_t FrozenTrunk::fill(NluService& service, const std::vector<std::string>& d
     const at::Tensor states = model_->network().trunk()(Tape::inference(), mini_batch.batch);
     for (int64_t s = 0; s < packing.sequences(); ++s)
       kept_.emplace(mini_batch.ids[s], states.narrow(0, packing.offsets[s], packing.length(s)));
+    if (channel.is_root()) {
+      show_progress(
+          format_text("shared layers: {} utterances encoded", std::ssize(kept_) * channel.size()));
+    }
   };
   for_each_mini_batch(*model_, service, {Split::kTrain, domains, rank_of}, keep);
   std::erase_if(others, [&](const Utterance& row) { return rank_of(row) != channel.rank(); });
