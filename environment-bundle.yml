@@ -17,7 +17,6 @@ dependencies:
   - libcurand-dev=10.4.0.35
   - libcusolver-dev=12.0.4.66
   - libcusparse-dev=12.6.3.3
-  - onednn=3.13.4=omp*
   - openmpi=5.0.10
   - hdf5=2.2.0=nompi*
   - highfive=3.3.0

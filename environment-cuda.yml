@@ -6,7 +6,6 @@ channels:
 dependencies:
   - libtorch=2.10.0=cuda130_mkl*
   - mkl=2025.3.1
-  - onednn=3.13.4=omp*
   - nccl=2.29.3.1
   - cuda-version=13.0
   - cuda-nvcc=13.0.88

@@ -6,7 +6,6 @@ channels:
 dependencies:
   - libtorch=2.14.1=cpu_mkl*
   - mkl=2026.1.0
-  - onednn=3.13.4=omp*
   - openmpi=5.0.11
   - gtest=1.17.0
   - gmock=1.17.0

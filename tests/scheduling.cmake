@@ -4,14 +4,18 @@
 # The suites of unit_tests that depend on neither threads nor timing.
 set(single_suites
   Allotment AutoSchedule Balance BestEpoch Choices Commands Compose ComposeOf Config ConfigReference
-  Cores Cost DerivedVariants Devices Encoding EscapeFileName Fetch Formats Generator Groups Grow
-  Hashing Help Hub Import Input KnownAnswers Launcher Lines LowRank Misreads Nli NliConsole NliFetch
-  NliRunPage NliSource NliStoreTest NliStudyPage OutOfDomain Partition Placement Planted
-  PretrainedEncoder PretrainedTokenizer RealData ReplaceFolder Reports Resume RunPage SafeTraining
-  SafeUpdate Safetensors Schedule Scoring ScratchVocabulary SentenceWords Serving ShippedConfigs
-  Signatures SmallEncoder Source SpanProperties StagedFile StoreProperties StoreTest StudentMargin
-  StudyPage Tags TensorBoard Timesteps Unpack Update UpdateOf Vectors WordPiece Words)
+  Cores Cost DerivedVariants Devices Encoding Errors EscapeFileName Fetch Formats Generator Groups
+  Grow Hashing Help Hub Import Input KnownAnswers Launcher Lines LowRank Misreads Nli NliConsole
+  NliFetch NliRunPage NliSource NliStoreTest NliStudyPage OutOfDomain Partition Placement Planted
+  PretrainedEncoder PretrainedTokenizer RealData Regression ReplaceFolder Reports Resume RunPage
+  Safetensors SafeTraining SafeUpdate Schedule Scoring ScratchVocabulary SentenceWords Serving
+  ShippedConfigs Signatures SmallEncoder Source SpanProperties StagedFile StoreProperties StoreTest
+  StudentMargin Study StudyPage Tags TensorBoard Timesteps Unpack Update UpdateOf Vectors WordPiece
+  Words)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
+# Of these, the others measure time or a process's memory.
+list(APPEND single_suites Measuring.Doctor* Measuring.OnSlurp* Measuring.PlanGivesTheSize*
+  Measuring.PlanGivesTheTraffic* Measuring.PlanKeeps* Measuring.StatePerRank*)
 list(JOIN single_suites ":" single_filter)
 
 # discover_tests(PROGRAM FILTER [OPTIONS...] PROPERTIES ...)

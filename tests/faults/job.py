@@ -16,6 +16,8 @@ DEADLINE_SECONDS = 90
 RANK_WRAPPER = (
     'read -r stat </proc/$$/stat; echo "$stat" >"$0/rank-$OMPI_COMM_WORLD_RANK"; exec "$@"'
 )
+# With fork_server.c, the worker does so.
+CLIENT_WRAPPER = 'export FORK_SERVER_NOTE="$0/rank-$OMPI_COMM_WORLD_RANK"; exec "$@"'
 
 
 def state_and_start_time(stat: str) -> tuple[str, str]:
@@ -23,11 +25,11 @@ def state_and_start_time(stat: str) -> tuple[str, str]:
     return fields[0], fields[19]
 
 
-def wait_until(condition: Callable[[], object], what: str) -> None:
+def wait_until(condition: Callable[[], object], what: str, pause: float = 0.002) -> None:
     deadline = time.monotonic() + DEADLINE_SECONDS
     while not condition():
         assert time.monotonic() < deadline, f"waited {DEADLINE_SECONDS} s for {what}"
-        time.sleep(0.002)
+        time.sleep(pause)
 
 
 class Job:
@@ -41,14 +43,17 @@ class Job:
         run: RunFolder,
         scratch: Path,
         ranks: int,
+        wrapper: str = RANK_WRAPPER,
     ) -> None:
         self.run = run
         self.ranks = ranks
         self.scratch = scratch
         self.earlier_lines = set(run.metrics_lines())
+        self.version_read = run.metrics_version()
+        self.steps_read: list[int] = []
         with (scratch / "output").open("w") as output:
             self.launcher = subprocess.Popen(
-                [*launcher, "-n", str(ranks), "sh", "-c", RANK_WRAPPER, str(scratch), *program],
+                [*launcher, "-n", str(ranks), "sh", "-c", wrapper, str(scratch), *program],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -109,8 +114,12 @@ class Job:
 
     def steps(self) -> list[int]:
         """Those that this job has logged. Their timings tell its lines from an earlier job's."""
-        own = (line for line in self.run.metrics_lines() if line not in self.earlier_lines)
-        return [record["step"] for record in map(json.loads, own) if "loss" in record]
+        # Tests ask every few milliseconds, so an unchanged file is not read again.
+        if (version := self.run.metrics_version()) != self.version_read:
+            own = (line for line in self.run.metrics_lines() if line not in self.earlier_lines)
+            self.steps_read = [row["step"] for row in map(json.loads, own) if "loss" in row]
+            self.version_read = version
+        return self.steps_read
 
     def last_step(self) -> int:
         return max(self.steps(), default=0)
@@ -133,7 +142,7 @@ class Job:
 
     def wait(self) -> int:
         """Returns mpirun's exit status, once every rank has gone too."""
-        wait_until(lambda: not self.running(), "mpirun to end")
+        wait_until(lambda: not self.running(), "mpirun to end", pause=0.02)
         wait_until(lambda: not any(map(self.pid_of, range(self.ranks))), "the ranks to end")
         return self.launcher.returncode
 

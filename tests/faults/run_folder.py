@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,13 @@ class RunFolder:
 
     def saves_in_progress(self) -> set[Path]:
         return set(self.checkpoints.glob(".modex-step-*.partial"))
+
+    def metrics_version(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(f"{self.path}/metrics.jsonl")
+        except FileNotFoundError:
+            return None
+        return status.st_size, status.st_mtime_ns
 
     def metrics_lines(self) -> list[str]:
         """Only the whole ones."""

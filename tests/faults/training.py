@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from file_faults import FileFault
-from job import Job
+from job import CLIENT_WRAPPER, Job
 from run_folder import RunFolder
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -39,6 +39,7 @@ SHARED_MEMORY_ONLY = {
     "OMPI_MCA_btl": "self,sm",
     "OMPI_MCA_coll": "^ucc,hcoll",
     "OMPI_MCA_osc": "^ucx",
+    "UCX_MEM_EVENTS": "no",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
@@ -62,6 +63,10 @@ class Training:
     run: RunFolder
     ranks: int
     epochs: int
+    # More settings, for this run and the unbroken one.
+    layout: tuple[str, ...] = ()
+    # Takes the place of modex in the ranks' command.
+    client: tuple[str, ...] = ()
 
     def in_folder(self, name: str | Path) -> "Training":
         return replace(self, run=RunFolder(self.scratch / name))
@@ -86,12 +91,34 @@ class Training:
         if fault:
             environment |= fault.environment(self.run.path, scratch / "fired", scratch / "released")
             program = ["env", f"LD_PRELOAD={self.options.shim.resolve()}", *program]
+        if self.client:
+            program = [*self.client, *arguments]
+            return Job(
+                launcher, program, environment, self.run, scratch, self.ranks, CLIENT_WRAPPER
+            )
         return Job(launcher, program, environment, self.run, scratch, self.ranks)
+
+    @contextmanager
+    def with_fork_server(self, library: Path) -> Iterator["Training"]:
+        """The same run, with ranks that are forked from one modex that has loaded its libraries."""
+        socket = self.scratch / "socket"
+        preload = ("env", f"LD_PRELOAD={library.resolve()}")
+        with subprocess.Popen(
+            [*preload, f"FORK_SERVER_LISTEN={socket}", self.options.modex.resolve()],
+            env=os.environ | SHARED_MEMORY_ONLY,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+        ) as server:
+            try:
+                assert server.stdout and server.stdout.readline(), "the fork server did not start"
+                yield replace(self, client=(*preload, f"FORK_SERVER_CONNECT={socket}", "true"))
+            finally:
+                server.kill()
 
     def start(self, *settings: str, fault: FileFault | None = None) -> Job:
         command = ["train", str(ROOT / "configs/quickstart.yaml"), "--out", str(self.run.path)]
         data = f"data.path={self.scratch / 'corpus.jsonl'}"
-        merged = (*SETTINGS, data, f"train.epochs={self.epochs}", *settings)
+        merged = (*SETTINGS, data, f"train.epochs={self.epochs}", *self.layout, *settings)
         latest = {setting.partition("=")[0]: setting for setting in merged}
         return self.start_command(*command, *latest.values(), fault=fault)
 

@@ -11,4 +11,4 @@ foreach(name install archive clone)
 endforeach()
 # Enough for a build that finds nothing in ccache.
 set_tests_properties(package.clone PROPERTIES TIMEOUT 3600)
-set_tests_properties(package.install package.clone PROPERTIES LABELS single)
+set_tests_properties(package.install package.archive package.clone PROPERTIES LABELS single)

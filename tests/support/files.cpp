@@ -5,9 +5,26 @@
 
 #include "core/json.h"
 #include "core/log.h"
+#include "core/quick_exit.h"
 #include "data/nlu/annotation.h"
 
 namespace modex {
+namespace {
+
+// Every test is a process of its own.
+[[gnu::constructor]] void end_quickly() { skip_library_teardown(); }
+
+// In memory if there is room, since syncing a disk takes up to half of a test's time.
+fs::path scratch_root() {
+  constexpr uintmax_t kEnoughBytes = uintmax_t{8} << 30;
+  std::error_code absent;
+  const fs::space_info memory = fs::space("/dev/shm", absent);
+  if (environment("TMPDIR") || absent || memory.available < kEnoughBytes)
+    return fs::temp_directory_path();
+  return "/dev/shm";
+}
+
+}  // namespace
 
 // A bundle runs the tests far from where they were built.
 fs::path source_folder() { return environment("MODEX_TEST_SOURCE").value_or(MODEX_SOURCE); }
@@ -25,7 +42,7 @@ bool lacks_real_data(const fs::path& corpus) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "modex-test-XXXXXX";
+  std::string name = scratch_root() / "modex-test-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr)
     throw Error("cannot make {}: {}", name, system_error_text());
   path_ = fs::canonical(name);
