@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from balance import tokens_by_branch
 from workload import Example, Workload
 
-PEERS = ("stock", "tuned", "packed", "deepspeed")
+PEERS = ("stock", "tuned", "sorted", "packed", "deepspeed")
 INTERPRETER_BYTES = 500_000_000
 FRAGMENTATION = 1.5  # Activations change size every step, and leave gaps in the heap.
 
@@ -14,14 +14,18 @@ FRAGMENTATION = 1.5  # Activations change size every step, and leave gaps in the
 class Layout:
     peer: str
     ranks: int = 1
-    buckets: int = 1  # Of tuned.
+    buckets: int = 1  # Of tuned and sorted.
     compiled: bool = False  # Of packed.
     grouped: bool = False  # Whether one grouped GEMM serves all of a rank's experts.
+
+    @property
+    def bucketed(self) -> bool:
+        return self.peer in ("tuned", "sorted")
 
     def __str__(self) -> str:
         spread = "DDP" if self.peer == "stock" else "experts sharded"
         parts = [f"{spread} on {self.ranks} ranks" if self.ranks > 1 else "one process"]
-        if self.peer == "tuned":
+        if self.bucketed:
             parts.append(f"{self.buckets} bucket{'s' * (self.buckets > 1)}")
         if self.peer == "packed":
             parts.append("compiled" if self.compiled else "eager")
@@ -39,6 +43,9 @@ def layouts_of(peer: str, ranks: int, device: str, precision: str) -> list[Layou
     for n in sorted({1, ranks}):
         if peer == "tuned":
             layouts += [Layout(peer, n, b, grouped=g) for b in bucket_counts for g in groupings]
+        elif peer == "sorted":
+            # A few batches, unlike a corpus, still mix lengths once they are sorted.
+            layouts += [Layout(peer, n, 2, grouped=g) for g in groupings]
         elif peer == "packed":
             layouts += [
                 Layout(peer, n, compiled=c, grouped=g) for c in (False, True) for g in groupings
@@ -69,7 +76,9 @@ def estimate_cpu_bytes(layout: Layout, workload: Workload) -> int:
     embeddings = (encoder.vocabulary + encoder.positions) * encoder.width
     feed_forward = 2 * encoder.width * encoder.inner_width
     shared = encoder.layers * 4 * encoder.width**2 + model.shared_layers * feed_forward
-    experts = len(model.labels) * (encoder.layers - model.shared_layers) * feed_forward
+    upper = encoder.layers - model.shared_layers
+    shared += upper * feed_forward if model.expert_rank else 0
+    experts = len(model.labels) * upper * (2 * encoder.width * model.expert_rank or feed_forward)
     trained = layout.ranks * shared + (layout.ranks if layout.peer == "stock" else 1) * experts
     # A trained weight comes with a gradient and two moments.
     floats = 4 * trained + layout.ranks * embeddings * (1 if model.frozen_embeddings else 4)

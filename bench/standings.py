@@ -72,7 +72,7 @@ def format_report(report: Figures) -> str:
 
     ceiling = (
         f"On {modex['device']} in {modex['precision']}, modex reaches {modex['ceiling_share']:.0%} "
-        f"of the GEMM ceiling of {modex['ceiling_flops_per_second'] / 1e9:,.0f} GFLOP/s."
+        f"of the hardware's limit of {modex['ceiling_flops_per_second'] / 1e9:,.0f} GFLOP/s."
     )
     best = table("Best layouts", [own, *report["best"].values()])
     return "\n\n".join([best, ceiling, table("All layouts", report["layouts"])])

@@ -1,4 +1,4 @@
-"""Dense and Hybrid as one would write them in stock PyTorch: transformers layers, padded batches.
+"""The models as one would write them in stock PyTorch: transformers layers, padded batches.
 
 It is both the benchmark's peer and the tests' reference, so the peer is known to be the same model.
 """
@@ -25,13 +25,24 @@ def summed_loss(logits: Tensor, labels: list[int]) -> Tensor:
     return functional.cross_entropy(logits, targets, reduction="sum")
 
 
+def networks_like(layers: list[Any], width: int, rank: int) -> tuple[nn.ModuleList, nn.ModuleList]:
+    """The two maps of each layer's feed-forward network: copies, or new ones of a low rank."""
+    ups = [nn.Linear(width, rank) if rank else x.intermediate.dense for x in layers]
+    downs = [nn.Linear(rank, width) if rank else x.output.dense for x in layers]
+    return nn.ModuleList(copy.deepcopy(ups)), nn.ModuleList(copy.deepcopy(downs))
+
+
+def own_network(layer: Any, states: Tensor) -> Tensor:
+    output: Tensor = layer.output.dense(layer.intermediate(states))
+    return output
+
+
 class Branch(nn.Module):
     """A domain's feed-forward network for each expert layer, and its two heads."""
 
-    def __init__(self, layers: list[Any], width: int, intents: int, tags: int) -> None:
+    def __init__(self, layers: list[Any], width: int, intents: int, tags: int, rank: int) -> None:
         super().__init__()
-        self.up = nn.ModuleList(copy.deepcopy(layer.intermediate.dense) for layer in layers)
-        self.down = nn.ModuleList(copy.deepcopy(layer.output.dense) for layer in layers)
+        self.up, self.down = networks_like(layers, width, rank)
         self.intent = nn.Linear(width, intents)
         self.slots = nn.Linear(width, tags)
 
@@ -55,10 +66,12 @@ class StockModel(nn.Module):
         shared_layers: int,
         labels: list[tuple[int, int]],
         elsewhere: Container[int] = (),
+        rank: int = 0,
     ) -> None:
         """`labels` has each branch's intent and tag counts. With one branch there is no router.
 
         Branches in `elsewhere` get heads but no experts, for the peers that shard those.
+        With a `rank`, experts are that narrow, and add to the layers' own networks.
         """
         super().__init__()
         width = encoder.config.hidden_size
@@ -66,13 +79,14 @@ class StockModel(nn.Module):
         self.lower = list(encoder.encoder.layer[:shared_layers])
         self.upper = list(encoder.encoder.layer[shared_layers:])
         self.branches = [
-            Branch([] if b in elsewhere else self.upper, width, intents, tags)
+            Branch([] if b in elsewhere else self.upper, width, intents, tags, rank)
             for b, (intents, tags) in enumerate(labels)
         ]
         self.registered_branches = nn.ModuleList(self.branches)
         self.router = nn.Linear(width, len(labels)) if len(labels) > 1 else None
         self.dropout = nn.Dropout(encoder.config.hidden_dropout_prob)
-        for layer in self.upper:
+        self.low_rank = rank > 0
+        for layer in [] if self.low_rank else self.upper:
             del layer.intermediate, layer.output.dense
 
     def forward(self, examples: list[Example], slot_weight: float = 1.0) -> Tensor:
@@ -119,5 +133,8 @@ class StockModel(nn.Module):
             attended = layer.attention(states, attention_mask=mask)[0]
             groups = zip(rows_of, attended[order].split(sizes), strict=True)
             output = torch.cat([self.branches[b].expert(level, group) for b, group in groups])
-            states = layer.output.LayerNorm(self.dropout(output[order.argsort()]) + attended)
+            output = output[order.argsort()]
+            if self.low_rank:
+                output = output + own_network(layer, attended)
+            states = layer.output.LayerNorm(self.dropout(output) + attended)
         return states

@@ -1,7 +1,7 @@
 """The model's shape and the batches, as `modex bench --save-batches` writes them."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -39,6 +39,7 @@ class ModelShape:
     dropout: float
     slot_loss_weight: float
     labels: list[tuple[int, int]]  # Each branch's intent and tag outputs.
+    expert_rank: int = 0  # Of low-rank experts.
 
 
 @dataclass
@@ -46,6 +47,14 @@ class Workload:
     model: ModelShape
     warmup: int  # How many of the first batches are not timed.
     batches: list[list[Example]]
+
+
+def sorted_by_length(workload: Workload) -> Workload:
+    """The same timed utterances, in batches of like lengths."""
+    timed = workload.batches[workload.warmup :]
+    examples = iter(sorted((e for batch in timed for e in batch), key=lambda e: len(e.ids)))
+    batches = [[next(examples) for _ in batch] for batch in timed]
+    return replace(workload, batches=workload.batches[: workload.warmup] + batches)
 
 
 def read_workload(path: Path) -> Workload:

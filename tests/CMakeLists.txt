@@ -48,7 +48,7 @@ endforeach()
 
 modex_test_program(unit_tests
   config/load_test.cpp core/files_test.cpp data/unpack_test.cpp
-  infer/scoring_test.cpp
+  infer/scoring_test.cpp kernels/gemm_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp nn/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp
@@ -112,6 +112,7 @@ foreach(ranks 1 2)
 endforeach()
 set_tests_properties(ranks.1 ranks.wide.1 PROPERTIES LABELS single)
 rank_test(ranks.bf16 2 rank_tests --precision=bf16)
+set_tests_properties(ranks.bf16.2 PROPERTIES ENVIRONMENT MODEX_MAX_CPU_ISA=avx512_bf16)
 rank_test(ranks.simulated.bf16.mpi 2 rank_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.bf16.nccl 3 nccl_double_tests --device=simulated --precision=bf16)
 rank_test(ranks.simulated.fp32.nccl 4 nccl_double_tests --device=simulated)

@@ -15,7 +15,7 @@ from torch._dynamo.utils import counters
 from layouts import Layout
 from peers.trainers import ShardedTrainer, StockTrainer, Trainer
 from peers.world import World, join_world
-from workload import Workload, read_workload
+from workload import Workload, read_workload, sorted_by_length
 
 
 def make_trainer(layout: Layout, workload: Workload, precision: str, world: World) -> Trainer:
@@ -63,6 +63,8 @@ def main() -> None:
     args = parser.parse_args()
 
     workload = read_workload(args.batches)
+    if args.layout.peer == "sorted":
+        workload = sorted_by_length(workload)
     world = join_world(args.device, args.result.resolve().with_suffix(".rendezvous"))
     trainer = make_trainer(args.layout, workload, args.precision, world)
     seconds = time_steps(trainer, workload, world)

@@ -93,4 +93,4 @@ class PackedLayers:
         return self.end_attention(layer, self.context(layer, states, arrangement), states)
 
     def finish(self, layer: Any, expert_output: Tensor, attended: Tensor) -> Tensor:
-        return self.add_and_norm(layer.output, expert_output, attended)
+        return self.add_and_norm(layer, expert_output, attended)

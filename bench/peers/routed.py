@@ -12,13 +12,15 @@ from torch import Tensor, nn
 from balance import split_batch
 from peers.heads import Pooling, Targets, Words, plan_targets, plan_words
 from peers.world import World
-from stock_model import StockModel
+from stock_model import StockModel, own_network
 from workload import Example
 
 
-def add_and_norm(block: Any, output: Tensor, residual: Tensor) -> Tensor:
-    """The end of one of transformers' output blocks, after its dense layer."""
-    result: Tensor = block.LayerNorm(block.dropout(output) + residual)
+def add_and_norm(layer: Any, output: Tensor, attended: Tensor) -> Tensor:
+    """The end of a layer after its experts. Low-rank ones have left it its own network."""
+    if hasattr(layer, "intermediate"):
+        output = output + own_network(layer, attended)
+    result: Tensor = layer.output.LayerNorm(layer.output.dropout(output) + attended)
     return result
 
 

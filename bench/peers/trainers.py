@@ -49,7 +49,7 @@ def random_model(shape: ModelShape, world: World, elsewhere: Container[int] = ()
     with world.device:
         encoder = transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False)
         encoder.embeddings.requires_grad_(not shape.frozen_embeddings)
-        return StockModel(encoder, shape.shared_layers, shape.labels, elsewhere).train()
+        return StockModel(encoder, shape.shared_layers, shape.labels, elsewhere, shape.expert_rank).train()
 
 
 def trainable(weights: Iterable[nn.Parameter]) -> list[nn.Parameter]:
@@ -116,7 +116,7 @@ def squared_norm(weights: list[nn.Parameter], world: World) -> Tensor:
 
 
 class ShardedTrainer:
-    """The tuned and packed peers: DDP for the shared weights, and one owner for each expert."""
+    """The tuned, sorted and packed peers: DDP for the shared weights, and one owner for each expert."""
 
     def __init__(self, layout: Layout, workload: Workload, precision: str, world: World) -> None:
         self.world, shape = world, workload.model
@@ -125,7 +125,7 @@ class ShardedTrainer:
         self.stock = random_model(shape, world, elsewhere)
         layers: Layers = (
             BucketedLayers(layout.buckets, world)
-            if layout.peer == "tuned"
+            if layout.bucketed
             else PackedLayers(layout.compiled, world)
         )
         experts = ShardedExperts(self.stock.branches, owners, world, layout.grouped)

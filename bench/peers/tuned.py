@@ -61,4 +61,4 @@ class BucketedLayers:
         return torch.cat(list(map(attend, buckets, arrangement)))
 
     def finish(self, layer: Any, expert_output: Tensor, attended: Tensor) -> Tensor:
-        return add_and_norm(layer.output, expert_output, attended)
+        return add_and_norm(layer, expert_output, attended)

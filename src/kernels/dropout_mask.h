@@ -20,24 +20,29 @@ class DropoutMask {
 
   /// Call it once per token; `factor` takes the result.
   C10_HOST_DEVICE uint32_t row(int64_t key) const {
-    return mix(static_cast<uint32_t>(key) ^ place_);
+    uint32_t bits = static_cast<uint32_t>(key) ^ place_;
+    mix(bits);
+    return bits;
   }
   /// 0 for a dropped number, else what makes up for those.
   C10_HOST_DEVICE float factor(uint32_t row, int64_t column) const {
-    return draw(row, static_cast<uint32_t>(column)) >= threshold_ ? scale_ : 0.0F;
+    auto bits = static_cast<uint32_t>(column);
+    draw(row, bits);
+    return bits >= threshold_ ? scale_ : 0.0F;
   }
-  /// Of one column, or of a vector of them.
+  /// Turns a column's number into its draw, or a vector of them into theirs.
   template <typename Bits>
-  C10_HOST_DEVICE static Bits draw(uint32_t row, const Bits& column) {
-    return mix<Bits>(row + (column * 0x61c88647U));
+  C10_HOST_DEVICE static void draw(uint32_t row, Bits& column) {
+    column = row + (column * 0x61c88647U);
+    mix(column);
   }
 
  private:
   template <typename Bits>
-  C10_HOST_DEVICE static Bits mix(Bits x) {
+  C10_HOST_DEVICE static void mix(Bits& x) {
     x = (x ^ (x >> 16U)) * 0x21f0aaadU;
     x = (x ^ (x >> 15U)) * 0x735a2d97U;
-    return x ^ (x >> 15U);
+    x ^= x >> 15U;
   }
 
   uint32_t place_;

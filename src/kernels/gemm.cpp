@@ -3,18 +3,22 @@
 #include <ATen/ops/_grouped_mm.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/mm.h>
+#include <dlfcn.h>
 
 #include "kernels/cpu/tiled_gemm.h"
 #include "kernels/launch.h"
 
-// MKL's, which libtorch brings with it on x86.
-extern "C" [[gnu::weak]] void cblas_gemm_bf16bf16f32(int layout, int transpose_a, int transpose_b,
-                                                     int m, int n, int k, float alpha,
-                                                     const void* a, int lda, const void* b, int ldb,
-                                                     float beta, float* c, int ldc);
-
 namespace modex {
 namespace {
+
+/// MKL's, which most builds of libtorch for x86 bring with them, or null.
+auto* mkl_mixed_product() {
+  using Function =
+      void(int layout, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
+           const void* a, int lda, const void* b, int ldb, float beta, float* c, int ldc);
+  static void* const kFound = ::dlsym(RTLD_DEFAULT, "cblas_gemm_bf16bf16f32");
+  return reinterpret_cast<Function*>(kFound);
+}
 
 template <typename T>
 T* numbers_of(const at::Tensor& tensor) {
@@ -75,9 +79,9 @@ void add_mixed_product(const at::Tensor& out, const at::Tensor& a, const at::Ten
   if (out.is_cuda()) return kernels::add_product_on_gpu(p, out.device().index());
   constexpr int kInColumns = 102;
   constexpr int kAsItIs = 111;
-  cblas_gemm_bf16bf16f32(kInColumns, kAsItIs + (p.transpose_a ? 1 : 0),
-                         kAsItIs + (p.transpose_b ? 1 : 0), p.m, p.n, p.k, 1, p.a, p.lda, p.b, p.ldb,
-                         1, p.c, p.ldc);
+  mkl_mixed_product()(kInColumns, kAsItIs + (p.transpose_a ? 1 : 0),
+                      kAsItIs + (p.transpose_b ? 1 : 0), p.m, p.n, p.k, 1, p.a, p.lda, p.b, p.ldb,
+                      1, p.c, p.ldc);
 }
 
 void add_row_sums(const at::Tensor& sums, const at::Tensor& a) {
@@ -109,7 +113,7 @@ void run_epilogue(const at::Tensor& out, const GemmOptions& options) {
 }
 
 bool has_mixed_product(at::Device device) {
-  return device.is_cuda() || cblas_gemm_bf16bf16f32 != nullptr;
+  return device.is_cuda() || mkl_mixed_product() != nullptr;
 }
 
 }  // namespace

@@ -26,15 +26,15 @@ at::Tensor large_zeros(int64_t size, const at::TensorOptions& options);
 
 /// Records on a device, for a kernel. Copies share them.
 template <typename Record>
-class Table {
+class DeviceTable {
  public:
-  Table() = default;
-  Table(const std::vector<Record>& records, at::Device device) {
+  DeviceTable() = default;
+  DeviceTable(const std::vector<Record>& records, at::Device device) {
     const auto* first = reinterpret_cast<const uint8_t*>(records.data());
     bytes_ = to_tensor(std::vector(first, first + (records.size() * sizeof(Record))), device);
   }
   /// For a kernel to fill.
-  Table(int64_t size, at::Device device)
+  DeviceTable(int64_t size, at::Device device)
       : bytes_(at::empty({size * int64_t{sizeof(Record)}}, at::device(device).dtype(at::kByte))) {}
 
   Record* data() const { return static_cast<Record*>(bytes_.data_ptr()); }

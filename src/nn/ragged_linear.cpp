@@ -30,7 +30,7 @@ std::vector<kernels::RaggedChunk> chunks_of(const std::vector<RaggedGroup>& grou
 at::Tensor ragged_linear(const Tape& tape, const at::Tensor& x,
                          const std::vector<RaggedGroup>& groups, int64_t width, bool x_learns) {
   const kernels::Launcher launch(x.device());
-  const Table chunks(chunks_of(groups, launch), x.device());
+  const DeviceTable chunks(chunks_of(groups, launch), x.device());
   const auto inputs = [=]<typename T>() {
     return kernels::Ragged<T>{chunks.data(), x.size(1), width, launch.data<T>(x)};
   };

@@ -52,7 +52,7 @@ class SegmentList {
   kernels::Launcher launch_;
   std::vector<kernels::Segment> segments_;
   int64_t packs_ = 0;
-  Table<kernels::Segment> table_;
+  DeviceTable<kernels::Segment> table_;
 };
 
 /// A launch costs a CPU nothing, and a loop over one buffer is the one that compilers vectorize.

@@ -25,7 +25,7 @@ from peers.tuned import bucket_spans
 from peers.world import World, join_world
 from processes import RunError, run_together
 from standings import Entry, format_report, make_report
-from workload import EncoderShape, Example, ModelShape, Workload
+from workload import EncoderShape, Example, ModelShape, Workload, sorted_by_length
 
 ALONE = World(0, 1, torch.device("cpu"))
 HYBRID = ModelShape(
@@ -37,6 +37,7 @@ HYBRID = ModelShape(
     labels=[(d + 2, 2 * d + 1) for d in range(5)],
 )
 DENSE = dataclasses.replace(HYBRID, shared_layers=4, frozen_embeddings=True, labels=[(7, 5)])
+LOW_RANK = dataclasses.replace(HYBRID, expert_rank=4)
 LAYOUTS = [Layout("tuned"), Layout("tuned", buckets=3), Layout("packed")]
 LAYOUTS += [Layout("packed", grouped=True)]
 if os.environ.get("MODEX_TEST_COMPILE"):  # It takes a minute and a C++ compiler.
@@ -62,7 +63,8 @@ def workloads() -> list[Workload]:
     # The later batches leave experts idle, and the last leaves one of two ranks with none at work.
     mixes = [([0, 1, 2, 3, 4], 2), ([1, 3, 4], 0), ([2], 0)]
     hybrid = [random_batch(HYBRID, branches, foreign) for branches, foreign in mixes]
-    return [Workload(HYBRID, 0, hybrid), Workload(DENSE, 0, [random_batch(DENSE, [0], 0)])]
+    dense = [random_batch(DENSE, [0], 0)]
+    return [Workload(HYBRID, 0, hybrid), Workload(DENSE, 0, dense), Workload(LOW_RANK, 0, hybrid[:1])]
 
 
 def check_against_stock(layout: Layout, workload: Workload, world: World) -> None:
@@ -128,6 +130,13 @@ class PeersTest(unittest.TestCase):
         self.assertEqual(bucket_spans([2, 3, 3, 4, 9, 10], 2), [4, 4, 4, 4, 10, 10])
         self.assertEqual(bucket_spans([2, 3, 10], 1), [10, 10, 10])
         self.assertEqual(bucket_spans([2, 3], 4), [2, 3])
+
+    def test_sorting_regroups_only_the_timed_utterances(self) -> None:
+        workload = dataclasses.replace(workloads()[0], warmup=1)
+        first, short, long = sorted_by_length(workload).batches
+        self.assertEqual(first, workload.batches[0])
+        self.assertCountEqual(short + long, workload.batches[1] + workload.batches[2])
+        self.assertLessEqual(max(len(e.ids) for e in short), min(len(e.ids) for e in long))
 
     def test_ranks_get_level_shares(self) -> None:
         workload = workloads()[0]

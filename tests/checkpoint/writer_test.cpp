@@ -100,6 +100,20 @@ TEST_F(Checkpoints, TheLastFewAndTheBestStayAndShareTheirFrozenFiles) {
   EXPECT_EQ(find_damage(checkpoints.checkpoint(10), world().channel()), "");
 }
 
+TEST_F(Checkpoints, AHeldModelIsWrittenLaterAsItWasUnlessABetterOneComes) {
+  SmallTrainer trainer(world(), {.spec = gated_spec()});
+  trainer.start_saving(writer, {.step = 1, .best_step = 1, .publish = true, .hold = true});
+  stamp(trainer);
+  trainer.start_saving(writer, {.step = 2, .best_step = 2, .publish = true, .hold = true});
+  EXPECT_THAT(checkpoints.steps(), testing::IsEmpty());
+  for (const Moments& state : trainer.stepper().optimizer().states()) state.unit->values.zero_();
+  trainer.start_saving(writer, {.step = 3, .best_step = 2});
+  writer.finish();
+  EXPECT_THAT(checkpoints.steps(), ElementsAre(3, 2));
+  EXPECT_TRUE(holds_model_of_step(checkpoints.model(), 2));
+  expect_stamps_in(checkpoints.checkpoint(2), alone());
+}
+
 TEST_F(Checkpoints, WeightsThatAreNotFiniteAreNeverSaved) {
   SmallTrainer trainer(alone(), {});
   const CheckpointManager own(checkpoints.folder() / std::to_string(world().rank()));

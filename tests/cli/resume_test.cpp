@@ -53,6 +53,27 @@ TEST_F(Resume, OnTheSameLayoutEndsBitIdenticalWithDropout) {
   EXPECT_EQ(results(), unbroken);
 }
 
+TEST_F(Resume, AutoPrecisionFollowsTheProcessorButARunKeepsItsOwn) {
+  const auto recorded = [&] { return read_json(run / "run.json")["settings"]["precision"]; };
+  {
+    const ScopedVariable best("MODEX_MAX_CPU_ISA", "avx512_bf16");
+    train(1, {"device=cpu"}, 1);
+    const bool has_bf16 = read_file("/proc/cpuinfo").find("avx512_bf16") != std::string::npos;
+    EXPECT_EQ(recorded(), has_bf16 ? "bf16" : "fp32");
+  }
+  const ScopedVariable without_bf16("MODEX_MAX_CPU_ISA", "avx2");
+  fs::remove_all(run);
+  train(1, {"device=cpu", "precision=bf16"}, 6);
+  const std::vector<double> unbroken = losses();
+  fs::remove_all(run);
+  train(1, {"device=cpu", "precision=bf16"}, 3);
+  train(1, {"device=cpu"}, 6);
+  EXPECT_EQ(losses(), unbroken);
+  EXPECT_EQ(recorded(), "bf16");
+  EXPECT_THAT(run_modex(1, training({"device=cpu", "precision=fp32"})).err,
+              HasSubstr("precision was bf16 and is now fp32"));
+}
+
 TEST_F(Resume, FromFourRanksOnThreeAndOnOneGivesTheSameNextLosses) {
   const Arguments settings = {"model.dropout=0", "model.experts_per_domain.music=2",
                               "parallel.replicas=2"};

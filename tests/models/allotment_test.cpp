@@ -53,12 +53,19 @@ TEST(Allotment, ImpossibleSettingsAreNamed) {
 
 TEST(Choices, EachRowTakesItsBestExpertsButOneOfAFamily) {
   const std::vector<Branch> branches = {{}, {.first_expert = 1, .families = {0, 1, 2, 0}}};
-  const std::vector<float> logits = {5, 1, 2, 5,  //
+  const std::vector<float> logits = {0, 0, 0, 0,  //
+                                     5, 1, 2, 5,  //
                                      1, 3, 0, 2};
-  const ExpertChoices choices(branches, std::vector<int64_t>{1, 2}, logits, 4, 2);
-  EXPECT_THAT(choices.rows_per_expert, ElementsAre(1, 1, 1, 1, 1));
-  EXPECT_THAT(choices.rows, ElementsAre(0, 1, 2, 1, 2));
-  EXPECT_THAT(choices.cells, ElementsAre(8, 0, 5, 2, 7));
+  const GatedRows rows(branches, std::vector<int64_t>{1, 2}, 2, 1, at::kCPU);
+  const ExpertChoices choices(rows, 0, to_tensor(logits, at::kCPU).view({3, 4}), {});
+  const auto column = [](const std::vector<float>& x) {
+    return to_tensor(x, at::kCPU).unsqueeze(1);
+  };
+  EXPECT_TRUE(choices.counts().eq(1).all().item<bool>());
+  EXPECT_TRUE(choices.scatter(column({0, 1, 2})).equal(column({0, 1, 2, 1, 2})));
+  // The weights are the softmax of the chosen logits.
+  EXPECT_TRUE(choices.gather(column({7, 1, 1, 0, 0}))
+                  .allclose(column({7, 1 / (1 + std::exp(-3.0F)), 1 / (1 + std::exp(-1.0F))})));
 }
 
 }  // namespace

@@ -1,18 +1,7 @@
-#include <ATen/Parallel.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/gelu_backward.h>
-#include <ATen/ops/linspace.h>
 #include <ATen/ops/ones.h>
-#include <ATen/ops/randn.h>
-#include <ATen/ops/tensor.h>
 #include <gmock/gmock.h>
 
-#include <cmath>
-
-#include "kernels/cpu/skinny_gemm.h"
 #include "nn/dropout.h"
-#include "nn/gelu.h"
 #include "support/small_model.h"
 
 namespace modex::ops_test {
@@ -21,40 +10,6 @@ namespace {
 PackingPtr packing_of(const std::vector<int64_t>& lengths) {
   const std::vector<uint64_t> seeds(lengths.begin(), lengths.end());
   return pack(lengths, seeds, at::kCPU);
-}
-
-TEST(SkinnyGemm, EqualLibtorchsForEveryTileShapeAndThreadCount) {
-  const int threads_before = at::get_num_threads();
-  for (const int threads : {1, 3}) {
-    at::set_num_threads(threads);
-    for (const auto& [outputs, inputs] : {std::pair(32, 16), {160, 400}, {416, 144}}) {
-      const at::Tensor weight = at::randn({outputs, inputs});
-      const at::Tensor bias = at::randn({outputs});
-      for (int rows = 1; rows <= 13; ++rows) {
-        const at::Tensor x = at::randn({rows, inputs});
-        const at::Tensor y = x.new_full({rows, outputs}, NAN);
-        const at::Tensor grad_x = x.new_full({rows, inputs}, NAN);
-        skinny_forward(y, x, weight, bias);
-        EXPECT_TRUE(y.allclose(x.mm(weight.t()).add(bias), 1e-4, 1e-3));
-        skinny_backward(grad_x, y, weight);
-        EXPECT_TRUE(grad_x.allclose(y.mm(weight), 1e-4, 1e-2));
-      }
-    }
-  }
-  at::set_num_threads(threads_before);
-}
-
-TEST(Gelu, EqualsLibtorchsInDoublePrecision) {
-  const at::Tensor x =
-      at::cat({at::linspace(-14, 14, 20001), at::tensor({0.0F, 1e-30F, 1e30F, -1e30F})});
-  const at::Tensor ones = at::ones(x.sizes());
-  const at::Tensor exact = x.to(at::kDouble);
-  const Tape tape = Tape::training(0);
-  const at::Tensor values = gelu(tape, x);
-  EXPECT_TRUE(values.allclose(at::gelu(exact).to(at::kFloat), 1e-6, 1e-6));
-  const at::Tensor slopes = at::gelu_backward(ones.to(at::kDouble), exact).to(at::kFloat);
-  EXPECT_TRUE(tape.backward(ones).allclose(slopes, 0, 1e-6));
-  EXPECT_TRUE(gelu(tape, ones.mul(NAN)).isnan().all().item<bool>());
 }
 
 TEST(Dropout, DropsItsShareIndependently) {

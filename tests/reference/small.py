@@ -11,7 +11,6 @@ import torch
 import transformers
 from gated import GatedModel
 from individual import IndividualModel
-from lowrank import LowRankModel
 from safetensors.torch import save_file
 
 from stock_model import Example, StockModel
@@ -86,14 +85,10 @@ def modex_tensors(model, branch_names, take):
         add(f"{prefix}.attention_output", attention.output.dense)
         add(f"{prefix}.attention_norm", attention.output.LayerNorm)
         add(f"{prefix}.output_norm", layer.output.LayerNorm)
-        if layer not in model.upper:
+        if layer not in model.upper or model.low_rank:
             add(f"{prefix}.up", layer.intermediate.dense)
             add(f"{prefix}.down", layer.output.dense)
-    own = ".delta" if isinstance(model, LowRankModel) else ""
-    for level in range(len(model.upper) if own else 0):
-        layer = f"layer.{len(model.lower) + level}"
-        add(f"{layer}/{layer}.up", model.shared.up[level])
-        add(f"{layer}/{layer}.down", model.shared.down[level])
+    own = ".delta" if model.low_rank else ""
     if model.router is not None:
         add("router/router", model.router)
     for b, (name, branch) in enumerate(zip(branch_names, model.branches, strict=True)):
@@ -129,7 +124,7 @@ def write_training(folder, sizes, shared_layers, names, labels, top_k=0):
     if top_k:
         model = GatedModel(encoder, shared_layers, labels, EXPERTS, top_k)
     elif folder.name == "lowrank":
-        model = LowRankModel(encoder, shared_layers, labels, width // 4)
+        model = StockModel(encoder, shared_layers, labels, rank=width // 4)
     elif folder.name == "individual":
         model = IndividualModel(encoder, labels)
     else:

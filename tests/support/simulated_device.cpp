@@ -14,7 +14,8 @@
 #include <cstring>
 #include <limits>
 #include <set>
-#include <span>
+
+#include "kernels/launch.h"
 
 namespace modex {
 namespace {
@@ -24,6 +25,7 @@ constexpr c10::DispatchKeySet kKeys(c10::DispatchKey::PrivateUse1);
 
 int64_t host_waits = 0;
 int64_t grouped_products = 0;
+int64_t operations = 0;
 /// Set while an operation's tensors are copied to the CPU and back, which a GPU would not do.
 bool computing = false;
 
@@ -63,7 +65,9 @@ at::Tensor on_host(const at::Tensor& tensor) {
 }
 
 at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool non_blocking) {
-  if (!computing && (to.is_cpu() || (from.is_cpu() && !non_blocking))) ++host_waits;
+  const bool crosses = from.is_cpu() != to.is_cpu();
+  if (!computing && crosses && !non_blocking) ++host_waits;
+  if (!computing && !crosses) ++operations;
   if (to.numel() > 0) on_host(to).copy_(on_host(from));
   return to;
 }
@@ -87,6 +91,13 @@ void refuse_host_tensors(const c10::OperatorHandle& operation, const c10::IValue
               operation.schema().name(), " was given tensors on two devices");
 }
 
+/// A view is no work for the device.
+bool is_launch(const c10::OperatorHandle& operation) {
+  const std::vector<c10::Argument>& results = operation.schema().returns();
+  return results.empty() || results[0].alias_info() == nullptr ||
+         results[0].alias_info()->isWrite();
+}
+
 void compute(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   static const std::set<std::string> kAnswerOnHost = {"aten::_local_scalar_dense", "aten::equal",
                                                       "aten::nonzero", "aten::masked_select"};
@@ -94,23 +105,18 @@ void compute(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   for (const c10::IValue& argument :
        torch::jit::last(*stack, operation.schema().arguments().size()))
     refuse_host_tensors(operation, argument);
+  operations += is_launch(operation) ? 1 : 0;
   computing = true;
   at::native::cpu_fallback(operation, stack);
   computing = false;
 }
 
-// As on a GPU, it works in fp32 and rounds only its results.
-void norm_backward(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
-  const auto convert_last = [&](size_t count, at::ScalarType type) {
-    for (c10::IValue& value : std::span(*stack).last(count)) {
-      if (value.isTensor() && value.toTensor().defined()) value = value.toTensor().to(type);
-    }
-  };
-  const size_t arguments = operation.schema().arguments().size();
-  const at::ScalarType type = torch::jit::last(*stack, arguments)[0].toTensor().scalar_type();
-  convert_last(arguments, at::kFloat);
-  compute(operation, stack);
-  convert_last(operation.schema().returns().size(), type);
+};
+const size_t arguments = operation.schema().arguments().size();
+const at::ScalarType type = torch::jit::last(*stack, arguments)[0].toTensor().scalar_type();
+convert_last(arguments, at::kFloat);
+compute(operation, stack);
+convert_last(operation.schema().returns().size(), type);
 }
 
 // As some versions on a GPU do, it leaves the block of an empty group unwritten.
@@ -132,6 +138,23 @@ class Hooks final : public at::PrivateUse1HooksInterface {
   bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override { return true; }
 };
 
+/// An event holds the launches before it. With none after it, waiting for it empties the queue.
+class Guard final : public c10::impl::NoOpDeviceGuardImpl<kType> {
+ public:
+  void record(void** event, const c10::Stream& /*stream*/, c10::DeviceIndex /*index*/,
+              c10::EventFlag /*flag*/) const override {
+    *event = new int64_t(simulated_launches());
+  }
+  bool queryEvent(void* event) const override {
+    int64_t& before = *static_cast<int64_t*>(event);
+    host_waits += std::exchange(before, -1) == simulated_launches() ? 1 : 0;
+    return true;
+  }
+  void destroyEvent(void* event, c10::DeviceIndex /*index*/) const noexcept override {
+    delete static_cast<int64_t*>(event);
+  }
+};
+
 class Backend {
  public:
   Backend() {
@@ -145,17 +168,14 @@ class Backend {
     operations_.impl("as_strided", at::native::as_strided_tensorimpl);
     operations_.impl("view", at::native::view);
     operations_.impl("_reshape_alias", at::native::_reshape_alias);
-    // A GPU has kernels of its own for these, so libtorch's generic versions must not run.
-    operations_.impl("native_layer_norm", CppFunction::makeFromBoxedFunction<compute>());
-    operations_.impl("native_layer_norm_backward",
-                     CppFunction::makeFromBoxedFunction<norm_backward>());
+    // A GPU has a kernel of its own for this, so libtorch's generic version must not run.
     operations_.impl("_grouped_mm", CppFunction::makeFromBoxedFunction<grouped_product>());
     others_.fallback(CppFunction::makeFromBoxedFunction<compute>());
   }
 
  private:
   Hooks hooks_;
-  c10::impl::NoOpDeviceGuardImpl<kType> guard_;
+  Guard guard_;
   c10::impl::DeviceGuardImplRegistrar registered_guard_{kType, &guard_};
   torch::Library operations_{torch::Library::IMPL, "aten", c10::DispatchKey::PrivateUse1, __FILE__,
                              __LINE__};
@@ -171,6 +191,8 @@ c10::Device simulated_device() {
 }
 
 int64_t simulated_host_waits() { return host_waits; }
+
+int64_t simulated_launches() { return operations + kernels::launches(); }
 
 int64_t simulated_grouped_products() { return grouped_products; }
 

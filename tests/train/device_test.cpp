@@ -4,6 +4,10 @@
 #include <c10/cuda/CUDAFunctions.h>
 #endif
 
+#include <numeric>
+
+#include "models/nlu/allotment.h"
+#include "models/nlu/architecture.h"
 #include "parallel/meter.h"
 #include "support/ranks.h"
 #include "support/simulated_device.h"
@@ -34,18 +38,41 @@ TEST(Device, TheHostWaitsOnlyToReadAFinishedStep) {
     SmallTrainer trainer(group, {.replicas = replicas, .micro_batches = 2, .dropout = 0.1});
     trainer.step(random_examples(1, 24));
     const RankBatch share = trainer.share_of(random_examples(2, 24, {0, 2, 3}));
-    at::Tensor sums;
-    const auto queue_step = [&] {
-      Stepper& stepper = trainer.stepper();
-      sums = stepper.finish(
-          accumulate_gradients(trainer.model(), stage(trainer.model(), share), {.dropout = 0.1},
-                               trainer.balance(), stepper.reducer()),
-          0.01);
-    };
-    EXPECT_EQ(host_waits_in(queue_step), 0);
+    std::vector<Stepper::Queued> steps;
+    EXPECT_EQ(host_waits_in([&] {
+                for (int step = 0; step < 2; ++step) steps.push_back(trainer.queue_step(share));
+              }),
+              0);
     const int64_t before = simulated_host_waits();
-    EXPECT_GT(trainer.stepper().read(sums, 24).loss, 0);
+    const double first = trainer.stepper().read_behind(steps[0]).loss;
+    EXPECT_EQ(simulated_host_waits() - before, 0) << "the second step keeps the device busy";
+    EXPECT_LT(trainer.stepper().read(steps[1]).loss, first);
     EXPECT_EQ(simulated_host_waits() - before, target().device.is_cuda() ? 0 : 1);
+  }
+}
+
+// A step's launches follow from its layers and domains, and not from their widths.
+TEST(Device, AHybridOfTwelveLayersAndEighteenDomainsTakesFewLaunchesAndNoWait) {
+  if (!target().device.is_privateuseone() || target().precision != at::kBFloat16)
+    GTEST_SKIP() << "only the simulated device counts launches, and only bf16 groups experts";
+  const NluSpec small = small_spec(Architecture::kHybrid, 18);
+  EncoderShape shape = small.encoder;
+  shape.layers = 12;
+  const NluSpec plain = make_spec({.architecture = Architecture::kHybrid}, shape, small.domains);
+  ASSERT_EQ(plain.expert_layers(), 6);
+  NluSpec gated = grow_spec(plain, {{"d1", 2}, {"d3", 4}, {"d4", 2}, {"d17", 3}});
+  gated.top_k = 2;
+  std::vector<int> domains(18);
+  std::iota(domains.begin(), domains.end(), 0);
+  for (const NluSpec& spec : {plain, gated}) {
+    SmallTrainer trainer(alone(), {.spec = spec, .dropout = 0.1});
+    const RankBatch share = trainer.share_of(random_examples(1, 64, domains));
+    const int64_t before = simulated_launches();
+    EXPECT_EQ(host_waits_in([&] { trainer.queue_step(share); }), 0);
+    const int64_t launches = simulated_launches() - before;
+    std::cout << launches << (spec.gates.empty() ? " launches\n" : " launches with gates\n");
+    EXPECT_LE(launches, 400);
+    EXPECT_GT(launches, 12 * 12) << "a layer's products alone";
   }
 }
 

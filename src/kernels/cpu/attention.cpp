@@ -102,13 +102,12 @@ class HeadWork {
   }
 
   Floats kept(int64_t i, int64_t j) const {
-    const auto columns =
+    auto draws =
         ((S::lane_numbers() + static_cast<uint32_t>(j)) * static_cast<uint32_t>(a_.heads)) +
         static_cast<uint32_t>(head_.index);
     Floats factors = S::all(a_.mask.scale());
-    S::keep_if_at_least(factors,
-                        DropoutMask::draw(a_.mask.row(a_.keys[head_.first_token + i]), columns),
-                        a_.mask.threshold());
+    DropoutMask::draw(a_.mask.row(a_.keys[head_.first_token + i]), draws);
+    S::keep_if_at_least(factors, draws, a_.mask.threshold());
     return factors;
   }
 
@@ -121,7 +120,8 @@ class HeadWork {
     const Padded rows = take(length_, size_);
     for (int64_t i = 0; i < length_; ++i) {
       for (int64_t at = 0; at < size_; at += kLanes)
-        S::store(rows.at(i, at), S::load(first + (i * widths * a_.heads * a_.size) + at, a_.size - at));
+        S::store(rows.at(i, at),
+                 S::load(first + (i * widths * a_.heads * a_.size) + at, a_.size - at));
     }
     return rows;
   }
@@ -220,7 +220,8 @@ void attention_backward(const kernels::Attention<T, 1>& a, int64_t sequences, co
 using c10::BFloat16;
 template void attention_forward(const kernels::Attention<float, 1>&, int64_t, float*);
 template void attention_forward(const kernels::Attention<BFloat16, 1>&, int64_t, BFloat16*);
-template void attention_backward(const kernels::Attention<float, 1>&, int64_t, const float*, float*);
+template void attention_backward(const kernels::Attention<float, 1>&, int64_t, const float*,
+                                 float*);
 template void attention_backward(const kernels::Attention<BFloat16, 1>&, int64_t, const BFloat16*,
                                  BFloat16*);
 

@@ -17,8 +17,10 @@ Isa best_isa() {
 
 Isa& isa() {
   static Isa chosen = [] {
-    const std::optional<std::string> most = environment("MODEX_MAX_CPU_ISA");
-    return most ? std::min(best_isa(), named<Isa>(*most)) : best_isa();
+    const std::string name = environment("MODEX_MAX_CPU_ISA").value_or(name_of(best_isa()));
+    if (const std::optional<Isa> most = find_named<Isa>(name)) return std::min(best_isa(), *most);
+    throw InputError("MODEX_MAX_CPU_ISA is '{}', but takes one of: {}", name,
+                     listing(all_names<Isa>()));
   }();
   return chosen;
 }

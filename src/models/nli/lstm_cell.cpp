@@ -80,7 +80,7 @@ MODEX_VECTORIZED void retreat_on_host(Rows rows, const float* hidden_grads, floa
   }
 }
 
-enum Gate : uint8_t { kInput, kForget, kOffer, kOutput };
+enum LstmGate : uint8_t { kInput, kForget, kOffer, kOutput };
 
 }  // namespace
 

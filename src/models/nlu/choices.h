@@ -27,7 +27,7 @@ struct GatedRows {
   /// The most experts of a branch.
   int64_t columns = 1;
   int64_t copies = 0;
-  Table<kernels::GatedBranch> branches;
+  DeviceTable<kernels::GatedBranch> branches;
   at::Tensor branch_of_row;  // [rows] int32
   at::Tensor families;       // [experts] int32
   at::Tensor counts;         // [layers, experts] int32: zeros, until a layer has chosen
@@ -61,7 +61,7 @@ class ExpertChoices {
   at::Tensor add_up(const at::Tensor& sorted, bool weighted, const at::Tensor& sum) const;
 
   GatedRows rows_;
-  Table<kernels::Copy> copies_;
+  DeviceTable<kernels::Copy> copies_;
   at::Tensor counts_;
   at::Tensor ends_;
   // Training's.

@@ -6,6 +6,7 @@
 
 #include "core/format.h"
 #include "core/log.h"
+#include "parallel/launcher.h"
 
 namespace modex {
 namespace {
@@ -18,6 +19,7 @@ constexpr double kGraceSeconds = 5;
       "modex: error: NCCL waited {:.0f} s for {}; a rank is stuck, or parallel.timeout_seconds is "
       "too low",
       seconds, what));
+  report_failure(FailureKind::kLostContact, 1);
   std::_Exit(1);  // The launcher then ends the other ranks.
 }
 
@@ -33,7 +35,7 @@ bool is_ready(ncclComm_t group, std::string_view what) {
 
 void check_nccl(ncclResult_t result, std::string_view what) {
   if (result == ncclSuccess || result == ncclInProgress) return;
-  throw Error(
+  throw LostContact(
       "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and the mpi communicator does "
       "without it",
       what, ncclGetErrorString(result));
@@ -61,7 +63,7 @@ ncclComm_t NcclGroups::join(Channel& channel) {
     channel.wait_until([&] { return is_ready(group, kWhat) || waited.seconds() > join_seconds_; },
                        kWhat);
     if (is_ready(group, kWhat)) return;
-    throw Error(
+    throw LostContact(
         "NCCL did not join the ranks within {} s; check NCCL_SOCKET_IFNAME and the firewall. "
         "NCCL_DEBUG=WARN tells more, and the mpi communicator does without it",
         join_seconds_);
