@@ -1,7 +1,7 @@
 #include "nn/stacked_linear.h"
 
-#include "kernels/launch.h"
 #include "kernels/gemm.h"
+#include "kernels/launch.h"
 
 namespace modex {
 namespace {
@@ -57,9 +57,11 @@ class StackedMaps final : public GroupedMaps {
   void add_weight_grads(const at::Tensor& grad, const at::Tensor& x) const override {
     const at::Tensor blocks = grouped_gemm(grad.t(), x, ends_);
     const kernels::RowGroups rows = groups(&Parameter::grad);
-    const kernels::AddBlocks<Number> weights{rows, weights_[0].numel(), launch_.data<Number>(blocks),
+    const kernels::AddBlocks<Number> weights{rows, weights_[0].numel(),
+                                             launch_.data<Number>(blocks),
                                              launch_.data<float>(maps_[0].weight->grad)};
-    const kernels::ColumnSums<Number> biases{rows, grad.size(0), width(), launch_.data<Number>(grad),
+    const kernels::ColumnSums<Number> biases{rows, grad.size(0), width(),
+                                             launch_.data<Number>(grad),
                                              launch_.data<float>(maps_[0].bias->grad)};
     launch_(kernels::GroupedWeightGrads<Number>{weights, blocks.numel(), biases},
             blocks.numel() + biases.items());
@@ -70,8 +72,9 @@ class StackedMaps final : public GroupedMaps {
 
  private:
   kernels::RowGroups groups(Buffer buffer) const {
-    return {launch_.data<int32_t>(ends_), std::ssize(maps_),
-            (maps_[1].weight->*buffer).storage_offset() - (maps_[0].weight->*buffer).storage_offset()};
+    return {
+        launch_.data<int32_t>(ends_), std::ssize(maps_),
+        (maps_[1].weight->*buffer).storage_offset() - (maps_[0].weight->*buffer).storage_offset()};
   }
 
   at::Tensor forward(const at::Tensor& x, const at::Tensor& sum, bool gelu,
@@ -98,7 +101,7 @@ bool can_stack(const at::Tensor& x, const std::vector<Linear>& maps) {
   constexpr int64_t kAligned = 8;  // Rows of 16 bytes.
   constexpr size_t kMostGroups = 1023;
   return x.scalar_type() == at::kBFloat16 && x.size(0) > 0 && maps.size() > 1 &&
-         maps.size() <= kMostGroups && x.size(1) % kAligned == 0 &&
+         maps.size() <= kMostGroups && maps[0].inputs() % kAligned == 0 &&
          maps[0].outputs() % kAligned == 0 && has_grouped_product(x.device()) &&
          evenly_spaced(maps, &Parameter::value) && evenly_spaced(maps, &Parameter::rounded) &&
          evenly_spaced(maps, &Parameter::grad);

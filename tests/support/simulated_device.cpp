@@ -111,14 +111,6 @@ void compute(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   computing = false;
 }
 
-};
-const size_t arguments = operation.schema().arguments().size();
-const at::ScalarType type = torch::jit::last(*stack, arguments)[0].toTensor().scalar_type();
-convert_last(arguments, at::kFloat);
-compute(operation, stack);
-convert_last(operation.schema().returns().size(), type);
-}
-
 // As some versions on a GPU do, it leaves the block of an empty group unwritten.
 void grouped_product(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   ++grouped_products;

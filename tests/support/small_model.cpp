@@ -156,7 +156,7 @@ NamedTensors SmallTrainer::gradients(const RankBatch& share) {
 }
 
 Stepper::Queued SmallTrainer::queue_step(const RankBatch& share) {
-  Stepper::Queued queued = stepper_.finish(accumulate(share, stepper_.reducer()), kLearningRate);
+  Stepper::Queued queued = stepper_.finish(accumulate(share), kLearningRate);
   queued.expert_usage = balance_.end_step(model_.layout().world());
   return queued;
 }

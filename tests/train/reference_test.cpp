@@ -78,7 +78,7 @@ TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {
   for (const int replicas : replica_counts()) {
     const auto trainer = make_trainer(replicas);
     for (const Json& step : steps) {
-      const auto [loss, grad_norm, utterances] = trainer->step(examples_of(step));
+      const auto [loss, grad_norm, utterances, usage] = trainer->step(examples_of(step));
       EXPECT_NEAR(loss, step.at("loss").get<double>(), target().tolerance(1e-5, 1e-2) * loss);
       EXPECT_NEAR(grad_norm, step.at("grad_norm").get<double>(),
                   target().tolerance(1e-4, 5e-2) * grad_norm);
