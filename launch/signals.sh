@@ -67,6 +67,8 @@ read_failure() {
       *) [[ $failure != @(|lost) ]] || failure=$kind status=$reported ;;
     esac
   done <"$MODEX_FAILURE_FILE"
+  # What is lost after the work has ended changes nothing.
+  [[ -z $finished || $failure != lost ]] || failure=
   [[ -z $failure ]] || return 0
   if [[ -n $finished ]]; then
     status=$finished

@@ -140,9 +140,13 @@ void CheckpointWriter::start_commit(const Written& own) {
       });
 }
 
-void CheckpointWriter::finish() {
+void CheckpointWriter::release() {
   if (held_) start_writing(std::move(*held_));
   held_.reset();
+}
+
+void CheckpointWriter::finish() {
+  release();
   while (writing_ || committing_) {
     channel_->wait_until([this] { return !busy(); }, "its files to reach the disk");
     advance();

@@ -25,8 +25,8 @@ class CheckpointWriter {
     int64_t best_step = 0;
     /// Whether it becomes the run's model.
     bool publish = false;
-    /// Whether it stays in memory until the next save or `finish`. A later model that is published
-    /// before then takes its place. Only for background saves.
+    /// Whether it stays in memory until `release`, `finish` or the next save. A later model that is
+    /// published before then takes its place. Only for background saves.
     bool hold = false;
     Json state;
     Describe describe;
@@ -43,6 +43,8 @@ class CheckpointWriter {
 
   /// Waits for the save before. The device must be idle.
   void save(const UnitRegistry& registry, std::span<const Moments> optimizer, Contents contents);
+  /// Starts to write what is held, if anything is.
+  void release();
   /// Whether this rank's thread is at work.
   bool busy() const;
   /// Takes a save to its next stage. Only when no rank is busy.

@@ -242,6 +242,8 @@ std::vector<std::string> differences_between(const Settings& before, const Setti
 std::vector<std::string> changes_since(Settings recorded, Settings now) {
   // A run from before this key has its epochs recorded, and needs no more.
   recorded.emplace("train.min_epochs", now["train.min_epochs"]);
+  // Only a study records it so, and each of its runs has its own.
+  if (recorded["precision"] == "auto") recorded["precision"] = now["precision"];
   for (const char* key : {"precision", "train.epochs", "train.batch_size"}) {
     if (now[key] == "auto") recorded[key] = now[key];
   }

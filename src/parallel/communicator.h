@@ -55,6 +55,10 @@ class Communicator {
   /// Waits on the host, with a deadline, for the collectives that this and related groups have
   /// queued. Call it before reading from the device, which would wait for them without one.
   virtual void drain() {}
+  /// Polls for something that follows queued collectives, with a deadline. Their failure ends it.
+  virtual void wait_until(const std::function<bool()>& ready, std::string_view what) {
+    channel().wait_until(ready, what);
+  }
 
   /// The group of the ranks that pass the same `color`, in their present order. Null for kNoGroup.
   /// Its operations do not queue behind this group's.

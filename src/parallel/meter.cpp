@@ -15,6 +15,9 @@ class MeteredCommunicator final : public Communicator {
   Channel& channel() override { return inner_->channel(); }
   std::string_view name() const override { return inner_->name(); }
   void drain() override { inner_->drain(); }
+  void wait_until(const std::function<bool()>& ready, std::string_view what) override {
+    inner_->wait_until(ready, what);
+  }
 
   std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) override {
     if (size() > 1) traffic_->reduced_bytes += static_cast<int64_t>(tensor.nbytes());

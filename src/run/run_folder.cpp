@@ -17,6 +17,14 @@ Settings split_facts(const PerSplit<int64_t>& rows) {
   return facts;
 }
 
+Precision recorded_precision(const fs::path& run) {
+  const fs::path record = RunFiles(run).record();
+  if (run.empty() || !fs::exists(record)) return Precision::kAuto;
+  return read_json(record, [](const Json& recorded) {
+    return named<Precision>(recorded.at("settings").at("precision").get<std::string>());
+  });
+}
+
 RunFolder::RunFolder(fs::path path, RunConfig config)
     : files_(std::move(path)), config_(std::move(config)) {
   if (files_.folder().empty()) throw InputError("--out is empty");

@@ -20,6 +20,9 @@ struct DataIdentity {
 
 std::map<std::string, std::string> split_facts(const PerSplit<int64_t>& rows);
 
+/// That of the run in a folder, or `auto` if there is none.
+Precision recorded_precision(const std::filesystem::path& run);
+
 /// A training run's folder, as rank 0 sees it. It keeps a run from being overwritten.
 class RunFolder {
  public:

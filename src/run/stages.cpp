@@ -97,13 +97,8 @@ std::unique_ptr<RunFolder> open_run_folder(Channel& channel, const std::filesyst
 RunConfig with_recorded_precision(Channel& channel, RunConfig config,
                                   const std::filesystem::path& out) {
   if (config.precision != Precision::kAuto) return config;
-  config.precision = named<Precision>(channel.from_root("the run folder", [&] {
-    const std::filesystem::path record = RunFiles(out).record();
-    if (out.empty() || !std::filesystem::exists(record)) return name_of(Precision::kAuto);
-    return read_json(record, [](const Json& run) {
-      return run.at("settings").at("precision").get<std::string>();
-    });
-  }));
+  config.precision = named<Precision>(
+      channel.from_root("the run folder", [&] { return name_of(recorded_precision(out)); }));
   return config;
 }
 

@@ -78,6 +78,7 @@ class Loop {
       const bool can_wait =
           !on_cpu() && saving_.background && agreed.saved_lately && !agreed.save_due;
       if (best || (agreed.save_due && unsaved_)) save(/*publish=*/best, /*hold=*/can_wait);
+      if (!agreed.saved_lately) writer_.release();
       if (progress_.epochs >= config_.epochs) return Reason::kAllEpochs;
       if (progress_.has_stalled(config_.patience)) return Reason::kNoGain;
       // A signal may have come during the evaluation.

@@ -36,7 +36,9 @@ void GradientReducer::complete_experts(std::span<const uint8_t> used_branches) {
 // On a GPU, the sums within the node have had a layer's time to end, and can go on to the network.
 // A CPU would stand still for them, and so wait at every layer for whichever rank is slowest there.
 void GradientReducer::send(std::vector<ShardedBuffer> grads, std::string_view what) {
-  if (!in_flight_.empty() && !registry_->device().is_cpu()) in_flight_.back().end_first_stage();
+  const bool has_network = registry_->layout().placement().nodes() > 1;
+  if (has_network && !in_flight_.empty() && !registry_->device().is_cpu())
+    in_flight_.back().end_first_stage();
   in_flight_.emplace_back(registry_->layout(), ShardCollective::Kind::kReduceScatter,
                           std::move(grads), what);
 }

@@ -40,7 +40,7 @@ Stepper::Queued Stepper::finish(const Contribution& contribution, double learnin
 }
 
 Stepper::Totals Stepper::read_behind(const Queued& step) const {
-  world_->channel().wait_until([&] { return step.sums.arrived(); }, "a step to end");
+  world_->wait_until([&] { return step.sums.arrived(); }, "a step to end");
   const auto* numbers = step.sums.read().const_data_ptr<double>();
   return {numbers[0], std::sqrt(numbers[1]), step.utterances, step.expert_usage()};
 }

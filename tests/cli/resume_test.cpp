@@ -57,7 +57,7 @@ TEST_F(Resume, AutoPrecisionFollowsTheProcessorButARunKeepsItsOwn) {
   const auto recorded = [&] { return read_json(run / "run.json")["settings"]["precision"]; };
   {
     const ScopedVariable best("MODEX_MAX_CPU_ISA", "avx512_bf16");
-    train(1, {"device=cpu"}, 1);
+    train(1, {"device=cpu", "precision=auto"}, 1);
     const bool has_bf16 = read_file("/proc/cpuinfo").find("avx512_bf16") != std::string::npos;
     EXPECT_EQ(recorded(), has_bf16 ? "bf16" : "fp32");
   }
@@ -67,7 +67,7 @@ TEST_F(Resume, AutoPrecisionFollowsTheProcessorButARunKeepsItsOwn) {
   const std::vector<double> unbroken = losses();
   fs::remove_all(run);
   train(1, {"device=cpu", "precision=bf16"}, 3);
-  train(1, {"device=cpu"}, 6);
+  train(1, {"device=cpu", "precision=auto"}, 6);
   EXPECT_EQ(losses(), unbroken);
   EXPECT_EQ(recorded(), "bf16");
   EXPECT_THAT(run_modex(1, training({"device=cpu", "precision=fp32"})).err,

@@ -22,7 +22,10 @@ endfunction()
 fault_test(unbroken unbroken.py)
 set_tests_properties(faults.unbroken PROPERTIES FIXTURES_SETUP unbroken_run FIXTURES_REQUIRED "")
 
-fault_test(kill_ranks kill_ranks.py --kills 4 --seed 1)
+# With an unbroken run of its own, on the fewest ranks that copy an expert.
+add_test(NAME faults.kill_ranks COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/kill_ranks.py
+  --modex $<TARGET_FILE:modex> --mpirun ${MPIEXEC_EXECUTABLE} --kills 5 --seed 1 --ranks 3 --copied)
+set_tests_properties(faults.kill_ranks PROPERTIES LABELS single TIMEOUT 300)
 fault_test(kill_ranks.no_background kill_ranks.py --kills 4 --seed 2 --no-background --jobs 2
   --fork-server $<TARGET_FILE:fork_server>)
 foreach(name save_stages disk_errors damage signals processes non_finite store hosts partials)

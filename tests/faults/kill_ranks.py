@@ -81,6 +81,8 @@ def kill_once(
         seconds = time.monotonic() - killed_at
         if (run.path / "summary.json").exists():
             return None
+        if training.options.copied and job.steps():
+            assert "copies: " in job.output(), "this layout copies no expert"
         assert was_alive, "the rank had ended by itself"
         assert status != 0, "the killed job reported success"
         last, newest = job.last_step(), run.newest_step()
@@ -146,6 +148,7 @@ def main() -> None:
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=1, help="how many run side by side")
     parser.add_argument("--fork-server", type=Path, help="the library built from fork_server.c")
+    parser.add_argument("--copied", action="store_true", help="fail unless an expert is copied")
     parser.add_argument("layout", nargs="*", metavar="key=value", help="more settings for all runs")
     parser.add_argument(
         "--epochs", type=int, help=f"of {STEPS_PER_EPOCH} steps; default: about what the kills need"

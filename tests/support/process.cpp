@@ -70,6 +70,8 @@ std::vector<double> ProgramTest::losses() const {
 
 Arguments ProgramTest::training(const Arguments& overrides) const {
   Arguments arguments = {"train", source_folder() / "configs/quickstart.yaml", "--out", run};
+  // Most tests compare to fp32's rounding. Of two values for a key, the later counts.
+  arguments.emplace_back("precision=fp32");
   arguments.insert(arguments.end(), overrides.begin(), overrides.end());
   return arguments;
 }

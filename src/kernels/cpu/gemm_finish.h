@@ -43,20 +43,20 @@ template <typename S, typename T>
 void finish_block(const Product<T>& product, const Block block) {
   const Product<T> p = product;  // No store can change a copy.
   const auto for_each = [&](auto finish) {
-    const auto down_from = [&](int64_t column, int64_t count) {
-      const auto bias =
-          p.bias != nullptr ? S::load(p.bias + block.column + column, count) : S::all(0);
-      for (int64_t row = 0; row < block.rows; ++row) {
-        finish(S::load(block.sums + (row * block.stride) + column) + bias,
-               ((block.row + row) * p.stride) + block.column + column, count);
-      }
-    };
-    int64_t column = 0;
-    for (; column + S::kLanes <= block.columns; column += S::kLanes) down_from(column, S::kLanes);
-    if (column < block.columns) down_from(column, block.columns - column);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const auto one = [&](int64_t column, int64_t count) {
+        auto x = S::load(block.sums + (row * block.stride) + column);
+        if (p.bias != nullptr) x += S::load(p.bias + block.column + column, count);
+        finish(x, ((block.row + row) * p.stride) + block.column + column, count);
+      };
+      int64_t column = 0;
+      for (; column + S::kLanes <= block.columns; column += S::kLanes) one(column, S::kLanes);
+      if (column < block.columns) one(column, block.columns - column);
+    }
   };
   const auto add_to = [&](auto* out) {
-    for_each([=](auto x, int64_t at, int64_t n) { S::store(out + at, x + S::load(out + at, n), n); });
+    for_each(
+        [=](auto x, int64_t at, int64_t n) { S::store(out + at, x + S::load(out + at, n), n); });
   };
   if (p.sums != nullptr) {
     add_to(p.sums);

@@ -42,8 +42,8 @@ S::Floats words_along(const Operand<T>& x, int64_t line, int64_t word) {
       x.at(line, deep), line < x.lines ? (x.depth - deep) * int64_t{sizeof(T)} : 0);
 }
 
-/// Calls `use` with a square of `x`, cut to size unless it is whole. The whole ones, which are most,
-/// are then compiled without checks.
+/// Calls `use` with a square of `x`, cut to size unless it is whole. The whole ones, which are
+/// most, are then compiled without checks.
 template <typename S, typename T>
 void with_square(const Operand<T>& x, int64_t line, int64_t word, auto use) {
   constexpr int64_t kDepth = S::kLanes * kPerWord<T>;
@@ -108,6 +108,9 @@ void pack_rows(const Operand<T> x, float* to, int64_t stride, float* sums) {
 #pragma GCC unroll 16
         for (int i = 0; i < S::kLanes; ++i) {
           vectors[i] = words_across<S>(square, 0, i);
+          // The processor does not follow so many rows by itself.
+          for (int half = 0; half < kPerWord<T>; ++half)
+            __builtin_prefetch(square.at(0, ((S::kLanes + i) * kPerWord<T>)+half), 0, 2);
           const typename S::Words pairs = S::bits(vectors[i]);
           sum += kPerWord<T> == 1 ? vectors[i]
                                   : S::floats(pairs << 16U) + S::floats(pairs & 0xffff0000U);

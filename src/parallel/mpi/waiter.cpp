@@ -32,7 +32,14 @@ void check_mpi(int code, std::string_view what) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
-  throw LostContact("MPI failed in {}: {}", what, std::string_view(text.data(), length));
+  const std::string problem =
+      format_text("MPI failed in {}: {}", what, std::string_view(text.data(), length));
+  int kind = 0;
+  MPI_Error_class(code, &kind);
+  // A wrong call would be as wrong after a restart.
+  if (kind == MPI_ERR_ARG || kind == MPI_ERR_COUNT || kind == MPI_ERR_TRUNCATE)
+    throw Error("{}", problem);
+  throw LostContact("{}", problem);
 }
 
 bool Transfer::done() {

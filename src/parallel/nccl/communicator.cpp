@@ -34,6 +34,9 @@ class NcclCommunicator final : public Communicator {
   Channel& channel() override { return host_->channel(); }
   std::string_view name() const override { return "NCCL"; }
   void drain() override { groups_->drain(channel()); }
+  void wait_until(const std::function<bool()>& ready, std::string_view what) override {
+    groups_->wait_until(channel(), ready, what);
+  }
 
   std::unique_ptr<Work> all_reduce(const at::Tensor& tensor, std::string_view what) override {
     check_summable(tensor);

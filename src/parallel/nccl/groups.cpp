@@ -35,10 +35,13 @@ bool is_ready(ncclComm_t group, std::string_view what) {
 
 void check_nccl(ncclResult_t result, std::string_view what) {
   if (result == ncclSuccess || result == ncclInProgress) return;
-  throw LostContact(
+  const std::string problem = format_text(
       "NCCL failed in {}: {}; NCCL_DEBUG=WARN tells more, and the mpi communicator does "
       "without it",
       what, ncclGetErrorString(result));
+  // Only these can be a lost peer's doing, and so be worth a restart.
+  if (result == ncclRemoteError || result == ncclSystemError) throw LostContact("{}", problem);
+  throw Error("{}", problem);
 }
 
 NcclGroups::NcclGroups(double join_seconds) : join_seconds_(join_seconds), watchdog_(end_process) {}
@@ -86,6 +89,7 @@ void NcclGroups::leave(ncclComm_t group, Channel& channel) noexcept {
     });
     drop_ended();
   } catch (const std::exception&) {
+    failure_in_leaving_ = std::current_exception();
     aborted_ = true;  // Any later operation fails, and so does the wait for the other ranks to end.
     pending_.clear();
     watch_oldest();
@@ -105,9 +109,10 @@ std::shared_ptr<SideStream::Mark> NcclGroups::run(ncclComm_t group, SideStream& 
 }
 
 void NcclGroups::call(std::string_view what, double seconds, const std::function<void()>& calls) {
+  if (failure_in_leaving_) std::rethrow_exception(failure_in_leaving_);
   if (aborted_) throw Error("NCCL cannot do {} after an earlier failure", what);
   drop_ended();
-  drop_ended();  // Steps follow each other with no drain between them.
+
   pending_.push_back({std::string(what), seconds + kGraceSeconds});
   if (pending_.size() == 1) watch_oldest();
   try {
@@ -119,15 +124,18 @@ void NcclGroups::call(std::string_view what, double seconds, const std::function
 }
 
 void NcclGroups::drain(Channel& channel) {
+  while (!pending_.empty())
+    wait_until(channel, [&] { return drop_ended(); }, std::string(pending_.front().what));
+}
+
+void NcclGroups::wait_until(Channel& channel, const std::function<bool()>& ready,
+                            std::string_view what) {
+  const auto ready_or_failed = [&] {
+    for (ncclComm_t group : groups_) is_ready(group, what);
+    return ready();
+  };
   try {
-    while (!pending_.empty()) {
-      const std::string what = pending_.front().what;
-      const auto moved_on = [&] {
-        for (ncclComm_t group : groups_) is_ready(group, what);
-        return drop_ended();
-      };
-      channel.wait_until(moved_on, what);
-    }
+    channel.wait_until(ready_or_failed, what);
   } catch (const Error&) {
     abort_all();
     throw;

@@ -3,6 +3,7 @@
 #include <nccl.h>
 
 #include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -35,6 +36,8 @@ class NcclGroups {
   /// Waits for all operations. After a missed deadline or an error, it aborts all groups and
   /// throws.
   void drain(Channel& channel);
+  /// As the channel's, but a group's failure ends it too.
+  void wait_until(Channel& channel, const std::function<bool()>& ready, std::string_view what);
 
  private:
   struct Operation {
@@ -55,6 +58,7 @@ class NcclGroups {
   /// Queued and not yet seen to end, oldest first.
   std::deque<Operation> pending_;
   bool aborted_ = false;
+  std::exception_ptr failure_in_leaving_;
   Watchdog watchdog_;
 };
 

@@ -57,7 +57,8 @@ bool wait_for_turn(const RunContext& run, const TrainConfig& config, std::option
 int provide_classifier(const RunContext& run, const NluJob& job, const std::string& pretrained,
                        NluTask& task) {
   Channel& channel = job.corpus->service.channel();
-  const RunConfig config = config_of_classifier(job.classifier_config.value_or(job.config));
+  RunConfig config = config_of_classifier(job.classifier_config.value_or(job.config));
+  config.precision = run.runtime->precision();
   const NluDescription model{classifier_spec(task.model().spec()),
                              task.model().description().tokenizer};
   const fs::path shared = config.train.classifiers.empty() ? RunFiles(job.out).classifiers()

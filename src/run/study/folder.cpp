@@ -10,6 +10,7 @@
 #include "core/files.h"
 #include "core/io/file_lock.h"
 #include "run/reports.h"
+#include "run/run_folder.h"
 #include "run/study/rules.h"
 #include "run/tasks.h"
 
@@ -131,6 +132,15 @@ void StudyFolder::check_begun_cells(const Json& recorded) const {
 }
 
 bool StudyFolder::finished(const Cell& cell) const { return RunFiles(path_ / cell.run).finished(); }
+
+Precision StudyFolder::settled_precision() const {
+  for (const Json& cell : cells_) {
+    if (cell.at("settings").at("precision") != name_of(Precision::kAuto)) continue;
+    const Precision precision = recorded_precision(path_ / cell.at("run").get<std::string>());
+    if (precision != Precision::kAuto) return precision;
+  }
+  return Precision::kAuto;
+}
 
 void StudyFolder::begin(const Chain& chain) const {
   in_turn(path_, [&] {

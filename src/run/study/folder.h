@@ -18,6 +18,8 @@ class StudyFolder {
 
   const std::filesystem::path& path() const { return path_; }
   bool finished(const Cell& cell) const;
+  /// What `auto` has become in the runs so far, if any has begun.
+  Precision settled_precision() const;
 
   /// Marks the chain as begun. Throws an InputError if another job has since changed it.
   void begin(const Chain& chain) const;

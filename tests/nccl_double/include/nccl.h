@@ -17,6 +17,7 @@ struct ncclConfig_t {
 #define NCCL_CONFIG_INITIALIZER {1}
 enum ncclResult_t {
   ncclSuccess = 0,
+  ncclSystemError = 2,
   ncclInvalidUsage = 5,
   ncclRemoteError = 6,
   ncclInProgress = 7
