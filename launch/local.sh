@@ -145,6 +145,8 @@ exec_ranks() {
     command+=(--oversubscribe --bind-to none)
   else
     allow_root
+    # Across hosts, PMIx's store in shared memory now and then crashes a rank as it starts.
+    export PMIX_MCA_gds=${PMIX_MCA_gds:-hash}
     command+=(--hostfile "$hostfile" --bind-to none)
     for name in $(forwarded_variables); do command+=(-x "$name"); done
   fi

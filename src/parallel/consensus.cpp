@@ -68,7 +68,8 @@ void check_folder_is_shared(Channel& channel, const fs::path& folder) {
   });
   if (problem.empty()) return;
   probe.reset();
-  ::rmdir(folder.c_str());  // Where the probe has made it.
+  ::rmdir(folder.c_str());            // Where the probe has made it.
+  channel.barrier("the run folder");  // Or one rank's failure could end another before that.
   throw InputError(
       "the run folder {} is not shared: {}; put it on a file system that all hosts share",
       folder.string(), problem);

@@ -37,8 +37,6 @@ class HeadWork {
         room_(room) {}
 
   void forward(T* output) {
-    prefetch_next(a_.qkv, 3);
-    prefetch_next(output, 1);
     const Padded queries = rows_of(a_.qkv + a_.query(head_, 0), 3);
     const Padded weights = scores_of(queries, columns_of(a_.qkv + a_.key(head_, 0)));
     const float scale = a_.scale() * std::numbers::log2e_v<float>;
@@ -66,9 +64,6 @@ class HeadWork {
   }
 
   void backward(const T* grad_output, T* grad_qkv) {
-    prefetch_next(a_.qkv, 3);
-    prefetch_next(grad_output, 1);
-    prefetch_next(grad_qkv, 3);
     const Padded grads = rows_of(grad_output + a_.output(head_, 0), 1);
     const Padded pulls = scores_of(grads, columns_of(a_.qkv + a_.value(head_, 0)));
     const Padded weights = take(length_, keys_);
@@ -93,16 +88,6 @@ class HeadWork {
   }
 
  private:
-  /// Asks for this head's share of the rows of the next sequence, which is likely of about this
-  /// length. A head's own numbers are too scattered for the processor to foresee.
-  void prefetch_next(const T* matrix, int64_t widths) const {
-    constexpr int64_t kPerLine = 64 / sizeof(T);
-    const int64_t share = length_ * widths * a_.size;
-    const T* first = matrix + ((head_.first_token + length_) * widths * a_.heads * a_.size);
-    for (int64_t at = 0; at < share; at += kPerLine)
-      __builtin_prefetch(first + (head_.index * share) + at, 0, 2);
-  }
-
   void for_each_vector(auto visit) const {
     for (int64_t j = 0; j < keys_; j += kLanes) visit(j);
   }

@@ -108,9 +108,7 @@ void pack_rows(const Operand<T> x, float* to, int64_t stride, float* sums) {
 #pragma GCC unroll 16
         for (int i = 0; i < S::kLanes; ++i) {
           vectors[i] = words_across<S>(square, 0, i);
-          // The processor does not follow so many rows by itself.
-          for (int half = 0; half < kPerWord<T>; ++half)
-            __builtin_prefetch(square.at(0, ((S::kLanes + i) * kPerWord<T>)+half), 0, 2);
+
           const typename S::Words pairs = S::bits(vectors[i]);
           sum += kPerWord<T> == 1 ? vectors[i]
                                   : S::floats(pairs << 16U) + S::floats(pairs & 0xffff0000U);
