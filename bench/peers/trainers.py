@@ -49,7 +49,9 @@ def random_model(shape: ModelShape, world: World, elsewhere: Container[int] = ()
     with world.device:
         encoder = transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False)
         encoder.embeddings.requires_grad_(not shape.frozen_embeddings)
-        return StockModel(encoder, shape.shared_layers, shape.labels, elsewhere, shape.expert_rank).train()
+        return StockModel(
+            encoder, shape.shared_layers, shape.labels, elsewhere, shape.expert_rank
+        ).train()
 
 
 def trainable(weights: Iterable[nn.Parameter]) -> list[nn.Parameter]:

@@ -64,7 +64,11 @@ def workloads() -> list[Workload]:
     mixes = [([0, 1, 2, 3, 4], 2), ([1, 3, 4], 0), ([2], 0)]
     hybrid = [random_batch(HYBRID, branches, foreign) for branches, foreign in mixes]
     dense = [random_batch(DENSE, [0], 0)]
-    return [Workload(HYBRID, 0, hybrid), Workload(DENSE, 0, dense), Workload(LOW_RANK, 0, hybrid[:1])]
+    return [
+        Workload(HYBRID, 0, hybrid),
+        Workload(DENSE, 0, dense),
+        Workload(LOW_RANK, 0, hybrid[:1]),
+    ]
 
 
 def check_against_stock(layout: Layout, workload: Workload, world: World) -> None:

@@ -168,6 +168,9 @@ TEST_F(Measuring, OnSlurpTheDefaultLayoutKeepsUpTo256RanksBusyAndSparesTheNetwor
     EXPECT_LE(planned.at("shared_imbalance"), 1.15) << ranks;
     EXPECT_LE(planned.at("expert_imbalance"), 1.15) << ranks;
     if (ranks != 64) continue;
+    // What eight replicas take of their fullest rank with neither copies nor sharded moments.
+    constexpr double kUnshardedBytes = 2.61e9;
+    EXPECT_LE(largest(planned, "state_bytes"), 0.6 * kUnshardedBytes);
     EXPECT_LE(
         2 * planned.at("bytes_between_nodes_per_step").get<double>(),
         on(64, {"parallel.replicas=8", "parallel.copies=1"}).at("bytes_between_nodes_per_step"));

@@ -266,6 +266,17 @@ TEST_F(Study, ADivergingCandidateEndsOnlyItsOwnChain) {
   EXPECT_THAT(read_file(run / "results.csv"), HasSubstr("train.learning_rate=1e-3"));
 }
 
+TEST_F(Study, LaterCellsTakeThePrecisionThatTheFirstHad) {
+  const ScopedVariable without_bf16("MODEX_MAX_CPU_ISA", "avx2");
+  succeed(1, {"study", write_study("seeds: [1]"), "--out", run, "device=cpu", "precision=bf16"});
+  succeed(1, {"study", write_study("seeds: [1, 2]"), "--out", run, "device=cpu"});
+  ASSERT_THAT(recorded_cells(), SizeIs(2));
+  for (const Json& cell : recorded_cells()) {
+    EXPECT_EQ(read_json(run / cell["run"].get<std::string>() / "run.json")["settings"]["precision"],
+              "bf16");
+  }
+}
+
 TEST_F(Study, AMiniatureGridIsSplitStoppedAndResumed) {
   const fs::path file = write_study(R"(variants:
   Dense: {model.architecture: dense}

@@ -155,6 +155,7 @@ starts() {
   done
   expect 0 "" test "$(starts 'report started')" = "start start then 1"
   expect 0 "" test "$(starts 'report started "finished 0"')" = "start "
+  expect 0 "" test "$(starts 'report started "finished 0" "lost 1"; exit 1')" = "start "
   for other in 'exit 213' 'report started; exit '{1,75,143} \
     'report started "error 2"; exit 2' 'report started "lost 1" "error 1"; exit 1'; do
     expect 0 "" test "$(starts "$other")" = "start then ${other##* }"
