@@ -118,7 +118,7 @@ def squared_norm(weights: list[nn.Parameter], world: World) -> Tensor:
 
 
 class ShardedTrainer:
-    """The tuned, sorted and packed peers: DDP for the shared weights, and one owner for each expert."""
+    """The tuned, sorted and packed peers: DDP for shared weights, and one owner for each expert."""
 
     def __init__(self, layout: Layout, workload: Workload, precision: str, world: World) -> None:
         self.world, shape = world, workload.model
