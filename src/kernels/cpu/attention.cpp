@@ -217,13 +217,13 @@ void attention_backward(const kernels::Attention<T, 1>& a, int64_t sequences, co
   for_each_head(a, sequences, [=](auto work) { work.backward(grad_output, grad_qkv); });
 }
 
-using c10::BFloat16;
 template void attention_forward(const kernels::Attention<float, 1>&, int64_t, float*);
-template void attention_forward(const kernels::Attention<BFloat16, 1>&, int64_t, BFloat16*);
+template void attention_forward(const kernels::Attention<c10::BFloat16, 1>&, int64_t,
+                                c10::BFloat16*);
 template void attention_backward(const kernels::Attention<float, 1>&, int64_t, const float*,
                                  float*);
-template void attention_backward(const kernels::Attention<BFloat16, 1>&, int64_t, const BFloat16*,
-                                 BFloat16*);
+template void attention_backward(const kernels::Attention<c10::BFloat16, 1>&, int64_t,
+                                 const c10::BFloat16*, c10::BFloat16*);
 
 }  // namespace modex::cpu
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -11,7 +11,7 @@
 namespace modex::cpu {
 
 template <typename T>
-constexpr int64_t kPerWord = sizeof(float) / sizeof(T);
+constexpr int64_t kPerWord = std::is_same_v<T, float> ? 1 : 2;
 
 constexpr int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
 constexpr int64_t round_up(int64_t size, int64_t step) { return parts_of(size, step) * step; }

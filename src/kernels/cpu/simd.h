@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -142,7 +143,7 @@ struct Simd : Native<N> {
     // Cephes' polynomial, which is within 2e-7 from -1/2 to 1/2.
     Floats series = all(1.535336188319500e-4F);
     for (const float next : {1.339887440266574e-3F, 9.618437357674640e-3F, 5.550332471162809e-2F,
-                             2.402264791363012e-1F, 6.931472028550421e-1F, 1.0F})
+                             2.402264791363012e-1F, std::numbers::ln2_v<float>, 1.0F})
       series = (series * r) + next;
     return series * floats((bits(shifted) + 127U) << 23U);
   }

@@ -188,7 +188,8 @@ void add_tasks(const Product<T>& p, int64_t parts, std::vector<Task<T>>& tasks) 
   // Each cut makes the other side be packed again, and a left side that lies in rows never is.
   const int64_t panels = parts_of(p.b.lines, kPanel);
   const int64_t fewest = parts_of(p.a.lines, kMostRows);
-  const int64_t across = p.a.line_stride == 1 ? 1 : std::min(panels, parts / std::gcd(parts, fewest));
+  const int64_t across =
+      p.a.line_stride == 1 ? 1 : std::min(panels, parts / std::gcd(parts, fewest));
   const int64_t down = round_up(fewest, parts_of(parts, across));
   const int64_t rows =
       round_up(parts_of(p.a.lines, down), p.a.line_stride == 1 ? 3 * kWidestVector : kTileRows);
@@ -211,6 +212,7 @@ void tiled_gemm(std::span<const Product<T>> products) {
   };
   int64_t work = 0;
   for (const Product<T>& p : products) work += work_of(p);
+  if (work == 0) return;
   const int64_t threads = std::clamp<int64_t>(work / kLeastPerThread, 1, at::get_num_threads());
   std::vector<Task<T>> tasks;
   for (const Product<T>& p : products) add_tasks(p, parts_of(work_of(p) * threads, work), tasks);

@@ -34,6 +34,7 @@ at::Tensor GatedExperts::operator()(const Tape& tape, const at::Tensor& x,
 at::Tensor GatedExperts::logits_of(const Tape& tape, const at::Tensor& x,
                                    const ExpertLayer& layer) const {
   std::vector<RaggedGroup> groups;
+  groups.reserve(branches_->size());
   const Linear* gate = layer.gates.data();
   for (size_t index = 0; index < branches_->size(); ++index)
     groups.push_back({(*branches_)[index].has_gate() ? gate++ : nullptr, rows_per_branch_[index]});
