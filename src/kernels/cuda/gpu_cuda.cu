@@ -1,8 +1,9 @@
 #include <c10/cuda/CUDAException.h>
 #include <c10/cuda/CUDAStream.h>
 
-#include "kernels/cuda/gpu.h"
 #include <algorithm>
+
+#include "kernels/cuda/gpu.h"
 
 namespace modex::kernels {
 namespace {
@@ -61,7 +62,7 @@ struct GpuWarp {
 template <typename Kernel>
 __global__ void __launch_bounds__(kWarpSize* kMostWarpsPerBlock)
     run_warps(Kernel kernel, int64_t items, int64_t scratch) {
-  extern __shared__ float shared[];
+  extern __shared__ float shared[];  // NOLINT(modernize-avoid-c-arrays)
   const int64_t item = (static_cast<int64_t>(blockIdx.x) * blockDim.y) + threadIdx.y;
   if (item < items)
     kernel(item, GpuWarp{shared + (threadIdx.y * scratch), static_cast<int>(threadIdx.x)});
