@@ -45,8 +45,12 @@ struct Attention {
   C10_HOST_DEVICE int64_t query(const Head& h, int64_t i) const {
     return (((h.first_token + i) * 3 * heads) + h.index) * size;
   }
-  C10_HOST_DEVICE int64_t key(const Head& h, int64_t i) const { return query(h, i) + (heads * size); }
-  C10_HOST_DEVICE int64_t value(const Head& h, int64_t i) const { return key(h, i) + (heads * size); }
+  C10_HOST_DEVICE int64_t key(const Head& h, int64_t i) const {
+    return query(h, i) + (heads * size);
+  }
+  C10_HOST_DEVICE int64_t value(const Head& h, int64_t i) const {
+    return key(h, i) + (heads * size);
+  }
 
   /// The dropout factor of token i's weight for token j.
   C10_HOST_DEVICE float kept(const Head& h, int64_t i, int64_t j) const {

@@ -18,7 +18,8 @@ struct Dropout {
   C10_HOST_DEVICE void operator()(int64_t row, Warp warp) const {
     const uint32_t key = mask.row(keys[row]);
     const int64_t at = row * width;
-    warp.for_each(width, [&](int64_t i) { put(out + at + i, get(in + at + i) * mask.factor(key, i)); });
+    warp.for_each(width,
+                  [&](int64_t i) { put(out + at + i, get(in + at + i) * mask.factor(key, i)); });
   }
 };
 

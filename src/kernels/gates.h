@@ -40,7 +40,8 @@ struct Choices {
   /// Where an expert's copies start, once all rows have chosen.
   C10_HOST_DEVICE int64_t start_of(const GatedBranch& of, int32_t expert) const {
     int64_t start = of.first_copy;
-    for (int32_t earlier = 0; earlier < expert; ++earlier) start += counts[of.first_expert + earlier];
+    for (int32_t earlier = 0; earlier < expert; ++earlier)
+      start += counts[of.first_expert + earlier];
     return start;
   }
   C10_HOST_DEVICE int64_t offset_of(const GatedBranch& of, const Copy& copy) const {
@@ -75,7 +76,8 @@ struct Choose {
       int32_t best = -1;
       for (int32_t expert = 0; expert < branch.experts; ++expert) {
         bool free = true;
-        for (int32_t i = 0; i < taken; ++i) free = free && family[copies[i].expert] != family[expert];
+        for (int32_t i = 0; i < taken; ++i)
+          free = free && family[copies[i].expert] != family[expert];
         if (free && (best < 0 || x[expert] > x[best])) best = expert;
       }
       copies[taken] = {best, add_atomically(c.counts + branch.first_expert + best, 1),
@@ -184,7 +186,8 @@ struct GatherBackward {
     for (int32_t number = 0; number < branch.copies_per_row; ++number) {
       const Copy copy = c.copies_of(branch, row)[number];
       const int64_t at = c.offset_of(branch, copy);
-      warp.for_each(c.width, [&](int64_t i) { put(grad_sorted + at + i, copy.weight * get(from + i)); });
+      warp.for_each(c.width,
+                    [&](int64_t i) { put(grad_sorted + at + i, copy.weight * get(from + i)); });
       if (branch.experts == 1) continue;
       const float pull = copy.weight * warp.sum(c.width, [&](int64_t i) {
         return get(from + i) * get(sorted + at + i);

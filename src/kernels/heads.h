@@ -40,8 +40,9 @@ struct MeanPoolBackward {
     const int64_t end = offsets[sequence + 1];
     const float share = 1 / static_cast<float>(end - first);
     for (int64_t row = first; row < end; ++row) {
-      warp.for_each(
-          width, [&](int64_t i) { grad_x[(row * width) + i] = grad[(sequence * width) + i] * share; });
+      warp.for_each(width, [&](int64_t i) {
+        grad_x[(row * width) + i] = grad[(sequence * width) + i] * share;
+      });
     }
   }
 };

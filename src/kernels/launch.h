@@ -55,7 +55,8 @@ class Launcher {
   /// Calls `kernel(item, warp)`, with so many floats of scratch. The host's threads take at least
   /// `per_task` items each.
   template <typename Kernel>
-  void warps(const Kernel& kernel, int64_t items, int64_t scratch = 0, int64_t per_task = 32) const {
+  void warps(const Kernel& kernel, int64_t items, int64_t scratch = 0,
+             int64_t per_task = 32) const {
     if (items == 0) return;
     count_launch(device_);
     if (device_.is_cuda()) return launch_warps_on_gpu(kernel, items, scratch, device_.index());

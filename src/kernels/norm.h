@@ -82,9 +82,12 @@ struct NormBackward {
       const T* z = n.normalized + at;
       const auto pull = [&](int64_t i) { return get(grad + at + i) * n.weight[i]; };
       const float mean = share * warp.sum(n.width, pull);
-      const float slope = share * warp.sum(n.width, [&](int64_t i) { return pull(i) * get(z + i); });
+      const float slope =
+          share * warp.sum(n.width, [&](int64_t i) { return pull(i) * get(z + i); });
       const float scale = n.inverse_deviations[row];
-      const auto result = [&](int64_t i) { return scale * (pull(i) - mean - (slope * get(z + i))); };
+      const auto result = [&](int64_t i) {
+        return scale * (pull(i) - mean - (slope * get(z + i)));
+      };
       warp.for_each(n.width, [&](int64_t i) {
         of_weight[i] += get(grad + at + i) * get(z + i);
         of_bias[i] += get(grad + at + i);

@@ -96,7 +96,8 @@ struct RaggedBackward {
     for (int64_t row = chunk.first_row; row < chunk.first_row + chunk.rows; ++row) {
       const float pull = grad[(row * r.width) + output];
       total += pull;
-      warp.for_each(r.inputs, [&](int64_t i) { sums[i] += pull * get(r.x + (row * r.inputs) + i); });
+      warp.for_each(r.inputs,
+                    [&](int64_t i) { sums[i] += pull * get(r.x + (row * r.inputs) + i); });
     }
     warp.for_each(r.inputs, [&](int64_t i) {
       add_atomically(chunk.weight_grad + (output * r.inputs) + i, sums[i]);

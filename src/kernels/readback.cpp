@@ -7,7 +7,8 @@ namespace modex {
 
 Readback::Readback(const at::Tensor& tensor) : host_(tensor) {
   if (tensor.is_cpu()) return;
-  host_ = at::empty(tensor.sizes(), at::dtype(tensor.scalar_type()).pinned_memory(tensor.is_cuda()));
+  host_ =
+      at::empty(tensor.sizes(), at::dtype(tensor.scalar_type()).pinned_memory(tensor.is_cuda()));
   host_.copy_(tensor, /*non_blocking=*/true);
   const at::Device device = tensor.device();
   copied_ = std::make_shared<c10::Event>(device.type());

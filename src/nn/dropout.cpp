@@ -13,10 +13,10 @@ at::Tensor masked(const DropoutMask& mask, const at::Tensor& x, const at::Tensor
   at::Tensor output = input.new_empty(input.sizes(), precision);
   kernels::with_type(input, [&]<typename In>() {
     kernels::with_type(output, [&]<typename Out>() {
-      launch.warps(kernels::Dropout<In, Out>{mask, launch.data<int64_t>(keys),
-                                             launch.data<In>(input), launch.data<Out>(output),
-                                             x.size(1)},
-                   x.size(0));
+      launch.warps(
+          kernels::Dropout<In, Out>{mask, launch.data<int64_t>(keys), launch.data<In>(input),
+                                    launch.data<Out>(output), x.size(1)},
+          x.size(0));
     });
   });
   return output;

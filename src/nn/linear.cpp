@@ -31,7 +31,9 @@ class SeparateMaps final : public GroupedMaps {
   void add_weight_grads(const at::Tensor& grad, const at::Tensor& x) const override {
     run(grad, [&](const Linear& map, const auto& own) -> Gemm {
       if (!map.learns()) return {};
-      return {map.weight->grad, own(grad).narrow(1, 0, map.outputs()).t(), own(x),
+      return {map.weight->grad,
+              own(grad).narrow(1, 0, map.outputs()).t(),
+              own(x),
               {.accumulate = true, .row_sums = map.bias->grad}};
     });
   }
@@ -62,7 +64,9 @@ class SeparateMaps final : public GroupedMaps {
     at::Tensor y = sum.defined() ? sum : x.new_empty({x.size(0), width_});
     run(x, [&](const Linear& map, const auto& own) -> Gemm {
       if (map.outputs() < width_) own(y).fill_(-std::numeric_limits<float>::infinity());
-      return {own(y).narrow(1, 0, map.outputs()), own(x), map.weight->like(x).t(),
+      return {own(y).narrow(1, 0, map.outputs()),
+              own(x),
+              map.weight->like(x).t(),
               {.bias = map.bias->value,
                .rounded_bias = map.bias->like(x),
                .accumulate = sum.defined(),
@@ -76,7 +80,9 @@ class SeparateMaps final : public GroupedMaps {
                       const at::Tensor& slopes) const {
     at::Tensor grad_x = sum.defined() ? sum : grad.new_empty({grad.size(0), inputs_});
     run(grad, [&](const Linear& map, const auto& own) -> Gemm {
-      return {own(grad_x), own(grad).narrow(1, 0, map.outputs()), map.weight->like(grad),
+      return {own(grad_x),
+              own(grad).narrow(1, 0, map.outputs()),
+              map.weight->like(grad),
               {.accumulate = sum.defined(), .factors = own(slopes)}};
     });
     return grad_x;

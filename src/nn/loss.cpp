@@ -1,4 +1,5 @@
 #include "nn/loss.h"
+
 #include "kernels/launch.h"
 
 namespace modex {

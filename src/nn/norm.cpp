@@ -8,8 +8,8 @@ namespace {
 /// One use of some norms, with what its backward pass needs.
 class NormPass {
  public:
-  NormPass(const Tape& tape, const at::Tensor& like, std::vector<NormGroup> groups, DropoutMask mask,
-           at::Tensor keys)
+  NormPass(const Tape& tape, const at::Tensor& like, std::vector<NormGroup> groups,
+           DropoutMask mask, at::Tensor keys)
       : groups_(std::move(groups)), mask_(mask), keys_(std::move(keys)), launch_(like.device()) {
     if (!tape.records()) return;
     normalized_ = like.new_empty(like.sizes());
@@ -19,10 +19,10 @@ class NormPass {
   at::Tensor forward(const at::Tensor& x, const at::Tensor& residual) const {
     at::Tensor y = x.new_empty(x.sizes());
     for_each_group(x, [&]<typename T>(const LayerNorm& norm, kernels::Norm<T> rows, auto own) {
-      launch_.warps(kernels::NormForward<T>{rows, launch_.data<float>(norm.bias->value),
-                                            static_cast<float>(norm.epsilon), own(x), own(residual),
-                                            own(y)},
-                    rows.rows, rows.width);
+      launch_.warps(
+          kernels::NormForward<T>{rows, launch_.data<float>(norm.bias->value),
+                                  static_cast<float>(norm.epsilon), own(x), own(residual), own(y)},
+          rows.rows, rows.width);
     });
     return y;
   }
@@ -35,7 +35,8 @@ class NormPass {
       const int64_t chunks = (rows.rows + chunk_rows - 1) / chunk_rows;
       // On a CPU each chunk has sums of its own, so that threads cannot vary their order.
       const bool apart = grad.is_cpu() && norm.weight->grad.defined();
-      const at::Tensor sums = apart ? norm.weight->grad.new_zeros({2, chunks, rows.width}) : at::Tensor();
+      const at::Tensor sums =
+          apart ? norm.weight->grad.new_zeros({2, chunks, rows.width}) : at::Tensor();
       launch_.warps(
           kernels::NormBackward<T>{rows, chunk_rows, own(grad), own(grad_sum), own(grad_x),
                                    launch_.data<float>(apart ? sums[0] : norm.weight->grad),

@@ -15,8 +15,8 @@ struct Packing {
   /// Each sequence's seed for dropout, which is why its masks are the same on any rank.
   std::vector<uint64_t> seeds;
   at::Tensor first_row;  // [sequences + 1] int64: the offsets
-  at::Tensor position;  // [tokens] int64: the row's place in its sequence
-  at::Tensor key;       // [tokens] int64: its 32-bit dropout key
+  at::Tensor position;   // [tokens] int64: the row's place in its sequence
+  at::Tensor key;        // [tokens] int64: its 32-bit dropout key
   /// Attention pairs each token with all of its sequence.
   int64_t pairs = 0;
   at::Tensor first_pair;  // [sequences + 1] int64: the pairs of all earlier sequences

@@ -1,14 +1,14 @@
 #include "nn/rows.h"
 
 #include <ATen/ops/arange.h>
+
 #include "kernels/launch.h"
 
 namespace modex {
 
-
-
 at::Tensor select_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& indices) {
-  tape.record_adding([indices, shape = x.sizes().vec()](const at::Tensor& grad, const at::Tensor& sum) -> at::Tensor {
+  tape.record_adding([indices, shape = x.sizes().vec()](const at::Tensor& grad,
+                                                        const at::Tensor& sum) -> at::Tensor {
     return (sum.defined() ? sum : grad.new_zeros(shape)).index_add_(0, indices, grad);
   });
   return x.index_select(0, indices);

@@ -6,8 +6,6 @@
 // Operations on the rows of a [tokens, width] matrix that have no parameters.
 namespace modex {
 
-
-
 /// The rows at `indices`, which may repeat.
 at::Tensor select_rows(const Tape& tape, const at::Tensor& x, const at::Tensor& indices);
 

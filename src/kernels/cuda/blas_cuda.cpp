@@ -11,11 +11,11 @@ void add_product_on_gpu(const MixedProduct& product, int gpu) {
   const auto operation = [](bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const float one = 1;
   // libtorch's handle is on the current stream.
-  TORCH_CUDABLAS_CHECK(cublasGemmEx(
-      at::cuda::getCurrentCUDABlasHandle(), operation(product.transpose_a),
-      operation(product.transpose_b), product.m, product.n, product.k, &one, product.a, CUDA_R_16BF,
-      product.lda, product.b, CUDA_R_16BF, product.ldb, &one, product.c, CUDA_R_32F, product.ldc,
-      CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  TORCH_CUDABLAS_CHECK(
+      cublasGemmEx(at::cuda::getCurrentCUDABlasHandle(), operation(product.transpose_a),
+                   operation(product.transpose_b), product.m, product.n, product.k, &one, product.a,
+                   CUDA_R_16BF, product.lda, product.b, CUDA_R_16BF, product.ldb, &one, product.c,
+                   CUDA_R_32F, product.ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 }  // namespace modex::kernels

@@ -4,14 +4,14 @@
 
 #include "kernels/adamw.h"
 #include "kernels/attention.h"
-#include "kernels/dropout.h"
-#include "kernels/segments.h"
 #include "kernels/blas.h"
+#include "kernels/dropout.h"
 #include "kernels/epilogue.h"
 #include "kernels/gates.h"
 #include "kernels/heads.h"
 #include "kernels/norm.h"
 #include "kernels/ragged.h"
+#include "kernels/segments.h"
 
 // Defined by gpu_cuda.cu, or by gpu_none.cpp in a build without CUDA.
 namespace modex::kernels {
@@ -35,37 +35,37 @@ int gpu_generation(int gpu);
   template void launch_warps_on_gpu(const __VA_ARGS__&, int64_t, int64_t, int);
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define MODEX_GPU_KERNELS_OF(T) \
-  MODEX_GPU_KERNEL(ColumnSums<T>) \
-  MODEX_WARP_KERNEL(AttentionForward<T, 1>) \
-  MODEX_WARP_KERNEL(AttentionForward<T, kWide>) \
-  MODEX_WARP_KERNEL(AttentionBackward<T, 1>) \
+#define MODEX_GPU_KERNELS_OF(T)                  \
+  MODEX_GPU_KERNEL(ColumnSums<T>)                \
+  MODEX_WARP_KERNEL(AttentionForward<T, 1>)      \
+  MODEX_WARP_KERNEL(AttentionForward<T, kWide>)  \
+  MODEX_WARP_KERNEL(AttentionBackward<T, 1>)     \
   MODEX_WARP_KERNEL(AttentionBackward<T, kWide>) \
-  MODEX_WARP_KERNEL(Dropout<T, float>) \
-  MODEX_WARP_KERNEL(Dropout<T, c10::BFloat16>) \
-  MODEX_WARP_KERNEL(Epilogue<T>) \
-  MODEX_WARP_KERNEL(Gather<T>) \
-  MODEX_WARP_KERNEL(GatherBackward<T>) \
-  MODEX_WARP_KERNEL(NormForward<T>) \
-  MODEX_WARP_KERNEL(NormBackward<T>) \
-  MODEX_WARP_KERNEL(RaggedForward<T>) \
-  MODEX_WARP_KERNEL(RaggedBackward<T>) \
+  MODEX_WARP_KERNEL(Dropout<T, float>)           \
+  MODEX_WARP_KERNEL(Dropout<T, c10::BFloat16>)   \
+  MODEX_WARP_KERNEL(Epilogue<T>)                 \
+  MODEX_WARP_KERNEL(Gather<T>)                   \
+  MODEX_WARP_KERNEL(GatherBackward<T>)           \
+  MODEX_WARP_KERNEL(NormForward<T>)              \
+  MODEX_WARP_KERNEL(NormBackward<T>)             \
+  MODEX_WARP_KERNEL(RaggedForward<T>)            \
+  MODEX_WARP_KERNEL(RaggedBackward<T>)           \
   MODEX_WARP_KERNEL(Scatter<T>)
 
 /// Instantiates the launch of every kernel.
-#define MODEX_GPU_KERNELS                      \
-  MODEX_GPU_KERNEL(AdamW<float>)               \
-  MODEX_GPU_KERNEL(AdamW<c10::BFloat16>)       \
-  MODEX_GPU_KERNEL(SquareSegments)             \
-  MODEX_GPU_KERNEL(UpdateSegments)             \
-  MODEX_GPU_KERNEL(RefreshSegments)            \
-  MODEX_GPU_KERNEL(Choose) \
+#define MODEX_GPU_KERNELS                             \
+  MODEX_GPU_KERNEL(AdamW<float>)                      \
+  MODEX_GPU_KERNEL(AdamW<c10::BFloat16>)              \
+  MODEX_GPU_KERNEL(SquareSegments)                    \
+  MODEX_GPU_KERNEL(UpdateSegments)                    \
+  MODEX_GPU_KERNEL(RefreshSegments)                   \
+  MODEX_GPU_KERNEL(Choose)                            \
   MODEX_GPU_KERNEL(GroupedWeightGrads<c10::BFloat16>) \
-  MODEX_GPU_KERNEL(SettleLoads) \
-  MODEX_WARP_KERNEL(CrossEntropy) \
-  MODEX_WARP_KERNEL(MeanPool) \
-  MODEX_WARP_KERNEL(MeanPoolBackward) \
-  MODEX_GPU_KERNELS_OF(float) \
+  MODEX_GPU_KERNEL(SettleLoads)                       \
+  MODEX_WARP_KERNEL(CrossEntropy)                     \
+  MODEX_WARP_KERNEL(MeanPool)                         \
+  MODEX_WARP_KERNEL(MeanPoolBackward)                 \
+  MODEX_GPU_KERNELS_OF(float)                         \
   MODEX_GPU_KERNELS_OF(c10::BFloat16)
 
 }  // namespace modex::kernels

@@ -9,7 +9,8 @@ void launch_on_gpu(const Kernel& /*kernel*/, int64_t /*items*/, int /*gpu*/) {
 }
 
 template <typename Kernel>
-void launch_warps_on_gpu(const Kernel& /*kernel*/, int64_t /*items*/, int64_t /*scratch*/, int /*gpu*/) {
+void launch_warps_on_gpu(const Kernel& /*kernel*/, int64_t /*items*/, int64_t /*scratch*/,
+                         int /*gpu*/) {
   throw Error("this build of modex has no CUDA");
 }
 

@@ -32,7 +32,9 @@ at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
                 batch.packing->longest(), shape_.longest_sequence());
   }
   const at::Tensor& positions = batch.packing->position;
-  const auto usable = [first = shape_.first_position](const at::Tensor& table) { return table.slice(0, first); };
+  const auto usable = [first = shape_.first_position](const at::Tensor& table) {
+    return table.slice(0, first);
+  };
   const at::Tensor sum = words_->value.index_select(0, batch.ids)
                              .add_(segment_->value)
                              .add_(usable(positions_->value).index_select(0, positions));

@@ -1,14 +1,11 @@
 #include "models/encoders/layer.h"
 
-
 #include "nn/attention.h"
 
 namespace modex {
 namespace {
 
 std::string layer_name(int64_t layer) { return "layer." + std::to_string(layer); }
-
-
 
 }  // namespace
 
@@ -22,9 +19,12 @@ FeedForward::FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank)
 
 bool is_delta(const std::string& tensor) { return tensor.find(".delta.") != std::string::npos; }
 
-at::Tensor FeedForward::operator()(const Tape& tape, const at::Tensor& x, const at::Tensor& sum) const {
+at::Tensor FeedForward::operator()(const Tape& tape, const at::Tensor& x,
+                                   const at::Tensor& sum) const {
   const InPhase phase(Phase::kFeedForward);
-  const auto alone = [&](const Linear& map) { return maps_of({{map, x.size(0)}}, map.inputs(), map.outputs()); };
+  const auto alone = [&](const Linear& map) {
+    return maps_of({{map, x.size(0)}}, map.inputs(), map.outputs());
+  };
   return feed_forward(tape, x, alone(up), alone(down), sum);
 }
 
@@ -35,8 +35,6 @@ Layer::Layer(Unit& unit, int64_t layer, const EncoderShape& shape)
       attention_output_(unit, name_ + ".attention_output", shape.width, shape.width),
       attention_norm_(unit, name_ + ".attention_norm", shape.width, shape.norm_epsilon),
       output_norm_(unit, name_ + ".output_norm", shape.width, shape.norm_epsilon) {}
-
-
 
 at::Tensor Layer::run(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
                       const std::vector<Group>& groups, const Block& network, bool x_learns) {

@@ -28,8 +28,6 @@ bool is_delta(const std::string& tensor);
 /// A transformer layer without its feed-forward network, which may be shared or a domain's expert.
 class Layer {
  public:
-  
-
   /// The next `rows` rows, which are whole sequences, go through `layer`.
   struct Group {
     const Layer* layer;
@@ -48,8 +46,6 @@ class Layer {
                         const std::vector<Group>& groups, const Block& network, bool x_learns);
 
  private:
-  
-
   std::string name_;
   int64_t heads_;
   Linear qkv_;

@@ -28,8 +28,10 @@ at::Tensor Trunk::operator()(const Tape& tape, const TokenBatch& batch,
   for (const Level& level : levels_) {
     if (on_layer) on_layer(done, states);
     report_gradients(tape, level.unit, on_gradients);
-    states = level.layer(tape, states, batch.packing, [&](const Tape& inner, const at::Tensor& x) { return level.network(inner, x); },
-                         done++ > 0 || embeddings_->learns());
+    states = level.layer(
+        tape, states, batch.packing,
+        [&](const Tape& inner, const at::Tensor& x) { return level.network(inner, x); },
+        done++ > 0 || embeddings_->learns());
   }
   if (on_layer) on_layer(done, states);
   return states;

@@ -11,9 +11,9 @@
 
 namespace modex {
 
-/// Counts where the gates send tokens, over all ranks and micro-batches, without leaving the device.
-/// The balance loss goes by a domain's last finished step, since a step's own counts are not whole
-/// until its backward passes have begun.
+/// Counts where the gates send tokens, over all ranks and micro-batches, without leaving the
+/// device. The balance loss goes by a domain's last finished step, since a step's own counts are
+/// not whole until its backward passes have begun.
 class GateBalance {
  public:
   GateBalance(const NluSpec& spec, at::Device device);

@@ -53,19 +53,19 @@ ExpertChoices::ExpertChoices(const GatedRows& rows, int64_t layer, const at::Ten
 }
 
 kernels::Choices ExpertChoices::on_device(int64_t width) const {
-  return {rows_.branches.data(), rows_.branch_of_row.const_data_ptr<int32_t>(), rows_.columns,
-          width, copies_.data(), counts_.data_ptr<int32_t>()};
+  return {rows_.branches.data(), rows_.branch_of_row.const_data_ptr<int32_t>(),
+          rows_.columns,         width,
+          copies_.data(),        counts_.data_ptr<int32_t>()};
 }
 
 at::Tensor ExpertChoices::scatter(const at::Tensor& x) const {
   const kernels::Launcher launch(x.device());
   at::Tensor sorted = x.new_empty({rows_.copies, x.size(1)});
   kernels::with_type(x, [&]<typename T>() {
-    launch.warps(
-        kernels::Scatter<T>{on_device(x.size(1)), x.size(0), launch.data<T>(x),
-                            launch.data<T>(sorted), launch.data<int32_t>(ends_),
-                            launch.data<double>(tally_)},
-        x.size(0) + rows_.branches.size());
+    launch.warps(kernels::Scatter<T>{on_device(x.size(1)), x.size(0), launch.data<T>(x),
+                                     launch.data<T>(sorted), launch.data<int32_t>(ends_),
+                                     launch.data<double>(tally_)},
+                 x.size(0) + rows_.branches.size());
   });
   return sorted;
 }
@@ -87,11 +87,11 @@ at::Tensor ExpertChoices::gather_grads(const at::Tensor& grad, const at::Tensor&
   const kernels::Launcher launch(grad.device());
   at::Tensor grad_sorted = sorted.new_empty(sorted.sizes());
   kernels::with_type(grad, [&]<typename T>() {
-    launch.warps(kernels::GatherBackward<T>{on_device(grad.size(1)), launch.data<T>(sorted),
-                                            launch.data<float>(shares_), launch.data<T>(grad),
-                                            launch.data<T>(grad_sorted),
-                                            launch.data<float>(logit_grads_)},
-                 grad.size(0));
+    launch.warps(
+        kernels::GatherBackward<T>{on_device(grad.size(1)), launch.data<T>(sorted),
+                                   launch.data<float>(shares_), launch.data<T>(grad),
+                                   launch.data<T>(grad_sorted), launch.data<float>(logit_grads_)},
+        grad.size(0));
   });
   return grad_sorted;
 }

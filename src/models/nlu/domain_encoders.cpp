@@ -55,7 +55,8 @@ at::Tensor DomainEncoders::operator()(const Tape& tape, const at::Tensor& x,
     const auto networks = [&](const Tape& inner, const at::Tensor& input) {
       const InPhase phase(Phase::kExperts);
       const int64_t wide = ups[0].linear.outputs();
-      return feed_forward(inner, input, maps_of(ups, input.size(1), wide), maps_of(downs, wide, input.size(1)));
+      return feed_forward(inner, input, maps_of(ups, input.size(1), wide),
+                          maps_of(downs, wide, input.size(1)));
     };
     rows = Layer::run(tape, rows, here, groups, networks, x_learns || &domains != layers_.data());
   }

@@ -4,9 +4,9 @@
 #include "core/files.h"
 #include "models/nlu/experts.h"
 #include "nn/dropout.h"
+#include "nn/ragged_linear.h"
 #include "nn/rows.h"
 #include "text/tags.h"
-#include "nn/ragged_linear.h"
 
 namespace modex {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "core/stopwatch.h"
-#include "kernels/gemm.h"
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/register_rate.h"
+#include "kernels/gemm.h"
 
 namespace modex {
 namespace {
@@ -52,8 +52,9 @@ double Ceiling::run(int64_t size, double seconds) const {
 
 void Ceiling::sample() {
   channel_->barrier("the ranks to measure their ceiling");
-  const double own = size_ > 0 ? run(size_, kSecondsPerSample)
-                               : cpu::register_rate(options_.dtype() == at::kBFloat16, kSecondsPerSample / 4);
+  const double own =
+      size_ > 0 ? run(size_, kSecondsPerSample)
+                : cpu::register_rate(options_.dtype() == at::kBFloat16, kSecondsPerSample / 4);
   const auto rates = channel_->all_gather(own, "the ranks' ceilings");
   rates_.push_back(std::reduce(rates.begin(), rates.end()));
 }

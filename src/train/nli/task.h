@@ -30,7 +30,7 @@ class NliTask final : public Task {
   void start_training() override {}
   Contribution accumulate(GradientReducer& reducer) override;
   void prefetch() override {}
-  
+
   std::span<const Scores::Metric> measures() const override { return reinforcement_.measures(); }
   std::optional<Scores> evaluate_dev() override;
   void end_training() override { stream_.close(); }

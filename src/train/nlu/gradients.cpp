@@ -29,7 +29,8 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
   const RoutedBatch& routed = micro.routed;
 
   // Adds one head's loss, and returns the gradient of that head's input, added to any `sum`.
-  const auto learn = [&](const auto& head, const at::Tensor& labels, double weight, const at::Tensor& sum = {}) {
+  const auto learn = [&](const auto& head, const at::Tensor& labels, double weight,
+                         const at::Tensor& sum = {}) {
     const Tape tape = trunk.fork();
     return tape.backward(add_cross_entropy(loss, head(tape), labels, weight), sum);
   };
