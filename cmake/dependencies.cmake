@@ -22,13 +22,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
-# A PyTorch wheel brings the headers of an older protobuf, which would hide those of the library that
-# is linked. A compiler ignores a request to search one of its own folders first, hence the link.
+# A PyTorch wheel leaves that target empty, and brings an older protobuf's headers, which would hide
+# the library's. A compiler ignores a request to search one of its own folders first, hence the link.
 get_target_property(protobuf_headers protobuf::libprotobuf INTERFACE_INCLUDE_DIRECTORIES)
-list(GET protobuf_headers 0 protobuf_headers)
-find_path(MODEX_TORCH_PROTOBUF google/protobuf/io/coded_stream.h PATHS ${TORCH_INCLUDE_DIRS} NO_DEFAULT_PATH)
-if(MODEX_TORCH_PROTOBUF AND NOT MODEX_TORCH_PROTOBUF STREQUAL protobuf_headers)
+if(NOT protobuf_headers)
+  pkg_check_modules(own_protobuf REQUIRED IMPORTED_TARGET protobuf)
   set(modex_protobuf_link ${PROJECT_BINARY_DIR}/protobuf)
   file(MAKE_DIRECTORY ${modex_protobuf_link})
-  file(CREATE_LINK ${protobuf_headers}/google ${modex_protobuf_link}/google SYMBOLIC)
+  file(CREATE_LINK ${own_protobuf_INCLUDEDIR}/google ${modex_protobuf_link}/google SYMBOLIC)
 endif()
