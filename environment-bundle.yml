@@ -25,6 +25,7 @@ dependencies:
   - gmock=1.17.0
   - libsentencepiece=0.2.1
   - libutf8proc=2.11.3
+  - re2=2025.11.05
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - libcurl=8.23.0

@@ -32,6 +32,7 @@ dependencies:
   - yaml-cpp=0.8.0
   - libsentencepiece=0.2.1
   - libutf8proc=2.11.3
+  - re2=2025.11.05
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - libcurl=8.23.0

@@ -21,6 +21,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 # A PyTorch wheel leaves that target empty, and brings an older protobuf's headers, which would hide
 # the library's. A compiler ignores a request to search one of its own folders first, hence the link.
