@@ -1,15 +1,17 @@
-# Low-rank experts with protected updates, on a pretrained English encoder (a 90 MB download).
+# An adapter for each domain, on a pretrained English encoder (a 90 MB download).
 data:
   fetch: slurp
 model:
-  architecture: lowrank
+  architecture: adapter
   encoder: sentence-transformers/all-MiniLM-L6-v2
   dropout: 0.1
-  ood_ratio: 1
 train:
   min_epochs: 8
   learning_rate: 2e-4
   expert_lr_scale: 5
   head_lr_scale: 10
   slot_loss_weight: 3
+  slot_swaps: 0.2
+  label_smoothing: 0.1
+  prototype_scale: 10
   protection: 2

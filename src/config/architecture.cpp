@@ -11,6 +11,7 @@ const ArchitectureTraits& traits_of(Architecture architecture) {
       {Experts::kAllLayers, true, true, RouterKind::kClassifier},       // moe
       {Experts::kWholeEncoders, true, false, RouterKind::kClassifier},  // individual
       {Experts::kUpperHalf, true, true, RouterKind::kHead, true},       // lowrank
+      {Experts::kOnTop, true, false, RouterKind::kIntents, true},       // adapter
       {Experts::kNone, true, false, RouterKind::kClassifier},           // classifier
   });
   static_assert(kTraits.size() == enum_names(Architecture{}).size());

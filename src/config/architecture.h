@@ -4,7 +4,7 @@
 
 namespace modex {
 
-enum class Experts : uint8_t { kNone, kUpperHalf, kAllLayers, kWholeEncoders };
+enum class Experts : uint8_t { kNone, kUpperHalf, kAllLayers, kWholeEncoders, kOnTop };
 
 /// An architecture, as settings of the one model.
 struct ArchitectureTraits {
@@ -14,7 +14,9 @@ struct ArchitectureTraits {
   RouterKind router;
   bool low_rank = false;
 
-  bool shares_layers() const { return experts == Experts::kNone || experts == Experts::kUpperHalf; }
+  bool shares_layers() const {
+    return experts != Experts::kAllLayers && experts != Experts::kWholeEncoders;
+  }
 };
 const ArchitectureTraits& traits_of(Architecture architecture);
 

@@ -16,17 +16,18 @@ enum class Architecture : uint8_t {
   kMoe,
   kIndividual,
   kLowrank,
+  kAdapter,
   kClassifier
 };
 constexpr auto enum_names(Architecture /*any*/) {
-  return name_list("dense", "sue", "hybrid", "prototype", "moe", "individual", "lowrank",
+  return name_list("dense", "sue", "hybrid", "prototype", "moe", "individual", "lowrank", "adapter",
                    "classifier");
 }
 
 /// `none` is that of a model without heads per domain, which no config can name.
-enum class RouterKind : uint8_t { kAuto, kHead, kClassifier, kPrototype, kGmm, kNone };
+enum class RouterKind : uint8_t { kAuto, kHead, kClassifier, kPrototype, kGmm, kIntents, kNone };
 constexpr auto enum_names(RouterKind /*any*/) {
-  return name_list("auto", "head", "classifier", "prototype", "gmm", "none");
+  return name_list("auto", "head", "classifier", "prototype", "gmm", "intents", "none");
 }
 
 enum class Fallback : uint8_t { kExperts, kHeads };
@@ -59,7 +60,7 @@ struct ModelConfig {
   double dropout = 0.1;
   /// Out-of-domain examples per real one.
   double ood_ratio = 1;
-  /// The inner width of a low-rank expert, or kAuto for a quarter of the encoder's width.
+  /// The inner width of a low-rank expert or an adapter, or kAuto for a share of the encoder's.
   int expert_rank = kAuto;
   Scratch scratch;
   int experts_per_domain = 1;

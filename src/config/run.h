@@ -50,6 +50,12 @@ struct TrainConfig {
   double balance_loss_weight = 0.1;
   /// The share of pieces that training replaces by the unknown piece.
   double piece_masking = 0;
+  /// The share of slot values that training replaces by other values of their slot.
+  double slot_swaps = 0;
+  /// The share of an intent's target that is spread over all intents.
+  double label_smoothing = 0;
+  /// Above 0, intent heads start as this many times the cosine to each intent's mean state.
+  double prototype_scale = 0;
   /// Epochs without a gain on dev before training ends; 0 never ends it early.
   int patience = 10;
   // 0 for no such stop.

@@ -55,6 +55,8 @@ struct CrossEntropy {
   const float* logits;
   const int64_t* targets;
   double weight;
+  /// The share of the target that is spread over the classes whose logits are finite.
+  float smoothing;
   double* loss;
   float* grads;
 
@@ -70,7 +72,19 @@ struct CrossEntropy {
     const float total = others + expf(x[target] - highest);
     const float scale = static_cast<float>(weight) / total;
     warp.for_each(classes, [&](int64_t i) { grad[i] = (i == target ? -others : grad[i]) * scale; });
-    warp.once([&] { add_atomically(loss, weight * (logf(total) + (highest - x[target]))); });
+    float value = logf(total) + (highest - x[target]);
+    if (smoothing > 0) {
+      const auto open = [&](int64_t i) { return x[i] > -INFINITY; };
+      const float share =
+          smoothing / warp.sum(classes, [&](int64_t i) { return open(i) ? 1.0F : 0.0F; });
+      value +=
+          share * warp.sum(classes, [&](int64_t i) { return open(i) ? x[target] - x[i] : 0.0F; });
+      warp.for_each(classes, [&](int64_t i) {
+        grad[i] +=
+            static_cast<float>(weight) * ((i == target ? smoothing : 0) - (open(i) ? share : 0));
+      });
+    }
+    warp.once([&] { add_atomically(loss, weight * value); });
   }
 };
 

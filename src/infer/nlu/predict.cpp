@@ -125,7 +125,17 @@ class Rounds {
     const HostMatrix routing(network_->router_logits(tape_, states, packing_).softmax(1));
     for (size_t i = 0; i < candidates_.size(); ++i) {
       Candidate& candidate = candidates_[i];
-      if (candidate.choices.empty()) candidate.choices = ranked(routing.rows(i));
+      if (candidate.choices.empty()) {
+        std::vector<float> sums;
+        const Router& router = network_->router();
+        for (int d = 0; d < std::ssize(network_->branches()); ++d) {
+          float s = 0;
+          for (auto c = router.first_class(d); c < router.first_class(d + 1); ++c)
+            s += routing.rows(i)[c];
+          sums.push_back(s);
+        }
+        candidate.choices = ranked(sums);
+      }
       if (network_->has_heads()) continue;
       const auto [branch, probability] = candidate.choices[0];
       predictions_[i] = {{*candidate.text, network_->branches()[branch].name}, probability};

@@ -19,10 +19,11 @@ NluSpec spec_without_gates(const ModelConfig& config, const EncoderShape& encode
   }
   const int64_t shared = halved ? (encoder.layers + 1) / 2 : encoder.layers;
   if (!chosen.low_rank && config.expert_rank != ModelConfig::kAuto)
-    throw InputError("model.rank is set, but model.architecture is {}, not lowrank",
+    throw InputError("model.rank is set, but model.architecture is {}, not lowrank or adapter",
                      config.architecture);
+  const int64_t parts = chosen.experts == Experts::kOnTop ? 2 : 4;
   const int64_t rank = config.expert_rank == ModelConfig::kAuto
-                           ? std::max<int64_t>(encoder.width / 4, 1)
+                           ? std::max<int64_t>(encoder.width / parts, 1)
                            : config.expert_rank;
   return {.architecture = config.architecture,
           .encoder_name = config.encoder,

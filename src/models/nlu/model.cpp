@@ -83,8 +83,14 @@ void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {
   for (int64_t number = 0; number < spec.expert_layers(); ++number) {
     const int64_t layer = spec.shared_layers + number;
     Unit& unit = registry.add({.name = format_text("layer.{}", layer)});
-    levels_.push_back({&unit, Layer(unit, layer, spec.encoder), {number, gates[number]}});
-    if (spec.expert_rank > 0) levels_.back().shared.emplace(unit, layer, spec.encoder);
+    Level& level = levels_.emplace_back(Level{.unit = &unit, .networks = {number, gates[number]}});
+    if (spec.has_adapters()) {
+      level.adapter_norm.emplace(unit, unit.name + ".delta.norm", spec.encoder.width,
+                                 spec.encoder.norm_epsilon);
+      continue;
+    }
+    level.layer.emplace(unit, layer, spec.encoder);
+    if (spec.expert_rank > 0) level.shared.emplace(unit, layer, spec.encoder);
   }
 }
 
@@ -185,8 +191,13 @@ at::Tensor NluModel::run_expert_layers(const Tape& tape, at::Tensor rows, const 
       return level.shared ? sum_of(inner, x, experts, *level.shared) : experts(inner, x);
     };
     report_gradients(tape, level.unit, on_gradients);
-    rows = level.layer(tape, rows, routed.packing, networks,
-                       level.networks.number > 0 || trunk_.learns());
+    if (level.layer) {
+      rows = (*level.layer)(tape, rows, routed.packing, networks,
+                            level.networks.number > 0 || trunk_.learns());
+    } else if (level.adapter_norm) {
+      rows = residual_norm(tape, rows, networks, routed.packing, "adapter",
+                           {{&*level.adapter_norm, rows.size(0)}});
+    }
   }
   return rows;
 }

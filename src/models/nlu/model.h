@@ -50,11 +50,13 @@ class NluModel {
   /// False for a classifier alone, which ends at its router.
   bool has_heads() const { return !intent_heads_.empty(); }
 
+  const Linear& intent_head(int branch) const { return intent_heads_[branch]; }
+
   /// The shared layers.
   const Trunk& trunk() const { return trunk_; }
   /// The layers that the router reads: the separate classifier's, or the shared ones.
   const Trunk& router_trunk() const { return classifier_ ? *classifier_ : trunk_; }
-  /// [utterances, branches], from the output of those layers.
+  /// [utterances, the router's classes], from the output of those layers.
   at::Tensor router_logits(const Tape& tape, const at::Tensor& states,
                            const PackingPtr& packing) const;
   /// The expert layers, from the trunk's output: [routed tokens, width], in fp32. All ranks call
@@ -73,8 +75,9 @@ class NluModel {
  private:
   struct Level {
     const Unit* unit;
-    Layer layer;
-
+    /// One of these two. An adapter has no attention.
+    std::optional<Layer> layer;
+    std::optional<LayerNorm> adapter_norm;
     ExpertLayer networks;
     /// What low-rank experts add to.
     std::optional<FeedForward> shared;

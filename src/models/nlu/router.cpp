@@ -53,13 +53,18 @@ at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
       .add_(to_tensor(sizes, pooled.device()).to(at::kFloat).log());
 }
 
-Router::Router(const NluSpec& spec, UnitRegistry& registry) : domains_(spec.domains) {
-  Unit& unit = registry.add({.name = kUnit,
-                             .role = Unit::Role::kHead,
-                             .trainable = spec.router == RouterKind::kHead || spec.is_classifier(),
-                             .refitted = true,
-                             .always_fp32 = true});
-  const std::vector<int64_t> shape = {std::ssize(domains_), spec.encoder.width};
+Router::Router(const NluSpec& spec, UnitRegistry& registry)
+    : domains_(spec.domains), scores_intents_(spec.router == RouterKind::kIntents) {
+  for (const Domain& domain : domains_)
+    first_classes_.push_back(first_classes_.back() +
+                             (scores_intents_ ? std::ssize(domain.intents) : 1));
+  Unit& unit = registry.add(
+      {.name = kUnit,
+       .role = Unit::Role::kHead,
+       .trainable = spec.router == RouterKind::kHead || scores_intents_ || spec.is_classifier(),
+       .refitted = true,
+       .always_fp32 = true});
+  const std::vector<int64_t> shape = {first_classes_.back(), spec.encoder.width};
   if (!spec.routes_by_statistics()) {
     head_.emplace(unit, "router", shape[1], shape[0]);
     return;

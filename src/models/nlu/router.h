@@ -36,15 +36,23 @@ at::Tensor prototype_logits(const at::Tensor& pooled, const at::Tensor& means);
 at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
                           const at::Tensor& variances, const std::vector<Domain>& domains);
 
-/// Scores the domains from an utterance's mean state. Each of its tensors has a row per domain.
+/// Scores the domains, or all their intents, from an utterance's mean state. Each of its tensors
+/// has a row for each of `NluSpec::router_classes`.
 class Router {
  public:
   static constexpr const char* kUnit = "router";
 
   Router(const NluSpec& spec, UnitRegistry& registry);
 
-  /// [utterances, width] to [utterances, domains].
+  /// [utterances, width] to [utterances, classes].
   at::Tensor operator()(const Tape& tape, const at::Tensor& pooled) const;
+
+  bool scores_intents() const { return scores_intents_; }
+  /// A domain's classes run from its own first to the next domain's.
+  int64_t first_class(int domain) const { return first_classes_[domain]; }
+  int64_t class_of(int domain, int intent) const {
+    return first_class(domain) + (scores_intents_ ? intent : 0);
+  }
 
   bool learns() const { return head_ && head_->weight->grad.defined(); }
   /// Not for prototypes and mixtures.
@@ -54,6 +62,8 @@ class Router {
 
  private:
   std::vector<Domain> domains_;
+  bool scores_intents_;
+  std::vector<int64_t> first_classes_ = {0};
   std::optional<Linear> head_;
   const Parameter* means_ = nullptr;
   const Parameter* variances_ = nullptr;

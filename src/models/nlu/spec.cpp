@@ -43,6 +43,18 @@ std::vector<Branch> NluSpec::branches() const {
   return result;
 }
 
+std::vector<IntentLabel> NluSpec::router_classes() const {
+  std::vector<IntentLabel> classes;
+  for (const Domain& domain : domains) {
+    if (router != RouterKind::kIntents) {
+      classes.push_back({domain.name, ""});
+      continue;
+    }
+    for (const std::string& intent : domain.intents) classes.push_back({domain.name, intent});
+  }
+  return classes;
+}
+
 std::vector<int64_t> NluSpec::expert_loads() const {
   std::vector<int64_t> loads;
   for (const Branch& branch : branches()) {
@@ -103,18 +115,18 @@ NluSpec nlu_spec_from_json(const Json& json) {
   });
   const bool labelled = std::ranges::none_of(
       spec.domains, [](const Domain& domain) { return domain.intents.empty(); });
-  const bool routed_well = spec.heads_per_domain
-                               ? spec.router == RouterKind::kHead ||
-                                     spec.router == RouterKind::kClassifier ||
-                                     spec.routes_by_statistics()
-                               : spec.router == RouterKind::kNone && !spec.has_experts();
+  const bool routed_well =
+      spec.heads_per_domain ? spec.router != RouterKind::kNone && spec.router != RouterKind::kAuto
+                            : spec.router == RouterKind::kNone && !spec.has_experts();
   const bool mixed_well =
       spec.mixing == 1 || (spec.mixing > 1 && spec.has_experts() && !spec.whole_encoders);
   if (!routed_well || !mixed_well || (spec.whole_encoders && spec.shared_layers > 0) ||
       !spec.encoder.is_valid() || spec.shared_layers < 0 ||
       spec.shared_layers > spec.encoder.layers || spec.domains.empty() || !labelled ||
       !gated_well || spec.top_k < 1 || spec.expert_rank < 0 ||
-      (spec.expert_rank > 0 && spec.whole_encoders)) {
+      (spec.expert_rank > 0 && spec.whole_encoders) ||
+      (spec.has_adapters() &&
+       (spec.expert_rank == 0 || spec.shared_layers != spec.encoder.layers))) {
     throw InputError("the manifest does not describe a possible model");
   }
   return spec;

@@ -77,14 +77,18 @@ struct NluSpec {
 
   bool is_classifier() const { return architecture == Architecture::kClassifier; }
   bool has_classifier() const { return router == RouterKind::kClassifier && !is_classifier(); }
+  /// Whether the experts form one more layer, without attention, above all the encoder's.
+  bool has_adapters() const { return architecture == Architecture::kAdapter; }
   bool routes_by_statistics() const {
     return router == RouterKind::kPrototype || router == RouterKind::kGmm;
   }
   /// Its place in `domains`, if it is there.
   std::optional<int> find_domain(const std::string& name) const;
-  int64_t expert_layers() const { return encoder.layers - shared_layers; }
+  int64_t expert_layers() const { return has_adapters() ? 1 : encoder.layers - shared_layers; }
   bool has_experts() const { return expert_layers() > 0; }
   std::vector<Branch> branches() const;
+  /// What each row of the router scores, in order: an intent, or a whole domain if it has no name.
+  std::vector<IntentLabel> router_classes() const;
   /// What each expert takes of its branch's load if the gates spread it evenly.
   std::vector<int64_t> expert_loads() const;
   /// How many experts each of a branch's tokens goes to.

@@ -217,8 +217,9 @@ class Forecaster {
     };
     const int64_t shared = layer(trunk, trunk.tokens);
     const int64_t deltas = expert_tokens * (shape.width + (2 * spec_->expert_rank)) * number_bytes_;
-    const int64_t upper = spec_->expert_rank > 0 ? layer(branch, branch.tokens) + deltas
-                                                 : layer(branch, expert_tokens);
+    int64_t upper = layer(branch, expert_tokens);
+    if (spec_->expert_rank > 0)
+      upper = deltas + (spec_->has_adapters() ? 0 : layer(branch, branch.tokens));
     const int64_t expert = spec_->has_experts() ? upper : 0;
     return (spec_->shared_layers * shared) + (spec_->expert_layers() * expert) +
            std::max(shared, expert);

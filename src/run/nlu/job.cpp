@@ -22,7 +22,7 @@ void announce(const NluTask& task, const NluCorpus& corpus, const Runtime& runti
   note(format_text("model:  {} on {}, {:.1f}M parameters, experts in {} of {} layers",
                    spec.architecture, spec.encoder_name,
                    static_cast<double>(task.registry().parameter_count()) / 1e6,
-                   spec.expert_layers(), spec.encoder.layers));
+                   spec.expert_layers(), spec.shared_layers + spec.expert_layers()));
   if (spec.heads_per_domain && !spec.is_classifier()) note("router: " + name_of(spec.router));
   if (!spec.gates.empty()) note("gates:  " + spec.describe_gates());
   note(format_text("layout: {}; replicas {}, readers {}", runtime.describe(),

@@ -75,7 +75,8 @@ RunConfig for_minor_update(RunConfig config, const std::vector<std::string>& ove
     return std::ranges::any_of(
         overrides, [&](const std::string& text) { return text.starts_with(key + "="); });
   };
-  // A masked utterance would have to pass the shared layers again.
+  // An altered utterance would have to pass the shared layers again.
+  if (!is_given("train.slot_swaps")) config.train.slot_swaps = 0;
   if (!is_given("train.piece_masking")) config.train.piece_masking = 0;
   TrainConfig& train = config.train;
   if (!is_given("train.batch_size")) train.batch_size = update_batch_size(train, rows);

@@ -49,7 +49,12 @@ BatchMaker::BatchMaker(const RunConfig& config, const NluSpec& spec, const Token
 
 std::vector<Example> BatchMaker::make(const NluStore& store, int64_t step) {
   const Random of_step = random_.fork("examples").fork(step);
-  const std::vector<Utterance> utterances = store.read(Split::kTrain, rows_of(store, step));
+  std::vector<Utterance> utterances = store.read(Split::kTrain, rows_of(store, step));
+  if (train_.slot_swaps > 0) {
+    if (!slot_values_) slot_values_.emplace(store);
+    Random swaps = random_.fork("slot swaps").fork(step);
+    for (Utterance& row : utterances) row = slot_values_->swapped(row, train_.slot_swaps, swaps);
+  }
   std::vector<Example> examples(utterances.size());
   // One thread cannot tokenize a GPU's batches as fast as the GPU trains on them.
   constexpr int64_t kExamplesPerThread = 256;

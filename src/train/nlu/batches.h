@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "data/service/nlu_store.h"
 #include "models/nlu/spec.h"
 #include "text/encoding.h"
+#include "train/nlu/slot_values.h"
 #include "train/nlu/update.h"
 
 namespace modex {
@@ -67,6 +69,7 @@ class BatchMaker {
   const MinorUpdate* update_;
   int64_t shuffled_epoch_ = -1;
   std::vector<int64_t> order_;
+  std::optional<SlotValues> slot_values_;
   bool truncation_noted_ = false;
 };
 

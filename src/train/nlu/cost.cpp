@@ -17,6 +17,7 @@ int64_t encoder_flops(const NluSpec& spec, const Example& example, bool minor_up
   const int64_t layer = forward_flops(shape, 1, tokens);
   const int64_t above = routes * spec.expert_layers();
   const int64_t deltas = 3 * above * 4 * tokens * shape.width * spec.expert_rank;
+  if (minor_update && spec.has_adapters()) return deltas;
   if (minor_update && !spec.whole_encoders) {
     if (!spec.has_experts()) return 0;
     const int64_t attention = layer - (4 * tokens * shape.width * shape.inner_width);
@@ -29,7 +30,7 @@ int64_t encoder_flops(const NluSpec& spec, const Example& example, bool minor_up
   // Frozen embeddings take no gradient from the first layer.
   const bool frozen = spec.frozen_embeddings || minor_update;
   const int64_t spared = frozen ? 6 * tokens * shape.width * shape.width : 0;
-  return deltas + (3 * (spec.shared_layers + above) * layer) - spared;
+  return deltas + (3 * (spec.shared_layers + (spec.has_adapters() ? 0 : above)) * layer) - spared;
 }
 
 int64_t head_flops(const NluSpec& spec, const std::vector<Branch>& branches,

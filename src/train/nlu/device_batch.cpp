@@ -57,10 +57,11 @@ DeviceMicroBatch stage(const ShardedNluModel& model, const MicroBatch& micro) {
   const at::Device device = model.device();
   const std::vector<Branch>& branches = model.network().branches();
   TokenBatch::Builder builder;
-  std::vector<int64_t> true_branches;
+  std::vector<int64_t> router_classes;
   for (const Example& example : micro.examples) {
     builder.add(example.ids, example.dropout_seed);
-    true_branches.push_back(example.branch);
+    if (model.network().has_router())
+      router_classes.push_back(model.network().router().class_of(example.branch, example.intent));
   }
   const TokenBatch batch = builder.build(device);
   const Arrivals arrivals(micro, branches);
@@ -72,7 +73,7 @@ DeviceMicroBatch stage(const ShardedNluModel& model, const MicroBatch& micro) {
                batch.packing->tokens(), device},
       .routed = {*pack(arrivals.lengths, arrivals.seeds, device), arrivals.routes, branches.size()},
       .exchange = std::move(exchange),
-      .branches = to_tensor(true_branches, device),
+      .router_classes = to_tensor(router_classes, device),
       .intents = to_tensor(arrivals.intents, device),
       .tags = to_tensor(arrivals.tags, device)};
 }

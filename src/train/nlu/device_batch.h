@@ -18,7 +18,7 @@ struct DeviceMicroBatch {
   /// None with gates, which choose the experts only as the rows reach them.
   std::optional<ExchangePlan> exchange;
   // Labels, in the order of their logits.
-  at::Tensor branches;
+  at::Tensor router_classes;
   at::Tensor intents;
   at::Tensor tags;
   /// The trunk's output, if that is frozen and reused.

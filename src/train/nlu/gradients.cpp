@@ -10,9 +10,14 @@
 namespace modex {
 namespace {
 
+struct LossTerm {
+  double weight = 0;
+  double smoothing = 0;
+};
+
 struct LossWeights {
-  double per_utterance = 0;
-  double per_word = 0;
+  LossTerm per_utterance;
+  LossTerm per_word;
 };
 
 /// Who to tell as gradients are completed. Only the last micro-batch completes any.
@@ -29,10 +34,11 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
   const RoutedBatch& routed = micro.routed;
 
   // Adds one head's loss, and returns the gradient of that head's input, added to any `sum`.
-  const auto learn = [&](const auto& head, const at::Tensor& labels, double weight,
+  const auto learn = [&](const auto& head, const at::Tensor& labels, LossTerm term,
                          const at::Tensor& sum = {}) {
     const Tape tape = trunk.fork();
-    return tape.backward(add_cross_entropy(loss, head(tape), labels, weight), sum);
+    return tape.backward(add_cross_entropy(loss, head(tape), labels, term.weight, term.smoothing),
+                         sum);
   };
 
   const at::Tensor states =
@@ -41,7 +47,7 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
     return network.router_logits(tape, states, batch.packing);
   };
   if (!network.has_heads()) {
-    trunk.backward(learn(router, micro.branches, weights.per_utterance));
+    trunk.backward(learn(router, micro.router_classes, weights.per_utterance));
     return;
   }
   const bool trunk_learns = network.trunk().learns();
@@ -57,8 +63,9 @@ void run_micro_batch(const ShardedNluModel& model, const DeviceMicroBatch& micro
   // All heads come first: the layers' buckets may carry their gradients along.
   const at::Tensor grad_top = learn(slots, micro.tags, weights.per_word,
                                     learn(intents, micro.intents, weights.per_utterance));
-  const at::Tensor of_router =
-      network.router_learns() ? learn(router, micro.branches, weights.per_utterance) : at::Tensor();
+  const at::Tensor of_router = network.router_learns()
+                                   ? learn(router, micro.router_classes, weights.per_utterance)
+                                   : at::Tensor();
   const at::Tensor grad_states = branch.backward(grad_top, trunk_learns ? of_router : at::Tensor());
   if (completion.of_experts) completion.of_experts();
   if (trunk_learns) trunk.backward(grad_states);
@@ -71,8 +78,8 @@ Contribution accumulate_gradients(const ShardedNluModel& model, const DeviceBatc
                                   GradientReducer& reducer) {
   const at::AutoDispatchBelowADInplaceOrView without_autograd;
   const LossWeights weights{
-      1 / static_cast<double>(share.utterances),
-      settings.slot_weight / static_cast<double>(std::max<int64_t>(share.words, 1))};
+      {1 / static_cast<double>(share.utterances), settings.label_smoothing},
+      {settings.slot_weight / static_cast<double>(std::max<int64_t>(share.words, 1))}};
   const at::Tensor loss = at::zeros({}, at::device(model.device()).dtype(at::kDouble));
   const int64_t gate_rows = std::max<int64_t>(share.tokens * model.spec().expert_layers(), 1);
   const GateTraining gates{&balance, settings.balance_weight / static_cast<double>(gate_rows),

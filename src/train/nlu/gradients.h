@@ -9,6 +9,8 @@ struct LossSettings {
   double dropout = 0;
   double slot_weight = 1;
   double balance_weight = 0;
+  /// Of the intents and the router, not of the slots.
+  double label_smoothing = 0;
 };
 
 /// Runs a rank's share of a step forward and backward. The loss is the router's and the intents'

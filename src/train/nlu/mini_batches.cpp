@@ -28,6 +28,7 @@ void for_each_mini_batch(const ShardedNluModel& model, std::span<const Utterance
       const std::optional<int> domain = model.spec().find_domain(row->domain);
       if (!domain) continue;
       domains.push_back(*domain);
+      mini_batch.rows.push_back(&*row);
       builder.add(mini_batch.ids.emplace_back(model.encode(row->text).ids));
       tokens += mini_batch.ids.back().size();
     }

@@ -13,6 +13,7 @@ namespace modex {
 struct MiniBatch {
   std::vector<std::vector<int32_t>> ids;
   TokenBatch batch;
+  std::vector<const Utterance*> rows;
   at::Tensor domains;  // [utterances] int64: places in the model's list
 
   /// [utterances, width] in fp32, from [tokens, width].
@@ -20,6 +21,12 @@ struct MiniBatch {
   /// Of a forward pass through so many layers.
   int64_t flops(const EncoderShape& shape, int64_t layers) const;
 };
+
+/// This rank's share of rows that all ranks have.
+inline std::span<const Utterance> own_part(std::span<const Utterance> rows, Communicator& world) {
+  const auto cut = [&](size_t rank) { return rows.size() * rank / world.size(); };
+  return rows.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank()));
+}
 
 using MiniBatchVisitor = std::function<void(const MiniBatch&)>;
 

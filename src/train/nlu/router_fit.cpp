@@ -111,8 +111,7 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
     const std::vector<int64_t> stored = stored_rows(spec, *service);
     scatter_rows(*service, {}, [&](std::span<const Utterance> rows) { read(rows, stored); });
   }
-  const auto cut = [&](size_t rank) { return others.size() * rank / world.size(); };
-  read(others.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank())), {});
+  read(own_part(others, world), {});
   weigh_rows(regression, spec, protection, world.channel());
   regression.inputs = at::cat(std::exchange(pooled, {}));
 

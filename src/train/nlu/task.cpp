@@ -8,6 +8,7 @@
 #include "train/nlu/evaluate.h"
 #include "train/nlu/first_weights.h"
 #include "train/nlu/gradients.h"
+#include "train/nlu/prototypes.h"
 #include "train/nlu/router_fit.h"
 
 namespace modex {
@@ -73,9 +74,14 @@ void NluTask::adopt_classifier(const std::filesystem::path& model, double flops)
 }
 
 void NluTask::start_training() {
-  if (!update_) return;
-  const MinorUpdate& update = *update_;
   const bool fresh = !config_.train.resuming;
+  if (!update_) {
+    if (fresh && config_.train.start_from.empty())
+      flops_.model += static_cast<double>(
+          start_from_prototypes(model_, *corpus_, config_.train.prototype_scale));
+    return;
+  }
+  const MinorUpdate& update = *update_;
   if (fresh) refresh_router(update);
   const bool borrows = model_.spec().out_of_domain_label && config_.model.ood_ratio > 0;
   std::vector<Utterance> others;
@@ -184,10 +190,10 @@ Contribution NluTask::accumulate(GradientReducer& reducer) {
   tokens_.expert += share.expert_tokens;
   for (const DeviceMicroBatch& micro : share.micro_batches)
     tokens_.shared += micro.batch.packing->tokens();
-  return accumulate_gradients(
-      model_, share,
-      {config_.model.dropout, config_.train.slot_loss_weight, config_.train.balance_loss_weight},
-      balance_, reducer);
+  return accumulate_gradients(model_, share,
+                              {config_.model.dropout, config_.train.slot_loss_weight,
+                               config_.train.balance_loss_weight, config_.train.label_smoothing},
+                              balance_, reducer);
 }
 
 void NluTask::prefetch() {

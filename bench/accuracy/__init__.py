@@ -1,0 +1,1 @@
+"""Scores a config on several corpora, beside Dense and a frozen encoder."""
