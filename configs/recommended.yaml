@@ -13,5 +13,5 @@ train:
   slot_loss_weight: 3
   slot_swaps: 0.2
   label_smoothing: 0.1
-  prototype_scale: 10
+  linear_probe: true
   protection: 2

@@ -137,6 +137,10 @@ class CommandLine {
               "Mix so many domains' experts. Default: the model's", 1, ModelConfig::kMostMixed);
     add_choice<Fallback>(command, "--fallback", routing.fallback,
                          "What the next domain runs again. Default: the model's");
+    command
+        .add_option("--threshold", routing.threshold,
+                    "Reject a lower confidence; 0 rejects nothing. Default: the model's")
+        ->check(CLI::Range(0.0, 1.0));
   }
 
   static void add_scoring(CLI::App& command, EvalArguments& scoring) {
@@ -257,6 +261,15 @@ class CommandLine {
     diff->add_option("--max-regressions", diff_.max_regressions,
                      "Exit with status 1 if more utterances were right and are now wrong")
         ->check(CLI::Range(0, INT_MAX));
+    const auto add_limit = [&](const char* name, std::optional<double>& limit, const char* what) {
+      diff->add_option(name, limit,
+                       format_text("Likewise if the new model {} this percentage", what))
+          ->check(CLI::Range(0.0, 100.0));
+    };
+    add_limit("--min-oos-recall", diff_.min_oos_recall, "rejects out-of-scope rows at less than");
+    add_limit("--max-false-rejections", diff_.max_false_rejections, "rejects other rows at over");
+    add_limit("--max-calibration-error", diff_.max_calibration_error,
+              "has a calibration error over");
     diff->callback([this] { status_ = run_diff(*session_, diff_, std::cout); });
   }
 

@@ -163,7 +163,7 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
       number("train.piece_masking", train.piece_masking, 0, 1),
       number("train.slot_swaps", train.slot_swaps, 0, 1),
       number("train.label_smoothing", train.label_smoothing, 0, 0.99),
-      number("train.prototype_scale", train.prototype_scale, 0, 1000),
+      flag("train.linear_probe", train.linear_probe),
       text("train.start_from", train.start_from),
       incidental(text("train.classifiers", train.classifiers)),
       layout_count("parallel.replicas", config.parallel.replicas),

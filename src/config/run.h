@@ -54,8 +54,8 @@ struct TrainConfig {
   double slot_swaps = 0;
   /// The share of an intent's target that is spread over all intents.
   double label_smoothing = 0;
-  /// Above 0, intent heads start as this many times the cosine to each intent's mean state.
-  double prototype_scale = 0;
+  /// Whether the intent heads start from a logistic regression on the pretrained encoder.
+  bool linear_probe = false;
   /// Epochs without a gain on dev before training ends; 0 never ends it early.
   int patience = 10;
   // 0 for no such stop.

@@ -17,20 +17,26 @@ struct RankedLabel {
 struct Prediction {
   Utterance parse;
   float domain_confidence = 0;
+  /// The chance that the intent is right, if the model is calibrated.
   float intent_confidence = 0;
-  /// Every domain refused it, so this is the likeliest domain's best real intent.
+  /// The text is rejected, and the intent is only the best guess.
   bool out_of_domain = false;
   /// The text is longer than the encoder takes, and its end was not read.
   bool truncated = false;
   /// The domains that were tried and answered "out of domain", in that order.
   std::vector<std::string> refused_by;
+  /// What the confidence is made from: the network's probability of this domain and intent, or 0
+  /// if it said "out of domain", and how like the intent's training rows the text is.
+  float probability = 0;
+  float similarity = 0;
   /// Likeliest first, and empty unless asked for. The intents are those of the head that answered.
   std::vector<RankedLabel> domain_ranking;
   std::vector<RankedLabel> intent_ranking;
 
   static auto fields(auto& self) {
     return std::tie(self.parse, self.domain_confidence, self.intent_confidence, self.out_of_domain,
-                    self.truncated, self.refused_by, self.domain_ranking, self.intent_ranking);
+                    self.truncated, self.refused_by, self.probability, self.similarity,
+                    self.domain_ranking, self.intent_ranking);
   }
 };
 

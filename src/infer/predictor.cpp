@@ -27,10 +27,12 @@ at::Device device_named(const std::string& name) {
 
 struct Predictor::State {
   State(const std::filesystem::path& folder, const PredictorOptions& options)
-      : device(device_named(options.device)), top_k(options.top_k), model(folder, device) {}
+      : device(device_named(options.device)),
+        routing{.top_k = options.top_k, .threshold = options.threshold},
+        model(folder, device) {}
 
   at::Device device;
-  int top_k;
+  DomainRouting routing;
   ServedModel model;
   std::mutex turn;
 };
@@ -51,7 +53,7 @@ std::vector<Prediction> Predictor::predict(std::span<const std::string> texts) c
   }
   const std::scoped_lock lock(state_->turn);
   const c10::DeviceGuard on_device(state_->device);
-  return state_->model.predict(texts, {.top_k = state_->top_k});
+  return state_->model.predict(texts, state_->routing);
 }
 
 }  // namespace modex

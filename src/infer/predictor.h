@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct PredictorOptions {
   std::string device = "cpu";
   /// How many of the likeliest domains and intents each prediction lists.
   int top_k = 0;
+  /// Replaces the confidence below which the model rejects a text. 0 rejects nothing.
+  std::optional<double> threshold = std::nullopt;
 };
 
 /// A saved model of intents and slots, for use in another program. It reads a domain's experts when

@@ -19,9 +19,11 @@ std::string value_to_text(const Scores::Metric& metric) {
 
 std::string scores_to_text(const std::string& split, const Scores& scores, std::string_view rows) {
   std::string text = format_text("{} ({} {})\n", split, scores.count, rows);
+  size_t width = 16;
+  for (const Scores::Metric& metric : scores.metrics) width = std::max(width, metric.name.size());
   for (const Scores::Metric& metric : scores.metrics) {
     const char* unit = is_fraction(metric) ? "%" : metric.name == "paths" ? "" : " nats";
-    text += format_text("  {:<16}{:>7}{}\n", metric.name, value_to_text(metric),
+    text += format_text("  {:<{}}{:>7}{}\n", metric.name, width, value_to_text(metric),
                         std::isnan(metric.value) ? "" : unit);
   }
   return text;

@@ -43,6 +43,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
 struct RoutingArguments {
   int mixing = 0;
   std::optional<Fallback> fallback;
+  std::optional<double> threshold;
 };
 
 struct EvalArguments {
@@ -70,6 +71,10 @@ struct DiffArguments {
   /// Without a model.
   EvalArguments scoring;
   std::optional<int> max_regressions;
+  // Limits on the new model, in percent.
+  std::optional<double> min_oos_recall;
+  std::optional<double> max_false_rejections;
+  std::optional<double> max_calibration_error;
 };
 /// Returns the exit status.
 int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& out);

@@ -53,12 +53,11 @@ TEST_F(FallBack, ARefusalGoesToTheNextDomain) {
   refuse_in(2);
   expect_answer(4, false);
   refuse_in(4);
-  refuse_in(0);
-  expect_answer(3, false);
+  expect_answer(0, false);
 }
 
-TEST_F(FallBack, IfAllRefuseTheLikeliestDomainGivesItsBestRealIntent) {
-  for (int domain = 0; domain < 5; ++domain) refuse_in(domain);
+TEST_F(FallBack, IfThreeRefuseTheLikeliestDomainGivesItsBestRealIntent) {
+ for (const int domain : {2, 4, 0}) refuse_in(domain);
   expect_answer(2, true);
 }
 
@@ -69,7 +68,7 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
   // Rank 0 has more tokens than fit one batch, and the others wait on it.
   texts.insert(texts.begin(), world().rank() == 0 ? 9 : 1, too_long);
   for (const Architecture architecture :
-       {Architecture::kHybrid, Architecture::kDense, Architecture::kIndividual}) {
+       {Architecture::kHybrid, Architecture::kDense, Architecture::kIndividual, Architecture::kAdapter}) {
     const SmallTrainer one(alone(), {.spec = small_spec(architecture)});
     const SmallTrainer many(world(), {.spec = small_spec(architecture)});
     const std::vector<Prediction> together = predict(many.model(), texts);

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 import transformers
+from adapter import BACKGROUND, AdapterModel
 from gated import GatedModel
 from individual import IndividualModel
 from safetensors.torch import save_file
@@ -94,6 +95,11 @@ def modex_tensors(model, branch_names, take):
     for b, (name, branch) in enumerate(zip(branch_names, model.branches, strict=True)):
         add(f"heads.{name}/intent", branch.intent)
         add(f"heads.{name}/slots", branch.slots)
+        if isinstance(model, AdapterModel):
+            top = f"layer.{len(model.lower)}"
+            add(f"{top}/{top}.delta.norm", model.norm)
+            add(f"expert.{name}.0/{top}.delta.up", branch.up[0])
+            add(f"expert.{name}.0/{top}.delta.down", branch.down[0])
         gated = isinstance(model, GatedModel) and b in model.gates
         for level in range(len(model.upper)):
             layer = f"layer.{len(model.lower) + level}"
@@ -125,6 +131,8 @@ def write_training(folder, sizes, shared_layers, names, labels, top_k=0):
         model = GatedModel(encoder, shared_layers, labels, EXPERTS, top_k)
     elif folder.name == "lowrank":
         model = StockModel(encoder, shared_layers, labels, rank=width // 4)
+    elif folder.name == "adapter":
+        model = AdapterModel(encoder, labels)
     elif folder.name == "individual":
         model = IndividualModel(encoder, labels)
     else:
@@ -132,7 +140,7 @@ def write_training(folder, sizes, shared_layers, names, labels, top_k=0):
     scrambled(model, 0.1 * (SIZES["hidden_size"] / width) ** 0.5)
     if folder.name in ("sue", "moe", "individual"):
         model.router = None  # Their classifier is trained apart.
-    out_of_domain = folder.name not in ("dense", "individual")
+    out_of_domain = folder.name not in ("dense", "individual", "adapter")
     folder.mkdir(parents=True)
     save_file(modex_tensors(model, names, lambda weight: weight), folder / "weights.safetensors")
 
@@ -148,6 +156,8 @@ def write_training(folder, sizes, shared_layers, names, labels, top_k=0):
         # Every third batch leaves some experts idle.
         branches = list(range(len(labels)))[: 2 if step % 3 == 1 else None]
         examples = [random_example(labels, branches, out_of_domain) for _ in range(24)]
+        if folder.name == "adapter":
+            examples += [Example(random_ids(5), [], [], b, BACKGROUND, []) for b in branches]
         if top_k:
             loss = model.loss(examples, SLOT_WEIGHT, BALANCE_WEIGHT)
         else:
@@ -175,6 +185,7 @@ def write_trainings(out, sizes):
     for top_k in (1, 2):
         write_training(out / f"top{top_k}", sizes, 2, names, labels, top_k)
     write_training(out / "lowrank", sizes, 2, names, labels)
+    write_training(out / "adapter", sizes, 4, names, in_domain)
 
 
 def write_seqeval(path):

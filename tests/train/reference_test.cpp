@@ -16,7 +16,7 @@ std::vector<Example> examples_of(const Json& step) {
                         .tags = json.at("tags"),
                         .branch = json.at("branch"),
                         .intent = json.at("intent"),
-                        .foreign_branches = json.at("foreign_branches")});
+                        .foreign_branches = json.at("foreign_branches"), .borrowed = json.at("intent") == Example::kBackground});
     for (const Json& word : json.at("words")) examples.back().words.push_back({word[0], word[1]});
   }
   return examples;
@@ -53,7 +53,7 @@ class PyTorch : public testing::TestWithParam<std::string> {
 };
 INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch,
                          testing::Values("hybrid", "dense", "sue", "moe", "individual", "top1",
-                                         "top2", "lowrank"));
+                                         "top2", "lowrank", "adapter"));
 
 TEST_P(PyTorch, GivesEveryGradientAlike) {
   SafetensorsReader file(folder() / "grads.safetensors");

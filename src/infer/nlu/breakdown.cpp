@@ -30,7 +30,7 @@ void Breakdown::add(const Utterance& gold, const Prediction& predicted, bool exa
   Cell& cell = cells_[{gold.domain, gold.intent}][{parse.domain, parse.intent}];
   ++cell.rows;
   if (exact) ++cell.exact;
-  if (!exact) add_mistake({predicted.domain_confidence * predicted.intent_confidence, gold, parse});
+  if (!exact) add_mistake({predicted.intent_confidence, gold, parse});
 }
 
 void Breakdown::add_mistake(Mistake mistake) {

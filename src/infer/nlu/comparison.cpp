@@ -24,8 +24,8 @@ std::string_view cause_of(const Prediction& before, const Prediction& after) {
 void ModelComparison::add(const Utterance& gold, const Prediction& before,
                           const Prediction& after) {
   DomainComparison& domain = domains[gold.domain];
-  const bool was_right = judge(gold, before.parse).exact;
-  const bool is_right = judge(gold, after.parse).exact;
+  const bool was_right = judge(gold, before).exact;
+  const bool is_right = judge(gold, after).exact;
   ++domain.rows;
   if (was_right) ++domain.right_before;
   if (is_right) ++domain.right_after;

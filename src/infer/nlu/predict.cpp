@@ -1,15 +1,22 @@
 #include "infer/nlu/predict.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
+#include <numeric>
 
 #include "config/architecture.h"
 #include "kernels/tensors.h"
 #include "models/nlu/architecture.h"
+#include "nn/rows.h"
+#include "text/out_of_scope.h"
 #include "text/tags.h"
 
 namespace modex {
 namespace {
+
+/// So that a text which all refuse takes a bounded time.
+constexpr size_t kMostTries = 3;
 
 /// A [rows, columns] matrix on the host.
 struct HostMatrix {
@@ -21,6 +28,12 @@ struct HostMatrix {
 
   at::Tensor tensor;
   size_t columns;
+};
+
+/// What a router that scores intents said: [utterances, its classes].
+struct RoutedIntents {
+  HostMatrix probabilities;
+  HostMatrix similarities;
 };
 
 struct Choice {
@@ -93,7 +106,8 @@ class Rounds {
     const TokenBatch batch = builder.build(model.device());
     packing_ = batch.packing;
     states_ = network_->trunk()(tape_, batch);
-    if (std::ranges::any_of(candidates_, [](const Candidate& one) { return one.choices.empty(); }))
+    const auto unrouted = [](const Candidate& one) { return one.choices.empty(); };
+    if (model.spec().router == RouterKind::kIntents || std::ranges::any_of(candidates_, unrouted))
       ask_router(model.spec().has_classifier() ? network_->router_trunk()(tape_, batch) : states_);
   }
 
@@ -113,7 +127,8 @@ class Rounds {
     const HostMatrix tags(network_->slot_logits(tape_, top, routed).log_softmax(1));
     size_t word = 0;
     for (size_t r = 0; r < routes.size(); word += routes[r++].words.size()) {
-      consider(routes[r], intents.rows(r), tags.rows(word, routes[r].words.size()), tags.columns);
+      consider(routes[r], intents_of(routes[r], intents.rows(r)),
+               tags.rows(word, routes[r].words.size()), tags.columns);
     }
     return true;
   }
@@ -122,20 +137,20 @@ class Rounds {
 
  private:
   void ask_router(const at::Tensor& states) {
-    const HostMatrix routing(network_->router_logits(tape_, states, packing_).softmax(1));
+    const Router& router = network_->router();
+    const at::Tensor pooled = mean_pool(tape_, states.to(at::kFloat), packing_);
+    const at::Tensor logits = router(tape_, pooled);
+    const HostMatrix routing(logits.softmax(1));
+    if (router.scores_intents())
+      of_intents_ = {routing, HostMatrix(router.similarities(pooled, logits))};
+    std::vector<float> domains(network_->branches().size());
     for (size_t i = 0; i < candidates_.size(); ++i) {
       Candidate& candidate = candidates_[i];
-      if (candidate.choices.empty()) {
-        std::vector<float> sums;
-        const Router& router = network_->router();
-        for (int d = 0; d < std::ssize(network_->branches()); ++d) {
-          float s = 0;
-          for (auto c = router.first_class(d); c < router.first_class(d + 1); ++c)
-            s += routing.rows(i)[c];
-          sums.push_back(s);
-        }
-        candidate.choices = ranked(sums);
-      }
+      if (!candidate.choices.empty()) continue;
+      const auto row = routing.rows(i).begin();
+      for (int d = 0; d < std::ssize(domains); ++d)
+        domains[d] = std::reduce(row + router.first_class(d), row + router.first_class(d + 1));
+      candidate.choices = ranked(domains);
       if (network_->has_heads()) continue;
       const auto [branch, probability] = candidate.choices[0];
       predictions_[i] = {{*candidate.text, network_->branches()[branch].name}, probability};
@@ -189,6 +204,52 @@ class Rounds {
     return routes;
   }
 
+  /// A branch's intents by its own head, and by the router too if that scores them.
+  std::vector<float> intents_of(const Route& route, std::span<const float> of_head) const {
+    std::vector<float> intents(of_head.begin(), of_head.end());
+    if (!of_intents_) return intents;
+    constexpr float kLeast = 1e-30F;
+    const std::span<const float> routed = of_intents_->probabilities.rows(route.utterance);
+    float total = 0;
+    for (int i = 0; i < std::ssize(network_->branches()[route.branch].intents); ++i) {
+      intents[i] = std::sqrt(intents[i]) *
+                   std::sqrt(routed[network_->router().class_of(route.branch, i)] + kLeast);
+      total += intents[i];
+    }
+    for (float& intent : intents) intent /= std::max(total, kLeast);
+    return intents;
+  }
+
+  /// Calibrates the confidence of the answer `best`, and decides whether to reject it.
+  void weigh(Prediction& prediction, const Route& route, size_t best) const {
+    const Candidate& candidate = candidates_[route.utterance];
+    // The domains that refused are out of the running.
+    float running = 1;
+    for (size_t i = 0; i + 1 < candidate.tried; ++i) running -= candidate.choices[i].probability;
+    const float own = candidate.choices[candidate.tried - 1].probability;
+    float share = own / std::max({running, own, 1e-30F});
+    if (of_intents_) {
+      const Router& router = network_->router();
+      // A domain that was given has the probability 1.
+      share = std::min(
+          share, 1 - of_intents_->probabilities.rows(route.utterance)[router.background_class()]);
+      prediction.similarity = of_intents_->similarities.rows(
+          route.utterance)[router.class_of(route.branch, static_cast<int>(best))];
+    }
+    prediction.probability = prediction.out_of_domain ? 0 : share * prediction.intent_confidence;
+    const std::optional<Calibration>& calibration = model_->spec().calibration;
+    if (calibration) {
+      prediction.intent_confidence = static_cast<float>(
+          calibration->confidence(prediction.probability, prediction.similarity));
+      prediction.domain_confidence =
+          std::max(prediction.domain_confidence, prediction.intent_confidence);
+      prediction.out_of_domain |= is_out_of_scope(prediction.parse.intent);
+    }
+    const double threshold = routing_->threshold.value_or(calibration ? calibration->threshold : 0);
+    prediction.out_of_domain |= prediction.intent_confidence < threshold;
+    if (routing_->threshold == 0) prediction.out_of_domain = false;
+  }
+
   void consider(const Route& route, std::span<const float> intents, std::span<const float> tags,
                 size_t tag_columns) {
     Candidate& candidate = candidates_[route.utterance];
@@ -198,7 +259,8 @@ class Rounds {
     const bool refused =
         model_->spec().out_of_domain_label && intents[branch.out_of_domain_label()] > intents[best];
     const Choice choice = candidate.choices[candidate.tried++];
-    candidate.settled = !refused || candidate.tried == candidate.choices.size();
+    candidate.settled =
+        !refused || candidate.tried == std::min(candidate.choices.size(), kMostTries);
     Prediction& prediction = predictions_[route.utterance];
     if (refused) prediction.refused_by.push_back(branch.name);
     // The first answer is kept even if refused, in case all the others refuse too.
@@ -217,6 +279,7 @@ class Rounds {
                   .out_of_domain = refused || is_blank(candidate.encoding),
                   .truncated = candidate.encoding.truncated,
                   .refused_by = std::move(prediction.refused_by)};
+    weigh(prediction, route, best);
     if (routing_->top_k > 0) add_rankings(prediction, candidate, branch, intents);
   }
 
@@ -224,9 +287,14 @@ class Rounds {
                     std::span<const float> probabilities) const {
     std::vector<RankedLabel> intents;
     std::vector<RankedLabel> domains;
+    // The best intent has its calibrated confidence, and the others at most what that leaves.
+    const float top = std::ranges::max(probabilities.first(branch.intents.size()));
+    const float confidence = prediction.intent_confidence;
+    const float scale =
+        confidence <= top ? confidence / std::max(top, 1e-30F) : (1 - confidence) / (1 - top);
     for (size_t i = 0; i < branch.intents.size(); ++i) {
       const auto& [domain, intent] = branch.intents[i];
-      intents.push_back({intent, probabilities[i]});
+      intents.push_back({intent, probabilities[i] == top ? confidence : probabilities[i] * scale});
       if (domains.empty() || domains.back().name != domain) domains.push_back({domain});
       domains.back().confidence += probabilities[i];
     }
@@ -236,6 +304,9 @@ class Rounds {
         domains.push_back({network_->branches()[index].name, probability});
     }
     prediction.intent_ranking = likeliest(std::move(intents), routing_->top_k);
+    for (RankedLabel& domain : domains) {
+      if (domain.name == prediction.parse.domain) domain.confidence = prediction.domain_confidence;
+    }
     prediction.domain_ranking = likeliest(std::move(domains), routing_->top_k);
   }
 
@@ -248,6 +319,7 @@ class Rounds {
   Tape tape_ = Tape::inference();
   PackingPtr packing_;
   at::Tensor states_;
+  std::optional<RoutedIntents> of_intents_;
   /// What each utterance's first choice gave its heads, laid out as `states_` is.
   at::Tensor first_tops_;
   std::vector<Candidate> candidates_;

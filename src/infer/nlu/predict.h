@@ -16,11 +16,13 @@ struct DomainRouting {
   std::optional<Fallback> fallback;
   /// How many labels the rankings list.
   int top_k = 0;
+  /// Replaces the model's. 0 rejects nothing.
+  std::optional<double> threshold;
   /// If set, it is told of each branch whose experts are about to run.
   std::function<void(int branch)> before_experts;
 };
 
-/// Routes each text to its likeliest domain, and on to the next whenever one answers "out of
+/// Routes each text to its likeliest domain, and on to the next two if they answer "out of
 /// domain". With `domains`, each text goes to its own there and no further, if the model has it.
 /// All ranks call it together, each with its own texts or none.
 std::vector<Prediction> predict(const ShardedNluModel& model, std::span<const std::string> texts,

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/scores.h"
-#include "text/utterance.h"
+#include "infer/prediction.h"
 
 namespace modex {
 
@@ -17,11 +17,13 @@ struct Judgement {
 };
 Judgement judge(const Utterance& gold, const Utterance& predicted);
 
-/// Counts those judgements.
+/// The same, but an out-of-scope row is wholly right if it is rejected, and otherwise wrong.
+Judgement judge(const Utterance& gold, const Prediction& predicted);
+
+/// Counts the judgements of the rows that are in scope.
 class Scorer {
  public:
-  /// Returns whether it is an exact match.
-  bool add(const Utterance& gold, const Utterance& predicted);
+  void add(const Utterance& gold, const Utterance& predicted);
   /// Makes the counts those of all ranks together.
   void sum_over(Channel& channel);
   Scores scores() const;
@@ -29,6 +31,7 @@ class Scorer {
  private:
   enum Count : uint8_t {
     kRows,
+    kOutOfScope,
     kExact,
     kIntents,
     kDomains,
@@ -38,6 +41,26 @@ class Scorer {
     kCounts
   };
   std::array<int64_t, kCounts> counts_{};
+};
+
+/// Counts what was rejected, and how far confidences are from accuracy.
+class RejectionScorer {
+ public:
+  static constexpr const char* kRecall = "oos_recall";
+  static constexpr const char* kFalseRejections = "false_rejections";
+  static constexpr const char* kCalibrationError = "calibration_error";
+
+  void add(const Utterance& gold, const Prediction& predicted);
+  void sum_over(Channel& channel);
+  std::vector<Scores::Metric> metrics() const;
+
+ private:
+  static constexpr size_t kBins = 10;
+  /// In scope, then out of scope.
+  std::array<int64_t, 2> rows_{};
+  std::array<int64_t, 2> rejected_{};
+  /// Of the rows in scope, by confidence: the confidences less the right intents, in fixed point.
+  std::array<int64_t, kBins> excess_{};
 };
 
 }  // namespace modex

@@ -31,6 +31,9 @@ class ShardedNluModel {
   const NluModel& network() const { return network_; }
   const Layout& layout() const { return layout_; }
   at::Device device() const { return device_; }
+  void calibrate(const std::optional<Calibration>& calibration) {
+    description_.spec.calibration = calibration;
+  }
   /// Whether this node's memory can also hold the copies that a background save makes.
   bool has_room_for_snapshots() const { return has_room_for_snapshots_; }
 

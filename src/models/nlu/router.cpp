@@ -64,7 +64,8 @@ Router::Router(const NluSpec& spec, UnitRegistry& registry)
        .trainable = spec.router == RouterKind::kHead || scores_intents_ || spec.is_classifier(),
        .refitted = true,
        .always_fp32 = true});
-  const std::vector<int64_t> shape = {first_classes_.back(), spec.encoder.width};
+  const std::vector<int64_t> shape = {first_classes_.back() + (scores_intents_ ? 1 : 0),
+                                      spec.encoder.width};
   if (!spec.routes_by_statistics()) {
     head_.emplace(unit, "router", shape[1], shape[0]);
     return;
@@ -78,6 +79,11 @@ at::Tensor Router::operator()(const Tape& tape, const at::Tensor& pooled) const 
   if (head_) return (*head_)(tape, pooled);
   if (variances_ == nullptr) return prototype_logits(pooled, means_->value);
   return mixture_logits(pooled, means_->value, variances_->value, domains_);
+}
+
+at::Tensor Router::similarities(const at::Tensor& pooled, const at::Tensor& logits) const {
+  const auto lengths = [](const at::Tensor& rows) { return rows.norm(2, 1).clamp_min_(1e-6); };
+  return logits.div(lengths(head().weight->value)).div_(lengths(pooled).unsqueeze(1));
 }
 
 const Linear& Router::head() const {

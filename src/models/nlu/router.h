@@ -53,6 +53,10 @@ class Router {
   int64_t class_of(int domain, int intent) const {
     return first_class(domain) + (scores_intents_ ? intent : 0);
   }
+  /// Only if it scores intents.
+  int64_t background_class() const { return first_classes_.back(); }
+  /// A head's logits as cosines: divided by the lengths of their rows and of the states.
+  at::Tensor similarities(const at::Tensor& pooled, const at::Tensor& logits) const;
 
   bool learns() const { return head_ && head_->weight->grad.defined(); }
   /// Not for prototypes and mixtures.

@@ -15,6 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MadeSplits, seed, dev, test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint,
                                    made_splits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, slope, intercept, similarity_edge, similarity_range,
+                                   threshold)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
                                    domains, gates, top_k, whole_encoders, router, mixing, fallback,
@@ -52,6 +54,7 @@ std::vector<IntentLabel> NluSpec::router_classes() const {
     }
     for (const std::string& intent : domain.intents) classes.push_back({domain.name, intent});
   }
+  if (router == RouterKind::kIntents) classes.emplace_back();
   return classes;
 }
 
@@ -89,8 +92,18 @@ std::vector<std::string> names_of(const std::vector<Domain>& domains) {
   return names;
 }
 
+Json calibration_to_json(const std::optional<Calibration>& calibration) {
+  return calibration ? Json(*calibration) : Json();
+}
+
+std::optional<Calibration> calibration_from_json(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return json.get<Calibration>();
+}
+
 Json nlu_spec_to_json(const NluSpec& spec) {
   Json json = spec;
+  if (spec.calibration) json["calibration"] = *spec.calibration;
   json.erase("expert_rank");
   json["rank"] = spec.expert_rank;
   return json;
@@ -113,6 +126,7 @@ NluSpec nlu_spec_from_json(const Json& json) {
            gate.families.size() > 1 &&
            std::ranges::count(spec.domains, gate.domain, &Domain::name) == 1;
   });
+  spec.calibration = calibration_from_json(json.value("calibration", Json()));
   const bool labelled = std::ranges::none_of(
       spec.domains, [](const Domain& domain) { return domain.intents.empty(); });
   const bool routed_well =

@@ -7,6 +7,7 @@
 
 #include "config/model.h"
 #include "models/encoders/shape.h"
+#include "models/nlu/calibration.h"
 #include "text/domain.h"
 
 namespace modex {
@@ -74,6 +75,8 @@ struct NluSpec {
   Fallback fallback = Fallback::kExperts;
   /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
   int64_t expert_rank = 0;
+  /// None before the first epoch has ended, or in a model of format 4 or earlier.
+  std::optional<Calibration> calibration;
 
   bool is_classifier() const { return architecture == Architecture::kClassifier; }
   bool has_classifier() const { return router == RouterKind::kClassifier && !is_classifier(); }
@@ -88,6 +91,7 @@ struct NluSpec {
   bool has_experts() const { return expert_layers() > 0; }
   std::vector<Branch> branches() const;
   /// What each row of the router scores, in order: an intent, or a whole domain if it has no name.
+  /// After the intents comes the background class, of no domain, which takes nonsense.
   std::vector<IntentLabel> router_classes() const;
   /// What each expert takes of its branch's load if the gates spread it evenly.
   std::vector<int64_t> expert_loads() const;
@@ -103,5 +107,8 @@ std::vector<std::string> names_of(const std::vector<Domain>& domains);
 
 nlohmann::ordered_json nlu_spec_to_json(const NluSpec& spec);
 NluSpec nlu_spec_from_json(const nlohmann::ordered_json& json);
+/// Null for none.
+nlohmann::ordered_json calibration_to_json(const std::optional<Calibration>& calibration);
+std::optional<Calibration> calibration_from_json(const nlohmann::ordered_json& json);
 
 }  // namespace modex

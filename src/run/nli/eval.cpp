@@ -35,7 +35,7 @@ void nli_eval(const RunContext& run, const EvalArguments& arguments, std::ostrea
   const Split split = *named_split;
   const Runtime& runtime = *run.runtime;
   if (arguments.true_domain || arguments.view.timestep != NluView::kAllRows ||
-      arguments.routing.mixing != 0 || arguments.routing.fallback) {
+      arguments.routing.mixing != 0 || arguments.routing.fallback || arguments.routing.threshold) {
     throw InputError("{} is a model of sentence pairs, which has no domains or timesteps",
                      arguments.model);
   }

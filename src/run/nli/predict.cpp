@@ -10,7 +10,7 @@ namespace modex {
 void nli_predict(const DeviceContext& context, const PredictArguments& arguments, std::istream& in,
                  std::ostream& out) {
   if (!arguments.domain.empty() || arguments.routing.mixing != 0 || arguments.routing.fallback ||
-      arguments.top_k > 0 || arguments.format != AnswerFormat::kRasa)
+      arguments.routing.threshold || arguments.top_k > 0 || arguments.format != AnswerFormat::kRasa)
     throw InputError("{} is a model of sentence pairs, which has no domains", arguments.model);
   const auto loaded = NliModel::load(arguments.model, context);
   const NliModel& model = *loaded;

@@ -64,7 +64,7 @@ void check_for_chance(const Scores& scores, const Breakdown& breakdown, const Ch
 
 }  // namespace
 
-Assessment assess(const NluTask& task, NluCorpus& corpus, const RunConfig& config,
+Assessment assess(NluTask& task, NluCorpus& corpus, const RunConfig& config,
                   const Progress& progress, const CheckpointManager& checkpoints) {
   const ShardedNluModel& model = task.model();
   NluService& service = corpus.service;

@@ -7,7 +7,7 @@
 namespace modex {
 
 /// Takes the task back to the run's best model, and scores that. All ranks call it together.
-Assessment assess(const NluTask& task, NluCorpus& corpus, const RunConfig& config,
+Assessment assess(NluTask& task, NluCorpus& corpus, const RunConfig& config,
                   const Progress& progress, const CheckpointManager& checkpoints);
 
 }  // namespace modex

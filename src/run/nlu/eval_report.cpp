@@ -6,6 +6,7 @@
 #include "infer/nlu/prediction_json.h"
 #include "infer/nlu/scoring.h"
 #include "report/study/csv_fields.h"
+#include "text/out_of_scope.h"
 
 namespace modex {
 namespace {
@@ -44,15 +45,7 @@ fs::path checked(const fs::path& folder) {
 EvalReport::EvalReport(const fs::path& folder)
     : folder_(checked(folder)), errors_(folder / kErrorsFile) {}
 
-void EvalReport::add(const Utterance& gold, const Prediction& predicted) {
-  const Utterance& parse = predicted.parse;
-  const Judgement judgement = judge(gold, parse);
-  Counts& intent = intents_[{gold.domain, gold.intent}];
-  ++intent.gold;
-  ++intents_[{parse.domain, parse.intent}].predicted;
-  if (judgement.intent_right) ++intent.right;
-  if (judgement.exact) ++intent.exact;
-
+void EvalReport::add_slots(const Utterance& gold, const Utterance& parse) {
   // All under the true domain, so that the rows add up to the overall slot F1.
   for (const Slot& slot : gold.slots) ++slots_[{gold.domain, slot.name}].gold;
   for (const Slot& slot : parse.slots) {
@@ -60,6 +53,19 @@ void EvalReport::add(const Utterance& gold, const Prediction& predicted) {
     ++counts.predicted;
     counts.right += std::ranges::count(gold.slots, slot);
   }
+}
+
+void EvalReport::add(const Utterance& gold, const Prediction& predicted) {
+  const Utterance& parse = predicted.parse;
+  const Judgement judgement = judge(gold, predicted);
+  Counts& intent = intents_[{gold.domain, gold.intent}];
+  ++intent.gold;
+  // An out-of-scope row that is rejected has been given its own label.
+  ++(judgement.intent_right ? intent : intents_[{parse.domain, parse.intent}]).predicted;
+  if (judgement.intent_right) ++intent.right;
+  if (judgement.exact) ++intent.exact;
+
+  if (!is_out_of_scope(gold.intent)) add_slots(gold, parse);
   if (judgement.exact) return;
 
   const char* wrong = !judgement.domain_right  ? "domain"
@@ -67,7 +73,7 @@ void EvalReport::add(const Utterance& gold, const Prediction& predicted) {
                                                : "intent";
   const Json error = {{"text", gold.text},
                       {"wrong", wrong},
-                      {"confidence", predicted.domain_confidence * predicted.intent_confidence},
+                      {"confidence", predicted.intent_confidence},
                       {"gold", labels_to_json(gold)},
                       {"predicted", labels_to_json(parse)}};
   errors_.write(error.dump() + "\n");

@@ -29,6 +29,7 @@ class EvalReport {
   };
   /// By domain and name.
   using Table = std::map<std::pair<std::string, std::string>, Counts>;
+  void add_slots(const Utterance& gold, const Utterance& parse);
   static std::string to_csv(const Table& table, bool of_intents);
 
   std::filesystem::path folder_;

@@ -48,8 +48,8 @@ void nlu_predict(const DeviceContext& context, const PredictArguments& arguments
   ServedModel model(arguments.model, context.device);
   check_request(model.spec(), arguments);
   const bool for_slurp = arguments.format == AnswerFormat::kSlurp;
-  const DomainRouting routing{arguments.routing.mixing, arguments.routing.fallback,
-                              arguments.top_k};
+  const DomainRouting routing{arguments.routing.mixing, arguments.routing.fallback, arguments.top_k,
+                              arguments.routing.threshold};
   std::vector<std::string> texts;
   std::deque<Json> names;
   const auto take = [&](const std::string& line) {

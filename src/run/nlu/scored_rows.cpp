@@ -25,7 +25,9 @@ std::vector<Domain> domains_in(const NluStore& store, std::optional<Split> wante
 
 ScoredRows::ScoredRows(Channel& channel, const EvalArguments& arguments,
                        std::span<const Domain> known)
-    : evaluation{.routing = {arguments.routing.mixing, arguments.routing.fallback},
+    : evaluation{.routing = {.mixing = arguments.routing.mixing,
+                             .fallback = arguments.routing.fallback,
+                             .threshold = arguments.routing.threshold},
                  .true_domain = arguments.true_domain},
       service(channel, 1,
               channel.from_root(

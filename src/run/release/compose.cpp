@@ -73,6 +73,7 @@ class Composer {
   const SavedModel* row_source(const std::string& domain) const {
     if (current_ != nullptr) return current_;
     const SavedModel& base = composition_->base();
+    if (domain.empty()) return &base;
     const SavedModel& own = composition_->source_of(domain);
     // A row of another classifier means nothing to the base's.
     if (base.differences(own, base.classifier).empty()) return &own;
@@ -81,18 +82,22 @@ class Composer {
 
   void gather_router_rows() const {
     const std::string file = weights_file(Router::kUnit);
+    const std::vector<IntentLabel> classes = model_.spec().router_classes();
     for (const auto& source : composition_->models()) {
+      std::map<IntentLabel, int64_t> places;
+      for (const IntentLabel& label : source->spec().router_classes())
+        places.emplace(label, std::ssize(places));
       verify_file(source->manifest.files, source->folder, file);
       SafetensorsReader reader(source->folder / file);
       for (const Parameter& parameter : router_->parameters) {
         std::vector<int64_t> shape = parameter.shape;
-        shape[0] = std::ssize(source->spec().domains);
+        shape[0] = std::ssize(places);
         const at::Tensor theirs = parameter.value.new_empty(shape);
         reader.read_into(parameter.name, theirs);
-        for (int64_t row = 0; row < std::ssize(domains()); ++row) {
-          const std::optional<int> place = source->spec().find_domain(domains()[row].name);
-          if (place && row_source(domains()[row].name) == source.get())
-            parameter.value[row].copy_(theirs[*place]);
+        for (int64_t row = 0; row < std::ssize(classes); ++row) {
+          const auto place = places.find(classes[row]);
+          if (place != places.end() && row_source(classes[row].domain) == source.get())
+            parameter.value[row].copy_(theirs[place->second]);
         }
       }
     }
@@ -122,6 +127,7 @@ class Composer {
       }
       std::ranges::copy(samples_.at(domain.name), std::back_inserter(others));
     }
+    add_background(model_.spec(), samples_, others);
     refit_head(model_, service.get(), others, protection());
     return service ? "fitted again on " + data : "fitted again on the models' samples";
   }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <deque>
 #include <ostream>
 
@@ -6,6 +7,7 @@
 #include "core/log.h"
 #include "data/nlu/known_domains.h"
 #include "infer/nlu/saved_model.h"
+#include "infer/nlu/scoring.h"
 #include "run/nlu/scored_rows.h"
 #include "run/release/diff_report.h"
 #include "run/runtime.h"
@@ -52,6 +54,32 @@ void warn_of_unseen_updates(const DiffReport& report, const std::string& data) {
                    listing(unseen)));
 }
 
+bool passes(const DiffReport& report, const DiffArguments& arguments) {
+  std::vector<std::string> failures;
+  if (arguments.max_regressions && report.regressions() > *arguments.max_regressions) {
+    failures.push_back(format_text("the regressions number {}, and --max-regressions is {}",
+                                   report.regressions(), *arguments.max_regressions));
+  }
+  const auto check = [&](std::string_view metric, std::string_view flag,
+                         std::optional<double> limit) {
+    if (!limit) return;
+    const double value =
+        100 * std::ranges::find(report.new_rejections, metric, &Scores::Metric::name)->value;
+    if (std::isnan(value))
+      throw InputError("{} cannot be checked: no scored row counts towards {}", flag, metric);
+    constexpr double kRounding = 1e-9;
+    if ((flag.starts_with("--min") ? *limit - value : value - *limit) > kRounding)
+      failures.push_back(format_text("{} is {:.2f}%, and {} is {}", metric, value, flag, *limit));
+  };
+  check(RejectionScorer::kRecall, "--min-oos-recall", arguments.min_oos_recall);
+  check(RejectionScorer::kFalseRejections, "--max-false-rejections",
+        arguments.max_false_rejections);
+  check(RejectionScorer::kCalibrationError, "--max-calibration-error",
+        arguments.max_calibration_error);
+  for (const std::string& failure : failures) note("failed: " + failure);
+  return failures.empty();
+}
+
 }  // namespace
 
 int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& out) {
@@ -86,23 +114,26 @@ int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& 
 
   // One model at a time, so that it needs no more memory than `eval`.
   std::deque<Prediction> earlier;
-  rows.evaluation.on_row = [&](const Utterance& /*gold*/, const Prediction& predicted) {
+  RejectionScorer of_old;
+  RejectionScorer of_new;
+  rows.evaluation.on_row = [&](const Utterance& gold, const Prediction& predicted) {
+    of_old.add(gold, predicted);
     earlier.push_back(predicted);
   };
   evaluate(*ShardedNluModel::load(before.folder, runtime.context()), rows.service, rows.evaluation);
   rows.evaluation.on_row = [&](const Utterance& gold, const Prediction& predicted) {
     report.comparison.add(gold, earlier.front(), predicted);
     earlier.pop_front();
+    of_new.add(gold, predicted);
   };
   evaluate(*ShardedNluModel::load(after.folder, runtime.context()), rows.service, rows.evaluation);
   if (!channel.is_root()) return 0;
 
+  report.old_rejections = of_old.metrics();
+  report.new_rejections = of_new.metrics();
   warn_of_unseen_updates(report, scoring.data);
   out << (scoring.json ? report.to_json().dump() + "\n" : report.to_text()) << std::flush;
-  if (!arguments.max_regressions || report.regressions() <= *arguments.max_regressions) return 0;
-  note(format_text("failed: the regressions number {}, and --max-regressions is {}",
-                   report.regressions(), *arguments.max_regressions));
-  return 1;
+  return passes(report, arguments) ? 0 : 1;
 }
 
 }  // namespace modex

@@ -2,6 +2,7 @@
 
 #include "core/format.h"
 #include "infer/nlu/prediction_json.h"
+#include "report/scores_format.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -98,6 +99,10 @@ int64_t DiffReport::regressions() const { return total_of(comparison).broken; }
 Json DiffReport::to_json() const {
   Json json = {{"split", split}};
   json.update(total_of(comparison).to_json());
+  for (size_t i = 0; i < new_rejections.size(); ++i) {
+    json["old_" + old_rejections[i].name] = old_rejections[i].value;
+    json["new_" + new_rejections[i].name] = new_rejections[i].value;
+  }
   json["shared_layers_changed"] = shared_layers_changed;
   json["added_intents"] = intents_to_json(added_intents);
   json["removed_intents"] = intents_to_json(removed_intents);
@@ -114,7 +119,7 @@ Json DiffReport::to_json() const {
 std::string DiffReport::to_text() const {
   constexpr size_t kBrokenShown = 20;
   constexpr size_t kFixedShown = 5;
-  size_t width = 8;
+  size_t width = 9;
   for (const auto& [name, domain] : comparison.domains) width = std::max(width, name.size());
   std::string text = format_text("exact match on {}\n{:<{}}{:>8}{:>8}{:>8}{:>8}{:>8}\n",
                                  split == "all" ? "all rows" : split, "domain", width, "rows",
@@ -122,6 +127,10 @@ std::string DiffReport::to_text() const {
   for (const auto& [name, domain] : comparison.domains)
     text += DiffCounts().add(domain).to_row(name, width, updated.contains(name) ? "  updated" : "");
   text += total_of(comparison).to_row("(total)", width, "");
+  for (size_t i = 0; i < new_rejections.size(); ++i) {
+    text += format_text("{:<{}}{:>8}{:>8}\n", new_rejections[i].name, width + 8,
+                        value_to_text(old_rejections[i]), value_to_text(new_rejections[i]));
+  }
   if (shared_layers_changed) text += "The shared layers differ, so any answer can change.\n";
   text += intents_to_text("added intents", added_intents) +
           intents_to_text("removed intents", removed_intents);

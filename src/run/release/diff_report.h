@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/json.h"
+#include "core/scores.h"
 #include "infer/nlu/comparison.h"
 #include "models/nlu/spec.h"
 
@@ -13,6 +14,9 @@ namespace modex {
 struct DiffReport {
   std::string split;
   ModelComparison comparison;
+  /// What RejectionScorer says of each model.
+  std::vector<Scores::Metric> old_rejections;
+  std::vector<Scores::Metric> new_rejections;
   bool shared_layers_changed = false;
   /// The domains whose own labels or weights differ.
   std::set<std::string> updated;

@@ -10,6 +10,7 @@
 #include "core/log.h"
 #include "text/tags.h"
 #include "text/unicode.h"
+#include "train/nlu/nonsense.h"
 
 namespace modex {
 
@@ -40,6 +41,7 @@ BatchMaker::BatchMaker(const RunConfig& config, const NluSpec& spec, const Token
                        int64_t rows, const MinorUpdate* update)
     : train_(config.train),
       ood_ratio_(spec.out_of_domain_label ? config.model.ood_ratio : 0),
+      adds_nonsense_(spec.router == RouterKind::kIntents && update == nullptr),
       random_(config.seed),
       branches_(spec.branches()),
       longest_sequence_(spec.encoder.longest_sequence()),
@@ -67,7 +69,21 @@ std::vector<Example> BatchMaker::make(const NluStore& store, int64_t step) {
   } else {
     borrow_out_of_domain(examples, *update_, draws);
   }
+  if (adds_nonsense_) add_nonsense(examples, utterances, random_.fork("nonsense").fork(step));
   return examples;
+}
+
+void BatchMaker::add_nonsense(std::vector<Example>& examples, std::span<const Utterance> rows,
+                              Random random) const {
+  const size_t count = (rows.size() + random.below(kRowsPerNonsense)) / kRowsPerNonsense;
+  for (const Utterance& row : make_nonsense(rows, count, random.fork("texts"))) {
+    // Its branch only decides which rank takes it.
+    examples.push_back({.ids = encode(*tokenizer_, row.text, longest_sequence_).ids,
+                        .branch = examples[random.below(rows.size())].branch,
+                        .intent = Example::kBackground,
+                        .dropout_seed = random.next(),
+                        .borrowed = true});
+  }
 }
 
 // Domains are drawn by their sizes, as they would be from a batch of all of them.

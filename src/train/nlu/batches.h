@@ -16,6 +16,9 @@ namespace modex {
 
 /// An utterance, ready to train on.
 struct Example {
+  /// As an intent: nonsense, which only the router sees.
+  static constexpr int32_t kBackground = -1;
+
   std::vector<int32_t> ids;
   std::vector<Anchor> words;
   std::vector<int32_t> tags;
@@ -56,11 +59,14 @@ class BatchMaker {
   std::span<const int64_t> rows_of(const NluStore& store, int64_t step);
   void borrow_out_of_domain(std::vector<Example>& examples, const MinorUpdate& update,
                             Random random) const;
+  void add_nonsense(std::vector<Example>& examples, std::span<const Utterance> rows,
+                    Random random) const;
   void mask_tokens(std::vector<int32_t>& ids, Random& random) const;
   Example example_of(const Utterance& utterance, Random random);
 
   TrainConfig train_;
   double ood_ratio_;
+  bool adds_nonsense_;
   Random random_;
   std::vector<Branch> branches_;
   int64_t longest_sequence_;

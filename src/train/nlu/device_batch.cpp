@@ -60,8 +60,11 @@ DeviceMicroBatch stage(const ShardedNluModel& model, const MicroBatch& micro) {
   std::vector<int64_t> router_classes;
   for (const Example& example : micro.examples) {
     builder.add(example.ids, example.dropout_seed);
-    if (model.network().has_router())
-      router_classes.push_back(model.network().router().class_of(example.branch, example.intent));
+    if (!model.network().has_router()) continue;
+    const Router& router = model.network().router();
+    router_classes.push_back(example.intent == Example::kBackground
+                                 ? router.background_class()
+                                 : router.class_of(example.branch, example.intent));
   }
   const TokenBatch batch = builder.build(device);
   const Arrivals arrivals(micro, branches);

@@ -2,6 +2,7 @@
 
 #include "data/service/scatter.h"
 #include "infer/nlu/scoring.h"
+#include "text/out_of_scope.h"
 
 namespace modex {
 namespace {
@@ -26,6 +27,7 @@ void report_in_order(Channel& channel, const AnsweredRows& own, const Evaluation
 
 Scores evaluate(const ShardedNluModel& model, NluService& service, const Evaluation& evaluation) {
   Scorer scorer;
+  RejectionScorer rejections;
   const auto score = [&](std::span<const Utterance> gold) {
     std::vector<std::string> texts;
     std::vector<std::string> domains;
@@ -35,9 +37,14 @@ Scores evaluate(const ShardedNluModel& model, NluService& service, const Evaluat
     }
     const std::vector<Prediction> predictions = predict(model, texts, evaluation.routing, domains);
     for (size_t i = 0; i < gold.size(); ++i) {
-      const bool exact = scorer.add(gold[i], predictions[i].parse);
+      scorer.add(gold[i], predictions[i].parse);
+      rejections.add(gold[i], predictions[i]);
+      if (is_out_of_scope(gold[i].intent)) continue;
+      const Judgement judgement = judge(gold[i], predictions[i]);
       if (evaluation.breakdown != nullptr)
-        evaluation.breakdown->add(gold[i], predictions[i], exact);
+        evaluation.breakdown->add(gold[i], predictions[i], judgement.exact);
+      if (evaluation.evidence != nullptr)
+        evaluation.evidence->push_back(Evidence::of(predictions[i], judgement.intent_right));
     }
     if (evaluation.on_row)
       report_in_order(service.channel(), {{gold.begin(), gold.end()}, predictions}, evaluation);
@@ -49,6 +56,10 @@ Scores evaluate(const ShardedNluModel& model, NluService& service, const Evaluat
   scorer.sum_over(service.channel());
   if (evaluation.breakdown != nullptr) evaluation.breakdown->gather(service.channel());
   Scores scores = scorer.scores();
+  if (evaluation.evidence == nullptr) {
+    rejections.sum_over(service.channel());
+    std::ranges::copy(rejections.metrics(), std::back_inserter(scores.metrics));
+  }
   if (model.spec().is_classifier())
     std::erase_if(scores.metrics,
                   [](const Scores::Metric& metric) { return metric.name != "domain_accuracy"; });

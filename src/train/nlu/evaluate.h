@@ -4,6 +4,7 @@
 #include "data/service/service.h"
 #include "infer/nlu/breakdown.h"
 #include "infer/nlu/predict.h"
+#include "train/nlu/calibrate.h"
 
 namespace modex {
 
@@ -20,6 +21,9 @@ struct Evaluation {
   bool all_splits = false;
   /// If all ranks set it, rank 0's is called with every row, in the store's order.
   std::function<void(const Utterance& gold, const Prediction& predicted)> on_row;
+  /// If set, it receives this rank's rows that are in scope. The scores then leave out rejections,
+  /// as those will change with the calibration that it is for.
+  std::vector<Evidence>* evidence = nullptr;
 };
 
 /// Each row goes to exactly one rank, and all ranks get the same scores.

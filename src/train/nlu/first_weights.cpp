@@ -5,6 +5,7 @@
 
 #include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
+#include "core/format.h"
 #include "models/encoders/pretrained.h"
 #include "nn/safetensors.h"
 
@@ -18,7 +19,8 @@ RowNames row_names(const NluSpec& spec, const std::string& domain_name,
                    const Parameter& parameter) {
   RowNames names;
   if (parameter.name.starts_with(Router::kUnit)) {
-    for (const Domain& domain : spec.domains) names.push_back(domain.name);
+    for (const auto& [domain, intent] : spec.router_classes())
+      names.push_back(format_text("{}:{}{}", domain.size(), domain, intent));
     return names;
   }
   const Domain& domain = *std::ranges::find(spec.domains, domain_name, &Domain::name);

@@ -26,8 +26,8 @@ void for_each_mini_batch(const ShardedNluModel& model, std::span<const Utterance
     std::vector<int64_t> domains;
     for (size_t tokens = 0; row != rows.end() && tokens < kEnoughTokens; ++row) {
       const std::optional<int> domain = model.spec().find_domain(row->domain);
-      if (!domain) continue;
-      domains.push_back(*domain);
+      if (!domain && !row->domain.empty()) continue;
+      domains.push_back(domain.value_or(-1));
       mini_batch.rows.push_back(&*row);
       builder.add(mini_batch.ids.emplace_back(model.encode(row->text).ids));
       tokens += mini_batch.ids.back().size();

@@ -14,7 +14,7 @@ struct MiniBatch {
   std::vector<std::vector<int32_t>> ids;
   TokenBatch batch;
   std::vector<const Utterance*> rows;
-  at::Tensor domains;  // [utterances] int64: places in the model's list
+  at::Tensor domains;  // [utterances] int64: places in the model's list, or -1 for nonsense
 
   /// [utterances, width] in fp32, from [tokens, width].
   at::Tensor pool(const at::Tensor& states) const;
@@ -23,7 +23,8 @@ struct MiniBatch {
 };
 
 /// This rank's share of rows that all ranks have.
-inline std::span<const Utterance> own_part(std::span<const Utterance> rows, Communicator& world) {
+template <typename Row>
+std::span<const Row> own_part(std::span<const Row> rows, Communicator& world) {
   const auto cut = [&](size_t rank) { return rows.size() * rank / world.size(); };
   return rows.subspan(cut(world.rank()), cut(world.rank() + 1) - cut(world.rank()));
 }

@@ -2,6 +2,7 @@
 
 #include <ATen/ops/cat.h>
 
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "core/log.h"
 #include "core/random.h"
 #include "kernels/tensors.h"
+#include "train/nlu/nonsense.h"
 #include "train/nlu/softmax_regression.h"
 
 namespace modex {
@@ -28,21 +30,35 @@ std::vector<int64_t> stored_rows(const NluSpec& spec, NluService& service) {
 /// Each domain counts for as many rows as it has, however few of them are here.
 void weigh_rows(SoftmaxRegression& regression, const NluSpec& spec, const Protection& protection,
                 Channel& channel) {
-  std::vector<int64_t> counts(spec.domains.size(), 0);
-  for (const int64_t domain : regression.labels) ++counts[domain];
-  channel.sum(counts, "the ranks to read their rows");
+  // Nonsense counts as one more domain, which never changes.
   std::vector<double> sizes;
-  for (const Domain& domain : spec.domains) {
-    const bool kept =
-        protection.weight > 0 && !std::ranges::binary_search(protection.changed, domain.name);
-    if (!kept) regression.free.push_back(std::ssize(sizes));
-    sizes.push_back(static_cast<double>(domain.utterances) * (kept ? protection.weight : 1));
+  for (const Domain& domain : spec.domains) sizes.push_back(static_cast<double>(domain.utterances));
+  const bool of_intents = spec.router == RouterKind::kIntents;
+  sizes.push_back(of_intents ? std::reduce(sizes.begin(), sizes.end()) / kRowsPerNonsense : 0);
+  std::vector<bool> kept(sizes.size(), protection.weight > 0);
+  for (const std::string& name : protection.changed) {
+    if (const std::optional<int> domain = spec.find_domain(name)) kept[*domain] = false;
   }
+  for (size_t domain = 0; domain < sizes.size(); ++domain)
+    sizes[domain] *= kept[domain] ? protection.weight : 1;
+
+  std::vector<size_t> domain_of;
+  for (const IntentLabel& label : spec.router_classes()) {
+    const size_t domain = spec.find_domain(label.domain).value_or(spec.domains.size());
+    if (!kept[domain]) regression.free.push_back(std::ssize(domain_of));
+    domain_of.push_back(domain);
+  }
+  std::vector<int64_t> counts(sizes.size(), 0);
+  for (const int64_t label : regression.labels) ++counts[domain_of[label]];
+  channel.sum(counts, "the ranks to read their rows");
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  for (const int64_t domain : regression.labels) {
+  for (const int64_t label : regression.labels) {
+    const size_t domain = domain_of[label];
     regression.weights.push_back(
         static_cast<float>(sizes[domain] / total / static_cast<double>(counts[domain])));
   }
+  // A fixed penalty would outweigh an intent, whose share of the rows can be tiny.
+  if (of_intents) regression.represented_rows = total;
 }
 
 int64_t sum_over(Channel& channel, int64_t flops) {
@@ -74,6 +90,14 @@ int64_t fit_statistics(const ShardedNluModel& model, NluService& service,
   return flops;
 }
 
+void add_background(const NluSpec& spec, const Samples& samples, std::vector<Utterance>& others) {
+  if (spec.router != RouterKind::kIntents) return;
+  std::vector<Utterance> rows;
+  for (const auto& [domain, of_domain] : samples)
+    rows.insert(rows.end(), of_domain.begin(), of_domain.end());
+  std::ranges::copy(make_nonsense(rows, kRandomSamples, Random(0)), std::back_inserter(others));
+}
+
 int64_t refit_head(const ShardedNluModel& model, NluService* service,
                    std::span<const Utterance> others, const Protection& protection) {
   constexpr double kRowsPerDomain = 2048;
@@ -84,18 +108,23 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
 
   std::vector<at::Tensor> pooled = {weight.narrow(0, 0, 0)};
   SoftmaxRegression regression;
+  std::map<IntentLabel, int64_t> classes;
+  for (const IntentLabel& label : spec.router_classes())
+    classes.emplace(label, std::ssize(classes));
   int64_t done = 0;
   int64_t flops = 0;
   const auto read = [&](std::span<const Utterance> rows, std::span<const int64_t> sizes) {
     std::vector<Utterance> taken;
     for (const Utterance& row : rows) {
-      const int domain = spec.find_domain(row.domain).value_or(-1);
-      if (domain < 0) continue;
-      const auto size = static_cast<double>(sizes.empty() ? 0 : sizes[domain]);
+      const auto label =
+          classes.find({row.domain, spec.router == RouterKind::kIntents ? row.intent : ""});
+      if (label == classes.end()) continue;
+      const std::optional<int> domain = spec.find_domain(row.domain);
+      const auto size = static_cast<double>(sizes.empty() || !domain ? 0 : sizes[*domain]);
       Random of_text = Random(0).fork(row.text);
       if (of_text.uniform() * size >= kRowsPerDomain) continue;
       taken.push_back(row);
-      regression.labels.push_back(domain);
+      regression.labels.push_back(label->second);
       regression.keys.push_back(of_text.next());
     }
     for_each_mini_batch(model, taken, [&](const MiniBatch& mini_batch) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "text/samples.h"
 #include "train/nlu/mini_batches.h"
 
 // Setting a router from its trunk's output, without training that trunk. All ranks call these
@@ -18,6 +19,9 @@ struct Protection {
   /// In name order.
   std::vector<std::string> changed;
 };
+
+/// Adds the rows that stand in for a router's background class, if it has one.
+void add_background(const NluSpec& spec, const Samples& samples, std::vector<Utterance>& others);
 
 /// A linear head, from any `service`'s training rows and `others`, which stand in for the domains
 /// that have none. It is held near its present weights, which know more rows than these may be.

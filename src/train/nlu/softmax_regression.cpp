@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kRegressionSteps = 200;
 constexpr int kStepsPerAnchor = 50;
-constexpr double kPull = 1e-3;
+constexpr double kFixedPull = 1e-3;
+/// Logistic regression's usual C, for inputs whose variances add up to 1.
+constexpr double kInversePenalty = 50;
 
 /// Few enough rows for their logits to stay in a CPU's cache.
 struct RowBlock {
@@ -86,9 +88,10 @@ at::Tensor cross_entropy_gradient(const RowBlocks& blocks, const at::Tensor& hea
   return grad;
 }
 
-/// The inverse of Böhning's bound on the curvature. It gives a safe step with no learning rate.
-at::Tensor inverse_curvature(const std::vector<RowBlocks>& batches, const at::Tensor& head,
-                             Communicator& world) {
+/// Böhning's bound on the curvature, which is half the inputs' second moments: in fp64, on the
+/// host.
+at::Tensor curvature_bound(const std::vector<RowBlocks>& batches, const at::Tensor& head,
+                           Communicator& world) {
   const at::Tensor bound = head.new_zeros({head.size(1), head.size(1)});
   for (const RowBlocks& blocks : batches) {
     for (const RowBlock& block : blocks)
@@ -96,9 +99,15 @@ at::Tensor inverse_curvature(const std::vector<RowBlocks>& batches, const at::Te
   }
   world.all_reduce(bound.view(-1), "the router's statistics")->wait();
   world.drain();
-  const at::Tensor on_host = bound.to(at::kCPU, at::kDouble);
-  on_host.diagonal().add_(kPull);
-  return at::linalg_inv(on_host).to(bound.options());
+  return bound.to(at::kCPU, at::kDouble);
+}
+
+double pull_of(const SoftmaxRegression& problem, const at::Tensor& bound) {
+  if (problem.represented_rows == 0) return kFixedPull;
+  // The last input is always 1, so its row holds the means.
+  const double variance =
+      (2 * bound.trace().item<double>()) - (4 * bound[-1].square().sum().item<double>());
+  return std::max(variance, 1.0) / (kInversePenalty * problem.represented_rows);
 }
 
 /// Estimates the gradient of all rows from one mini-batch at a time, as SVRG does: the exact
@@ -147,7 +156,11 @@ int64_t fit_softmax(SoftmaxRegression problem, const at::Tensor& weight, const a
   const at::Tensor start = all.index_select(0, free);
   std::vector<RowBlocks> batches = split_rows(problem, assign_rows(problem, world.channel()), all);
   problem.inputs.reset();
-  const at::Tensor step = inverse_curvature(batches, start, world);
+  const at::Tensor bound = curvature_bound(batches, start, world);
+  const double pull = pull_of(problem, bound);
+  // Its inverse gives a safe step with no learning rate.
+  bound.diagonal().add_(pull);
+  const at::Tensor step = at::linalg_inv(bound).to(start.options());
   GradientEstimator gradient(std::move(batches));
 
   at::Tensor solution = start;
@@ -155,7 +168,7 @@ int64_t fit_softmax(SoftmaxRegression problem, const at::Tensor& weight, const a
   for (int taken = 0; taken < kRegressionSteps; ++taken) {
     const at::Tensor grad = gradient.at_step(taken, ahead);
     world.all_reduce(grad.view(-1), "the router's gradient")->wait();
-    const at::Tensor next = ahead.sub(gemm(grad.add(ahead.sub(start), kPull), step));
+    const at::Tensor next = ahead.sub(gemm(grad.add(ahead.sub(start), pull), step));
     ahead = next.add(next.sub(solution), taken / (taken + 3.0));
     solution = next;
     progress(taken + 1, kRegressionSteps);

@@ -22,6 +22,9 @@ struct SoftmaxRegression {
   /// Each time that they number this many more, the rows make one more mini-batch, so that a step's
   /// work does not grow with the classes.
   int64_t classes_per_batch = 64;
+  /// How many rows these stand for. If it is given, the penalty weighs less beside more rows, and
+  /// follows the inputs' spread. Otherwise it is fixed.
+  double represented_rows = 0;
 };
 
 /// Changes `weight`, [classes, width], and `bias` to minimize cross-entropy plus the squared

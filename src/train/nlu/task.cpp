@@ -1,5 +1,7 @@
 #include "train/nlu/task.h"
 
+#include <cmath>
+
 #include "checkpoint/model_files.h"
 #include "checkpoint/record.h"
 #include "core/phases.h"
@@ -8,7 +10,7 @@
 #include "train/nlu/evaluate.h"
 #include "train/nlu/first_weights.h"
 #include "train/nlu/gradients.h"
-#include "train/nlu/prototypes.h"
+#include "train/nlu/linear_probe.h"
 #include "train/nlu/router_fit.h"
 
 namespace modex {
@@ -76,9 +78,8 @@ void NluTask::adopt_classifier(const std::filesystem::path& model, double flops)
 void NluTask::start_training() {
   const bool fresh = !config_.train.resuming;
   if (!update_) {
-    if (fresh && config_.train.start_from.empty())
-      flops_.model += static_cast<double>(
-          start_from_prototypes(model_, *corpus_, config_.train.prototype_scale));
+    if (fresh && config_.train.start_from.empty() && config_.train.linear_probe)
+      flops_.model += static_cast<double>(start_from_linear_probe(model_, *corpus_));
     return;
   }
   const MinorUpdate& update = *update_;
@@ -103,6 +104,7 @@ void NluTask::refresh_router(const MinorUpdate& update) {
   std::vector<Utterance> others;
   for (const std::string& domain : update.absent)
     std::ranges::copy(update.samples.at(domain), std::back_inserter(others));
+  add_background(model_.spec(), update.samples, others);
   flops_.router += static_cast<double>(
       refit_head(model_, &corpus_->service, others, {config_.train.protection, update.trained}));
 }
@@ -132,6 +134,7 @@ void NluTask::check_can_continue(const std::filesystem::path& checkpoint) const 
 Json NluTask::state() const {
   return {{"data_order", data_order()},
           {"gates", balance_.state()},
+          {"calibration", calibration_to_json(model_.spec().calibration)},
           {"flops", flops_.model},
           {"router_flops", flops_.router}};
 }
@@ -139,6 +142,7 @@ Json NluTask::state() const {
 void NluTask::restore(const Json& state, int64_t steps) {
   balance_.restore(state.at("gates"));
   flops_ = {state.value("flops", 0.0), state.value("router_flops", 0.0)};
+  model_.calibrate(calibration_from_json(state.value("calibration", Json())));
   stream_.start_at(steps);
 }
 
@@ -205,7 +209,8 @@ std::vector<Example> NluTask::global_batch(int64_t step) {
       .get();
 }
 
-void NluTask::go_back_to(const std::filesystem::path& folder) const {
+void NluTask::go_back_to(const std::filesystem::path& folder) {
+  model_.calibrate(NluDescription::read(folder).spec.calibration);
   load_units(registry(), folder, [](const Unit& unit) { return unit.trainable || unit.refitted; });
 }
 
@@ -213,10 +218,36 @@ std::optional<Scores> NluTask::evaluate_dev() {
   // The shared layers have moved since the last time.
   if (fits_router_each_epoch())
     flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, {}));
+  std::vector<Evidence> evidence;
   Scores scores = evaluate(model_, corpus_->service,
-                           {Split::kDev, update_ ? update_->trained : std::vector<std::string>()});
-  if (scores.count == 0) return std::nullopt;
+                           {.split = Split::kDev,
+                            .domains = update_ ? update_->trained : std::vector<std::string>(),
+                            .evidence = &evidence});
+  // An update must not change what the other domains reject.
+  if (!update_ && !model_.spec().is_classifier()) calibrate(evidence);
+  if (std::isnan(scores.metrics[0].value)) return std::nullopt;
   return scores;
+}
+
+void NluTask::calibrate(const std::vector<Evidence>& of_dev) {
+  Channel& channel = corpus_->service.channel();
+  const auto of_all_ranks = [&](const std::vector<Evidence>& own) {
+    std::vector<Evidence> all;
+    for (const std::vector<Evidence>& of_rank : channel.all_gather(own, "the confidences"))
+      all.insert(all.end(), of_rank.begin(), of_rank.end());
+    return all;
+  };
+  std::vector<Evidence> held_out = of_all_ranks(of_dev);
+  std::vector<Evidence> trained;
+  if (held_out.size() < kRowsToCalibrate && model_.spec().router == RouterKind::kIntents) {
+    const std::vector<std::string> texts = corpus_->service.share(
+        "some texts",
+        [](const NluStore& store) { return training_texts(store, kRowsToCalibrate / 2); });
+    for (const Prediction& one : predict(model_, own_part(std::span(texts), layout().world())))
+      trained.push_back(Evidence::of(one, true));
+    trained = of_all_ranks(trained);
+  }
+  model_.calibrate(fit_calibration(std::move(held_out), trained));
 }
 
 }  // namespace modex

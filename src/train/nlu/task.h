@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "train/nlu/calibrate.h"
 #include "train/nlu/device_batch.h"
 #include "train/nlu/initialization.h"
 #include "train/task.h"
@@ -53,7 +54,7 @@ class NluTask final : public Task {
   void restore(const nlohmann::ordered_json& state, int64_t steps) override;
 
   /// Goes back to the weights that this run saved in a model folder.
-  void go_back_to(const std::filesystem::path& folder) const;
+  void go_back_to(const std::filesystem::path& folder);
 
   /// A step's examples, counting from 0. Only on rank 0.
   std::vector<Example> global_batch(int64_t step);
@@ -70,6 +71,7 @@ class NluTask final : public Task {
   std::vector<std::string> make_rank_batches(const NluStore& store, int64_t step);
   DeviceBatch next_device_batch();
   void refresh_router(const MinorUpdate& update);
+  void calibrate(const std::vector<Evidence>& of_dev);
 
   RunConfig config_;
   NluCorpus* corpus_;
