@@ -14,4 +14,5 @@ train:
   slot_swaps: 0.2
   label_smoothing: 0.1
   linear_probe: true
+  ample_rows: 100
   protection: 2

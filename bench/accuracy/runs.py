@@ -3,11 +3,17 @@
 import json
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .corpora import Row, write_rows
+
+
+def write_training_rows(rows: list[Row], run: Path) -> Path:
+    # A dev row of each domain stands in for test, or modex would take a test split from train.
+    stand_ins = {row.domain: replace(row, split="test") for row in rows if row.split == "dev"}
+    return write_rows([*rows, *stand_ins.values()], run.with_suffix(".jsonl"))
 
 
 @dataclass
@@ -27,13 +33,13 @@ class Modex:
 
     def train(self, rows: list[Row], run: Path, *overrides: str) -> Path:
         """A run that has finished is not trained again."""
-        data = write_rows(rows, run.with_suffix(".jsonl"))
+        data = write_training_rows(rows, run)
         settings = [f"data.path={data}", "parallel.threads=1", *self.overrides, *overrides]
         self("train", self.config, "--out", run, *settings)
         return run / "model"
 
     def update(self, model: Path, rows: list[Row], run: Path) -> Path:
-        data = write_rows(rows, run.with_suffix(".jsonl"))
+        data = write_training_rows(rows, run)
         self("update", model, "--data", data, "--out", run, "parallel.threads=1")
         return run / "model"
 

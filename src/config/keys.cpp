@@ -164,6 +164,7 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
       number("train.slot_swaps", train.slot_swaps, 0, 1),
       number("train.label_smoothing", train.label_smoothing, 0, 0.99),
       flag("train.linear_probe", train.linear_probe),
+ number("train.ample_rows", train.ample_rows, 0, kMany),
       text("train.start_from", train.start_from),
       incidental(text("train.classifiers", train.classifiers)),
       layout_count("parallel.replicas", config.parallel.replicas),

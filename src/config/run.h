@@ -56,6 +56,8 @@ struct TrainConfig {
   double label_smoothing = 0;
   /// Whether the intent heads start from a logistic regression on the pretrained encoder.
   bool linear_probe = false;
+  /// With fewer rows for each intent, training is gentler: see `for_rows_per_intent`.
+  int ample_rows = 0;
   /// Epochs without a gain on dev before training ends; 0 never ends it early.
   int patience = 10;
   // 0 for no such stop.

@@ -1,6 +1,7 @@
 #include "config/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace modex {
 namespace {
@@ -28,6 +29,16 @@ TrainConfig with_schedule(TrainConfig train, int64_t rows) {
     train.epochs =
         std::max(train.min_epochs, static_cast<int>(parts_of(kFewestSteps, steps_per_epoch)));
   }
+  return train;
+}
+
+TrainConfig for_rows_per_intent(TrainConfig train, double rows) {
+  if (rows >= train.ample_rows) return train;
+  const double share = rows / train.ample_rows;
+  train.label_smoothing *= share;
+  train.learning_rate *= std::sqrt(share);
+  train.head_lr_scale /= std::sqrt(share);
+  train.expert_lr_scale /= std::sqrt(share);
   return train;
 }
 

@@ -25,7 +25,7 @@ class Loop {
   Loop(Task& task, const RunConfig& config, const CheckpointManager& checkpoints,
        std::span<Reporter* const> reporters, Stopwatch job)
       : task_(&task),
-        config_(config.train),
+        config_(task.adapted(config.train)),
         saving_(config.checkpoint),
         reporters_(reporters),
         job_(job),

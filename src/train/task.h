@@ -12,6 +12,7 @@
 #include "core/scores.h"
 #include "core/usage.h"
 #include "train/reduction.h"
+#include "config/run.h"
 
 namespace modex {
 
@@ -35,6 +36,8 @@ class Task {
   virtual const UnitRegistry& registry() const = 0;
   virtual const Layout& layout() const = 0;
   virtual int64_t steps_per_epoch() const = 0;
+  /// The run's settings, as they apply to this data.
+  virtual TrainConfig adapted(const TrainConfig& train) const { return train; }
 
   /// Once, before the first batch and after `restore`.
   virtual void start_training() = 0;

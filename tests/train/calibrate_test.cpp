@@ -48,7 +48,7 @@ TEST(Calibration, WithoutDevGoesByTheTrainingRowsSimilarity) {
   const Calibration fit = fit_calibration({}, overconfident(50));
   EXPECT_NEAR(fit.confidence(0.7, 0.6), 0.7, 0.01);
   EXPECT_GT(fit.confidence(1, 0.4), fit.threshold);
-  EXPECT_LT(fit.confidence(1, 0.2), fit.threshold);
+  EXPECT_LT(fit.confidence(1, 0.1), fit.threshold);
 }
 
 TEST(Rejections, AreCountedApartForRowsInAndOutOfScope) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kFalseRejections = 0.02;
 constexpr double kFixedThreshold = 0.2;
+/// Without dev, the share of the training rows' similarity at which a text stops being in scope.
+constexpr double kEdgeOfTrained = 0.4;
 /// An answer that is likelier right than wrong is never rejected.
 constexpr double kHighestThreshold = 0.5;
 
@@ -70,7 +72,7 @@ Calibration fit_calibration(std::vector<Evidence> held_out, std::span<const Evid
   if (const double usual = rows.empty() ? 0 : quantile_of(rows, 0.5, &Evidence::similarity);
       usual > 0) {
     fit.similarity_edge =
-        enough ? quantile_of(rows, kFalseRejections / 2, &Evidence::similarity) : usual / 2;
+        enough ? quantile_of(rows, kFalseRejections / 2, &Evidence::similarity) : usual * kEdgeOfTrained;
     fit.similarity_range = (usual - fit.similarity_edge) / 8;
   }
   if (!enough) return fit;

@@ -12,6 +12,7 @@
 #include "train/nlu/gradients.h"
 #include "train/nlu/linear_probe.h"
 #include "train/nlu/router_fit.h"
+#include "config/schedule.h"
 
 namespace modex {
 namespace {
@@ -43,6 +44,7 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
       model_(std::move(initialization.model), context, units_trained_by(update_),
              Workload::of(config)),
       balance_(model_.spec(), model_.device()),
+ label_smoothing_(adapted(config.train).label_smoothing),
       batches_(config, model_.spec(), model_.tokenizer(), rows_trained_by(update_, corpus),
                update_ ? &*update_ : nullptr),
       partition_(BatchPartition::of(config, model_.spec())),
@@ -62,6 +64,17 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
     set_first_weights(model_, config.seed, initialization.pretrained);
   }
   if (loaded_.foreign) check_not_replaced(loaded_);
+}
+
+TrainConfig NluTask::adapted(const TrainConfig& train) const {
+  if (!model_.spec().frozen_embeddings) return train;
+  double rows = 0;
+  double intents = 0;
+  for (const Domain& domain : model_.spec().domains) {
+    rows += static_cast<double>(domain.utterances);
+    intents += static_cast<double>(domain.intents.size());
+  }
+  return for_rows_per_intent(train, rows / intents);
 }
 
 bool NluTask::needs_classifier() const {
@@ -196,7 +209,7 @@ Contribution NluTask::accumulate(GradientReducer& reducer) {
     tokens_.shared += micro.batch.packing->tokens();
   return accumulate_gradients(model_, share,
                               {config_.model.dropout, config_.train.slot_loss_weight,
-                               config_.train.balance_loss_weight, config_.train.label_smoothing},
+                               config_.train.balance_loss_weight, label_smoothing_},
                               balance_, reducer);
 }
 

@@ -40,7 +40,8 @@ class NluTask final : public Task {
   const UnitRegistry& registry() const override { return model_.registry(); }
   const Layout& layout() const override { return model_.layout(); }
   int64_t steps_per_epoch() const override { return batches_.steps_per_epoch(); }
-  void start_training() override;
+  TrainConfig adapted(const TrainConfig& train) const override;
+ void start_training() override;
   Contribution accumulate(GradientReducer& reducer) override;
   void prefetch() override;
   UsageReader end_step() override { return balance_.end_step(layout().world()); }
@@ -79,6 +80,7 @@ class NluTask final : public Task {
   FrozenFiles loaded_;
   ShardedNluModel model_;
   GateBalance balance_;
+ double label_smoothing_;
   BatchMaker batches_;
   BatchPartition partition_;
   NluStream stream_;
