@@ -1,6 +1,6 @@
 # The installed inference library: one archive, its headers, and the package that finds them.
 set(parts)
-foreach(library core text schema kernels parallel nn models checkpoint infer)
+foreach(library core text entities schema kernels parallel nn models checkpoint infer)
   get_target_property(own modex_${library} MODEX_PARTS)
   list(APPEND parts ${own})
 endforeach()
@@ -31,10 +31,10 @@ endforeach()
 
 # The package looks for the shared libraries by name. Torch's own package would hand its headers and
 # flags to the program, and ask it for a CUDA compiler.
-set(needed torch_cpu c10 sentencepiece sentencepiece_train utf8proc crypto)
+set(needed torch_cpu c10 sentencepiece sentencepiece_train utf8proc re2 crypto)
 get_target_property(torch_library torch_cpu LOCATION)
 set(found ${torch_library} ${sentencepiece_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES}
-  ${OPENSSL_CRYPTO_LIBRARY})
+  ${re2_LINK_LIBRARIES} ${OPENSSL_CRYPTO_LIBRARY})
 if(MODEX_CUDA)
   list(APPEND needed torch_cuda c10_cuda cudart cublas)
   list(APPEND found ${CUDA_cudart_LIBRARY})

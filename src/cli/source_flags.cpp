@@ -20,8 +20,9 @@ void on_offsets(CLI::App& command, const std::function<void(const std::string&)>
 }
 
 void on_columns(CLI::App& command, const std::function<void(const Words&)>& set) {
-  command.add_option_function<Words>(
-      "--columns", set, "FIELD=NAME: the column that holds text, intent, domain, split or slots");
+  command.add_option_function<Words>("--columns", set,
+                                     "FIELD=NAME: the column that holds text, intent, domain, "
+                                     "split or slots, or a pair's premise, hypothesis or label");
 }
 
 void on_split_seed(CLI::App& command, const std::function<void(const int&)>& set) {

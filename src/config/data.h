@@ -38,7 +38,10 @@ constexpr auto enum_names(OffsetUnit /*any*/) {
 
 /// What a source cannot say about itself.
 struct SourceOptions {
-  static constexpr auto kFields = name_list("text", "intent", "domain", "split", "slots");
+  static constexpr auto kFields =
+      name_list("text", "intent", "domain", "split", "slots", "premise", "hypothesis", "label");
+  /// The places of those that sentence pairs have. Utterances have the ones before.
+  enum PairField : uint8_t { kPremise = 5, kHypothesis, kLabel };
   static constexpr int kModelsSeed = -1;
   using Columns = std::array<std::string, kFields.size()>;
 
@@ -49,8 +52,8 @@ struct SourceOptions {
   Columns columns;
   /// Of the splits that are made. By default it is the model's, or 0 if there is none.
   int split_seed = kModelsSeed;
-  /// Not keys: the domain of rows that name none, and whether a file whose intents a model does not
-  /// know may otherwise become a new domain.
+  /// Not keys: the domain of rows that name none, and whether intents that nothing places among a
+  /// model's domains may otherwise become a new one.
   std::string domain;
   bool guesses_new_domains = true;
 };

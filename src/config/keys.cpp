@@ -170,6 +170,11 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
   };
 }
 
+ConfigKey column_key(SourceOptions& source, size_t field) {
+  return incidental(
+      text(format_text("data.columns.{}", SourceOptions::kFields[field]), source.columns[field]));
+}
+
 // A run knows its data by fingerprint, however that was read.
 std::vector<ConfigKey> nlu_source_keys(SourceOptions& source) {
   std::vector<ConfigKey> keys = {
@@ -177,10 +182,7 @@ std::vector<ConfigKey> nlu_source_keys(SourceOptions& source) {
       incidental(number_or(
           number("data.split_seed", source.split_seed, 0, std::numeric_limits<int>::max()),
           source.split_seed, "auto", SourceOptions::kModelsSeed))};
-  for (size_t i = 0; i < source.columns.size(); ++i) {
-    keys.push_back(incidental(
-        text(format_text("data.columns.{}", SourceOptions::kFields[i]), source.columns[i])));
-  }
+  for (size_t i = 0; i < SourceOptions::kPremise; ++i) keys.push_back(column_key(source, i));
   return keys;
 }
 
@@ -195,6 +197,9 @@ std::vector<ConfigKey> nli_keys(RunConfig& config) {
       choice("data.variant", config.data.pairs.variant),
       number("data.train_rows", config.data.pairs.train_rows, 0, kMany),
       incidental(text("data.signature_key", config.data.signature_key)),
+      column_key(config.data.source, SourceOptions::kPremise),
+      column_key(config.data.source, SourceOptions::kHypothesis),
+      column_key(config.data.source, SourceOptions::kLabel),
       text("data.embeddings", config.data.embeddings),
       choice("train.optimizer", config.train.optimizer),
       choice("routing.encoder", routing.encoder),

@@ -11,12 +11,19 @@ namespace modex {
 constexpr size_t kLongestLine = size_t{1} << 20;
 constexpr size_t kDeepestRow = 64;
 constexpr size_t kMostRowFields = 10'000;
-/// In characters.
+/// In characters. It also bounds a phrase of a lookup or a synonym.
 constexpr size_t kLongestLabel = 256;
 constexpr size_t kMostDomains = 1'000;
 constexpr size_t kMostIntents = 10'000;
 constexpr size_t kMostSlotNames = 10'000;
 
+/// Of a source, counted once for each domain that gets them.
+constexpr size_t kMostRuleEntries = 1'000'000;
+constexpr size_t kMostRegexes = 1'000;
+/// In characters.
+constexpr int kLongestMatchedText = 10'000;
+
+constexpr size_t kLargestJson = size_t{256} << 20;
 constexpr size_t kLargestYaml = size_t{64} << 20;
 constexpr size_t kDeepestYaml = 64;
 constexpr size_t kMostYamlNodes = 1'000'000;

@@ -31,7 +31,8 @@ class TextReader {
 
   /// False at the end. Throws an InputError if the rest cannot be read.
   bool next(TextLine& line);
-  /// The next few lines, which are still to be read. So a pipe's format can be told too.
+  /// The next few lines, which are still to be read. So a pipe's format can be told too. The first
+  /// may be as long as a JSON file.
   const std::deque<TextLine>& peek();
   void put_back(TextLine line) { ahead_.push_front(std::move(line)); }
   /// All the remaining lines, as for YAML.
@@ -72,6 +73,8 @@ class TextReader {
   };
 
   bool read_line(TextLine& line);
+  bool take_line(TextLine& line);
+  [[noreturn]] void stop_as_too_large(int64_t line, size_t most_bytes);
 
   LineReader lines_;
   std::string name_;
@@ -79,9 +82,12 @@ class TextReader {
   SourceOptions options_;
   std::deque<TextLine> ahead_;
   std::vector<Tally> tallies_;
+  bool has_text_ = false;
 };
 
 /// Without the spaces and tabs around it.
 std::string_view trim_blanks(std::string_view text);
+/// Whether a file's first line opens a JSON array or object.
+bool starts_as_json(std::string_view line);
 
 }  // namespace modex

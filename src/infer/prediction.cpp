@@ -3,13 +3,26 @@
 #include <cmath>
 
 #include "infer/nlu/prediction_json.h"
+#include "text/slot_label.h"
 #include "text/unicode.h"
 
 namespace modex {
 namespace {
 
+double rounded(double confidence) { return std::round(std::min(confidence, 1.0) * 1e6) / 1e6; }
+
 Json choice(const std::string& name, double confidence) {
-  return {{"name", name}, {"confidence", std::round(std::min(confidence, 1.0) * 1e6) / 1e6}};
+  return {{"name", name}, {"confidence", rounded(confidence)}};
+}
+
+Json entity_to_json(const Entity& entity) {
+  Json json = {{"entity", entity.name},
+               {"value", entity.value},
+               {"start", entity.range.begin},
+               {"end", entity.range.end}};
+  if (!entity.role.empty()) json["role"] = entity.role;
+  if (!entity.group.empty()) json["group"] = entity.group;
+  return json;
 }
 
 }  // namespace
@@ -17,10 +30,8 @@ Json choice(const std::string& name, double confidence) {
 Json entities_to_json(const Utterance& parse) {
   Json entities = Json::array();
   for (const auto& [name, range] : parse.slots) {
-    entities.push_back({{"entity", name},
-                        {"value", slice(parse.text, range)},
-                        {"start", range.begin},
-                        {"end", range.end}});
+    const auto [entity, role, group] = SlotLabel::parse(name);
+    entities.push_back(entity_to_json({entity, range, slice(parse.text, range), role, group}));
   }
   return entities;
 }
@@ -33,7 +44,8 @@ Json labels_to_json(const Utterance& parse) {
 Json to_slurp_json(const Utterance& parse) {
   Json entities = Json::array();
   for (const auto& [name, range] : parse.slots)
-    entities.push_back({{"type", name}, {"filler", slice(parse.text, range)}});
+    entities.push_back(
+        {{"type", SlotLabel::parse(name).entity}, {"filler", slice(parse.text, range)}});
   const std::string prefix = parse.domain + "_";
   return {{"sentence", parse.text},
           {"scenario", parse.domain},
@@ -46,7 +58,10 @@ std::string to_json_line(const Prediction& prediction) {
   Json line = {{"text", parse.text},
                {"domain", choice(parse.domain, prediction.domain_confidence)},
                {"intent", choice(parse.intent, prediction.intent_confidence)},
-               {"entities", entities_to_json(parse)}};
+               {"entities", Json::array()}};
+  for (const Entity& entity : prediction.entities)
+    line["entities"].emplace_back(entity_to_json(entity))["confidence"] =
+        rounded(entity.confidence);
   for (const auto& [name, confidence] : prediction.domain_ranking)
     line["domain_ranking"].push_back(choice(name, confidence));
   for (const auto& [name, confidence] : prediction.intent_ranking)

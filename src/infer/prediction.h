@@ -14,7 +14,23 @@ struct RankedLabel {
   static auto fields(auto& self) { return std::tie(self.name, self.confidence); }
 };
 
+struct Entity {
+  std::string name;
+  Range range;
+  /// Its part of the text, or what a synonym turns that into.
+  std::string value;
+  /// Empty if it has none.
+  std::string role;
+  std::string group;
+  float confidence = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.range, self.value, self.role, self.group, self.confidence);
+  }
+};
+
 struct Prediction {
+  /// Its slots are those that are scored. One with a role or a group is named `city[role=from]`.
   Utterance parse;
   float domain_confidence = 0;
   float intent_confidence = 0;
@@ -27,10 +43,13 @@ struct Prediction {
   /// Likeliest first, and empty unless asked for. The intents are those of the head that answered.
   std::vector<RankedLabel> domain_ranking;
   std::vector<RankedLabel> intent_ranking;
+  /// The slots, and what lookups and regexes find of entities that no row labels. In order.
+  std::vector<Entity> entities;
 
   static auto fields(auto& self) {
     return std::tie(self.parse, self.domain_confidence, self.intent_confidence, self.out_of_domain,
-                    self.truncated, self.refused_by, self.domain_ranking, self.intent_ranking);
+                    self.truncated, self.refused_by, self.domain_ranking, self.intent_ranking,
+                    self.entities);
   }
 };
 

@@ -7,4 +7,4 @@ modex_library(models
     nli/projection.cpp nlu/balance.cpp nlu/choices.cpp nlu/domain_encoders.cpp nlu/experts.cpp
     nlu/gated_experts.cpp nlu/mixture.cpp
     nlu/model.cpp nlu/router.cpp nlu/routes.cpp
-  PUBLIC modex_nn modex_schema modex_text)
+  PUBLIC modex_nn modex_schema modex_entities)

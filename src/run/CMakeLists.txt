@@ -1,6 +1,6 @@
 modex_library(run COLD
   SOURCES reports.cpp run_folder.cpp serve_lines.cpp tasks.cpp nli/data.cpp nlu/data.cpp
-    nlu/eval_report.cpp release/composition.cpp release/diff_report.cpp study/file.cpp
+    nlu/eval_report.cpp release/composition.cpp release/diff_report.cpp release/entity_update.cpp study/file.cpp
     study/folder.cpp study/plan.cpp study/queue.cpp study/rules.cpp study/study.cpp nlu/split_check.cpp
   TORCH_SOURCES commands.cpp doctor.cpp runtime.cpp stages.cpp version.cpp nli/bench.cpp
     nli/eval.cpp nli/predict.cpp nli/train.cpp nlu/assessment.cpp nlu/bench.cpp nlu/benchmark.cpp

@@ -90,14 +90,14 @@ void run_prepare(const PrepareArguments& arguments, std::ostream& out) {
 
 void run_data_import(const ImportArguments& arguments, std::ostream& out) {
   const auto is_pairs = [&](const std::string& source) {
-    return holds_pairs(source, arguments.source.encoding);
+    return holds_pairs(source, arguments.source);
   };
   task_of_data(!arguments.signature_key.empty() || std::ranges::any_of(arguments.sources, is_pairs))
       .import(arguments, out);
 }
 
 void run_data_inspect(const InspectArguments& arguments, std::ostream& out) {
-  task_of_data(holds_pairs(arguments.path, arguments.source.encoding)).inspect(arguments, out);
+  task_of_data(holds_pairs(arguments.path, arguments.source)).inspect(arguments, out);
 }
 
 }  // namespace modex

@@ -1,8 +1,15 @@
 modex_library(text
   SOURCES encoding.cpp pair.cpp sentencepiece.cpp tags.cpp tokenizer.cpp unicode.cpp wordpiece.cpp
-    support.cpp words.cpp
+    support.cpp words.cpp affixes.cpp entity_rules.cpp
   PUBLIC modex_core
   PRIVATE PkgConfig::sentencepiece PkgConfig::utf8proc)
+
+modex_library(entities
+  SOURCES entity_json.cpp entity_matcher.cpp slot_label.cpp
+  PUBLIC modex_text
+  PRIVATE PkgConfig::re2)
+# RE2 asks for -pthread, with which the precompiled header was not made.
+set_target_properties(entities_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 # Apart from the rest, so that the inference library needs no iconv.
 find_package(Iconv REQUIRED)

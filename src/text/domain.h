@@ -5,6 +5,9 @@
 #include <tuple>
 #include <vector>
 
+#include "text/affixes.h"
+#include "text/entity_rules.h"
+
 namespace modex {
 
 /// Which splits an import made for a domain, because its rows lacked them.
@@ -30,6 +33,8 @@ struct Domain {
   /// Changes when a row does, but not with their order.
   std::string fingerprint;
   MadeSplits made_splits;
+  EntityRules entity_rules;
+  Affixes affixes;
 
   /// The same training rows are the same domain, however they were chosen.
   bool operator==(const Domain& other) const {
@@ -39,7 +44,7 @@ struct Domain {
   }
   static auto fields(auto& self) {
     return std::tie(self.name, self.intents, self.slots, self.utterances, self.words,
-                    self.fingerprint, self.made_splits);
+                    self.fingerprint, self.made_splits, self.entity_rules, self.affixes);
   }
 };
 

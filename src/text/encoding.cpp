@@ -5,11 +5,13 @@
 
 namespace modex {
 
-Encoding encode(const Tokenizer& tokenizer, std::string_view text, int64_t most_ids) {
+Encoding encode(const Tokenizer& tokenizer, std::string_view text, int64_t most_ids,
+                const Affixes& affixes) {
   const std::vector<Token> pieces = tokenizer.split(text);
   const int64_t kept = std::min(std::ssize(pieces), most_ids - 2);
 
-  Encoding encoding{.words = split_words(decode_utf8(text)),
+  const std::u32string characters = decode_utf8(text);
+  Encoding encoding{.words = affixes.cut(characters, split_words(characters)),
                     .truncated = kept < std::ssize(pieces)};
   encoding.ids.push_back(tokenizer.special_ids().first);
   for (int64_t i = 0; i < kept; ++i) encoding.ids.push_back(pieces[i].id);

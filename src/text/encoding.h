@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "text/affixes.h"
 #include "text/tokenizer.h"
 
 namespace modex {
@@ -25,7 +26,9 @@ struct Encoding {
   bool truncated = false;
 };
 
-/// Tokenizes `text`, keeping at most `most_ids` ids.
-Encoding encode(const Tokenizer& tokenizer, std::string_view text, int64_t most_ids);
+/// Tokenizes `text`, keeping at most `most_ids` ids. The `affixes` cut its words, but not its
+/// pieces.
+Encoding encode(const Tokenizer& tokenizer, std::string_view text, int64_t most_ids,
+                const Affixes& affixes = {});
 
 }  // namespace modex

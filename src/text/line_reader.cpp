@@ -133,7 +133,7 @@ bool LineReader::take(char byte) {
 }
 
 // False if it stopped short, at the limit.
-bool LineReader::read_to_end_of_line(std::string& text) {
+bool LineReader::read_to_end_of_line(std::string& text, size_t most_bytes) {
   const char other_end = ends_ == Ends::kAny ? '\r' : '\n';
   for (bool ended = false; !ended && has_text();) {
     std::string_view part = std::string_view(text_).substr(position_);
@@ -142,7 +142,7 @@ bool LineReader::read_to_end_of_line(std::string& text) {
     text += part;
     position_ += part.size();
     ended = position_ < text_.size();
-    if (text.size() > kLongestLine) return false;
+    if (text.size() > most_bytes) return false;
   }
   // CR CR LF, which Python's csv module writes on Windows, ends one line.
   while (text.ends_with('\r')) text.pop_back();
@@ -152,29 +152,35 @@ bool LineReader::read_to_end_of_line(std::string& text) {
   return true;
 }
 
-bool LineReader::next(TextLine& line) {
+TextLine::Fault LineReader::fault_of(const std::string& text) const {
   using enum TextLine::Fault;
-  line.fault = kNone;
+  if (text.find('\0') != std::string::npos) return kZeroByte;
+  if (within_long_line_) return kTooLong;
+  return is_ascii(text) || is_valid_utf8(text) ? kNone : kUndecodable;
+}
+
+bool LineReader::next(TextLine& line) {
+  line.fault = TextLine::Fault::kNone;
   for (line.text.clear(); within_long_line_; line.text.clear())
-    within_long_line_ = !read_to_end_of_line(line.text);
+    within_long_line_ = !read_to_end_of_line(line.text, kLongestLine);
   if (empty_lines_owed_ > 0) {
     --empty_lines_owed_;
     line.number = ++lines_;
     return true;
   }
   if (!has_text()) return false;
-  within_long_line_ = !read_to_end_of_line(line.text);
+  within_long_line_ = !read_to_end_of_line(line.text, kLongestLine);
   line.number = ++lines_;
   // On any line, since files get joined.
   if (line.text.starts_with(kByteOrderMark)) line.text.erase(0, kByteOrderMark.size());
-  if (line.text.find('\0') != std::string::npos) {
-    line.fault = kZeroByte;
-  } else if (within_long_line_) {
-    line.fault = kTooLong;
-  } else if (!is_ascii(line.text) && !is_valid_utf8(line.text)) {
-    line.fault = kUndecodable;
-  }
+  line.fault = fault_of(line.text);
   return true;
+}
+
+void LineReader::lengthen(TextLine& line, size_t most_bytes) {
+  if (line.fault != TextLine::Fault::kTooLong) return;
+  within_long_line_ = !read_to_end_of_line(line.text, most_bytes);
+  line.fault = fault_of(line.text);
 }
 
 std::string LineReader::problem_of(const TextLine& line) const {

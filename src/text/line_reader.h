@@ -30,6 +30,8 @@ class LineReader {
 
   /// False at the end. A line with a fault does not disturb those after it.
   bool next(TextLine& line);
+  /// Reads on in the last line if it was too long, until it ends or has over `most_bytes`.
+  void lengthen(TextLine& line, size_t most_bytes);
   /// What is wrong with a line that has a fault, and how to mend it.
   std::string problem_of(const TextLine& line) const;
   /// Whether more input has arrived already.
@@ -42,7 +44,8 @@ class LineReader {
   void decode(bool at_end);
   bool has_text();
   bool take(char byte);
-  bool read_to_end_of_line(std::string& text);
+  bool read_to_end_of_line(std::string& text, size_t most_bytes);
+  TextLine::Fault fault_of(const std::string& text) const;
 
   std::istream* input_;
   Ends ends_;

@@ -3,7 +3,7 @@ target_sources(unit_tests PRIVATE
   low_rank_test.cpp nli_test.cpp resume_test.cpp scoring_commands_test.cpp serving_test.cpp
   speed_commands_test.cpp study_test.cpp update_test.cpp input_test.cpp)
 
-target_sources(unit_tests PRIVATE safe_training_test.cpp safe_updates_test.cpp)
+target_sources(unit_tests PRIVATE entities_test.cpp safe_training_test.cpp safe_updates_test.cpp)
 
 add_executable(print_logits print_logits.cpp)
 modex_test_code(print_logits)

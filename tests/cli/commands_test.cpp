@@ -38,8 +38,12 @@ TEST_F(Commands, HybridTrainsEvaluatesAndPredicts) {
   EXPECT_EQ(answers[0]["text"], "wake me at nine on friday");
   EXPECT_EQ(answers[0]["domain"]["name"], "alarm");
   EXPECT_EQ(answers[0]["intent"]["name"], "alarm_set");
-  EXPECT_EQ(answers[0]["entities"],
-            Json::parse(R"([{"entity": "time", "value": "nine", "start": 11, "end": 15},
+  Json entities = answers[0]["entities"];
+  for (Json& entity : entities) {
+    EXPECT_GT(entity["confidence"], 0.5);
+    entity.erase("confidence");
+  }
+  EXPECT_EQ(entities, Json::parse(R"([{"entity": "time", "value": "nine", "start": 11, "end": 15},
                                                     {"entity": "date", "value": "friday", "start": 19, "end": 25}])"));
   EXPECT_EQ(answers[1]["text"], "");
   ASSERT_FALSE(answers[2]["entities"].empty());

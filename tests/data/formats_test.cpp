@@ -45,7 +45,7 @@ nlu:
 - intent: find
   examples:
   - text: |
-      [café][{"entity": "kind"}] in [Zürich]{"entity": "city", "role": "to"}
+      [café][{"entity": "kind"}] in [Zürich]{"entity": "city"}
     metadata: {mood: calm}
 )",
     "# intent = set\nwake O\nme O\nat O\nnine B-time\nam I-time\n\n"
@@ -160,8 +160,7 @@ TEST_F(Formats, AFolderMayMixThemAndNamesWhatItPassesOver) {
   folder.write("bot/team.csv", "frage,absicht\nhallo,gruss\n");
   EXPECT_THAT(import({folder / "bot"})[Split::kTrain], SizeIs(4));
   EXPECT_THAT(notes, HasSubstr("warning: no rows were recognised in log.jsonl, team.csv"));
-  for (const char* said : {"stories.yml", "endpoints.yml", "README.md, log.jsonl, picture",
-                           "synonym", "role", "'value'"}) {
+  for (const char* said : {"stories.yml", "endpoints.yml", "README.md, log.jsonl, picture"}) {
     EXPECT_THAT(notes, HasSubstr(said));
   }
 }

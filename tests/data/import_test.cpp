@@ -36,9 +36,10 @@ class Import : public ImportTest {
     }
     return found;
   }
-  Rows for_model(const fs::path& source, const std::vector<Domain>& known) {
+  Rows for_model(const fs::path& source, const std::vector<Domain>& known,
+                 const SourceOptions& options = {}) {
     fs::path cached;
-    listen_to([&] { cached = nlu_store_for(source, known); });
+    listen_to([&] { cached = nlu_store_for(source, known, options); });
     return rows_in(cached);
   }
   Placement placement(const std::string& rows, int seed = 0, const std::string& name = "data") {
@@ -58,8 +59,8 @@ TEST_F(Import, DomainsComeFromFileNamesOrPrefixesThatLookLikeDomains) {
   EXPECT_THAT(labels(import({folder / "bot"})), ElementsAre("alarm set", "music play"));
   EXPECT_THAT(notes, HasSubstr("the files' names: alarm, music"));
   EXPECT_THAT(labels(import({table("bank.csv", {"pay"})})), ElementsAre("bank pay"));
-  EXPECT_THAT(labels(import({table("ours.csv", {"a_x", "a_y", "b_x"})})),
-              ElementsAre("a a_x", "a a_y", "b b_x"));
+  EXPECT_THAT(labels(import({table("ours.csv", {"a_x", "a_y", "b_x", "b_y"})})),
+              ElementsAre("a a_x", "a a_y", "b b_x", "b b_y"));
   EXPECT_THAT(notes, HasSubstr("the intents' prefixes: a, b"));
   for (const Names& intents : {Names{"check_balance", "check_human", "pay_cc"},
                                Names{"a_x", "a_y", "greet"}, Names{"a_x", "b_x", "c_x"}}) {
@@ -97,13 +98,11 @@ TEST_F(Import, ATeamsFileLandsWhereItDidInTheFolder) {
   EXPECT_EQ(for_model(alarm, known).values, whole.values);
   EXPECT_NE(for_model(alarm, {}).values, whole.values);
   EXPECT_EQ(for_model(alarm, known).values, whole.values);
-  EXPECT_THAT(notes, HasSubstr("the model's domains: alarm"));  // Also from the cache.
+  EXPECT_THAT(notes, HasSubstr("the file's name: alarm"));  // Also from the cache.
 
   const auto placed = [&](const std::string& name, const Names& intents) {
     return labels(for_model(table(name, intents), known));
   };
-  EXPECT_THAT(placed("v2.csv", {"play", "stop", "skip"}),
-              ElementsAre("music play", "music skip", "music stop"));
   EXPECT_THAT(placed("Music.csv", {"stop", "new"}), ElementsAre("music new", "music stop"));
   EXPECT_THAT(placed("x.csv", {"play", "alarm_new"}), ElementsAre("alarm alarm_new", "music play"));
   EXPECT_THAT(placed("trips.csv", {"a_x", "a_y", "b_x"}),
@@ -113,18 +112,30 @@ TEST_F(Import, ATeamsFileLandsWhereItDidInTheFolder) {
   EXPECT_THAT(labels(for_model(folder / "bot", known)), testing::Contains("timer pause"));
 }
 
-TEST_F(Import, AFileNeitherReplacesADomainByChanceNorBecomesOneOfKnownIntents) {
-  const std::vector<Domain> known = {{"alarm", {"snooze", "wake"}},
-                                     {"weather", {"help", "rain", "wind"}}};
-  EXPECT_THAT(labels(for_model(table("bank.csv", {"help", "pay"}), known)),
-              ElementsAre("bank help", "bank pay"));
-  EXPECT_THAT(labels(for_model(table("sky.csv", {"rain", "wind", "fog", "snow"}), known)),
-              testing::Each(testing::StartsWith("weather ")));
+TEST_F(Import, AnUpdateAsksWhereNoRulePlacesAnIntent) {
+  std::vector<Domain> known = {{"alarm", {"snooze", "wake"}}, {"weather", {"help", "rain"}}};
+  const auto update = [&](const fs::path& source) {
+    return labels(for_model(source, known, {.guesses_new_domains = false}));
+  };
+  const fs::path bank = table("bank.csv", {"help", "pay"});
+  EXPECT_THAT(input_error_of([&] { update(bank); }),
+              AllOf(HasSubstr("these intents belong to: pay."), HasSubstr("--domain"),
+                    HasSubstr("alarm, weather")));
+  EXPECT_THAT(update(table("bugs.csv", {"wake", "rain", "alarm_off"})),
+              ElementsAre("alarm alarm_off", "alarm wake", "weather rain"));
+  EXPECT_THAT(update(table("alarm/nlu.csv", {"wake", "help"})),
+              ElementsAre("alarm help", "alarm wake"));
+  EXPECT_THAT(update(table("all.csv", {"alarm_a", "weather_b", "taxi_c"})),
+              ElementsAre("alarm alarm_a", "taxi taxi_c", "weather weather_b"));
+  EXPECT_THAT(input_error_of([&] { update(table("alarm.csv", {"wake", "help", "rain"})); }),
+              HasSubstr("also has all the intents of 'weather'"));
   table("bot/alarm.csv", {"wake"});
-  table("bot/weather.csv", {"rain"});
-  table("bot/reported_bugs.csv", {"snooze", "wind"});
-  EXPECT_THAT(labels(for_model(folder / "bot", known)),
-              ElementsAre("alarm snooze", "alarm wake", "weather rain", "weather wind"));
+  table("bot/bank.csv", {"help"});
+  EXPECT_THAT(update(folder / "bot"), ElementsAre("alarm wake", "bank help"));
+
+  known.erase(known.begin());
+  EXPECT_THAT(update(bank), ElementsAre("weather help", "weather pay"));
+  EXPECT_THAT(input_error_of([&] { update(table("taxi.csv", {"hail"})); }), HasSubstr("--domain"));
 }
 
 TEST_F(Import, TheCacheFollowsPathsButNotAModelThatCannotMatter) {

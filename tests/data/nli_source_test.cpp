@@ -98,6 +98,32 @@ TEST_F(NliSource, EveryBadRowIsNamedAndNothingIsWritten) {
   EXPECT_FALSE(fs::exists(store));
 }
 
+TEST_F(NliSource, PairsMayBeInATableWhoseColumnsMayBeNamed) {
+  const Pair expected{"Cats nap, often.", "Pets rest.", Relation::kEntailment};
+  for (const char* table :
+       {"premise,hypothesis,label\n\"Cats nap, often.\",Pets rest.,entailment\n",
+        "Our pairs\nGold Label\tSentence1\tsentence2\tsplit\nentails\tCats nap, often.\tPets "
+        "rest.\t\n"}) {
+    EXPECT_TRUE(holds_pairs(folder.write("tables/train.csv", table)));
+    import(folder / "tables");
+    EXPECT_THAT(pairs(kTrain), ElementsAre(expected));
+  }
+  const SourceOptions named{.columns = {"", "", "", "", "", "a", "b"}};
+  for (const char* rows :
+       {"A;B;label\nCats nap, often.;Pets rest.;entailment\n",
+        R"({"a": "Cats nap, often.", "b": "Pets rest.", "gold_label": "entails"})"}) {
+    store = nli_store_for({.path = folder.write("train", rows), .source = named});
+    EXPECT_THAT(pairs(kTrain), ElementsAre(expected));
+  }
+  EXPECT_THAT(import_error(folder.write("a.csv", "premise,claim,label\na,b,neutral\n")),
+              HasSubstr("--columns hypothesis=NAME"));
+  EXPECT_THAT(
+      import_error(folder.write("a.csv", "premise,hypothesis,label\na,b,1\na,b,c,neutral\n")),
+      AllOf(HasSubstr(":2: the label is '1'"), HasSubstr(":3: the row has 4 cells")));
+  EXPECT_THAT(import_error(folder.write("a.csv", "text,intent\na,b\n")),
+              HasSubstr("holds utterances"));
+}
+
 TEST_F(NliSource, DataOfTheOtherTaskIsExplained) {
   const fs::path utterances = folder.write("a.jsonl", massive_row("hello"));
   const fs::path release = folder.write("sci/ci_latest_train_joint.json", sci_row("a"));

@@ -13,13 +13,16 @@
 #include "data/download/fetch.h"
 #include "data/json_row.h"
 #include "data/nli/row.h"
+#include "data/nli/table.h"
 #include "data/nli/vectors.h"
 #include "data/nlu/formats/mapping.h"
 #include "data/nlu/formats/markup.h"
 #include "data/nlu/formats/readers.h"
 #include "nn/safetensors.h"
+#include "text/entity_matcher.h"
 #include "text/unicode.h"
 #include "text/wordpiece.h"
+#include "text/words.h"
 
 namespace modex {
 namespace {
@@ -49,6 +52,13 @@ void check_row(SourceRow row) {
   require(is_valid_utf8(tidy.intent) && is_valid_utf8(tidy.domain), "labels are UTF-8");
   tidy_row(row);
   require(row.utterance == tidy, "tidying twice changes nothing");
+}
+
+void check_rule(EntityRule rule) {
+  tidy_rule(rule);
+  const std::u32string text = U"at 9:30 to  Rome, or 北京";
+  for (const Slot& match : EntityMatcher({rule}).matches(text, split_words(text)))
+    check_slots(encode_utf8(text), {match});
 }
 
 struct MemoryText {
@@ -85,6 +95,19 @@ void rows_of(const std::string& bytes) {
   Read(file.text, check_row);
 }
 
+template <auto Read>
+void rows_and_rules_of(const std::string& bytes) {
+  MemoryText file(bytes);
+  Read(file.text, check_row, check_rule);
+}
+
+// The layouts of a JSON file share this target, and each has a seed.
+void json_file(const std::string& bytes) {
+  MemoryText file(bytes);
+  is_json_of_utterances(file.text);
+  rows_and_rules_of<read_json_file>(bytes);
+}
+
 void inline_slots(const std::string& bytes) {
   const MarkedText marked = parse_inline_slots(bytes);
   if (!is_valid_utf8(bytes)) return;
@@ -109,7 +132,7 @@ void seq(const std::string& bytes) {
   MemoryText words(parts[0]);
   MemoryText tags(parts[1]);
   MemoryText intents(parts[2]);
-  read_seq(words.text, tags.text, intents.text, check_row);
+  read_seq(words.text, parts[1].empty() ? nullptr : &tags.text, intents.text, check_row);
 }
 
 void mapping(const std::string& bytes) {
@@ -118,11 +141,18 @@ void mapping(const std::string& bytes) {
     require(!intent.empty() && !domain.empty(), "a mapping has names");
 }
 
-void pairs(const std::string& bytes) {
-  const Json row = parse_row(bytes);
+void check_pair(const Json& row, int64_t /*line*/) {
   if (const std::optional<Pair> pair = pair_in(row, ""))
     require(!pair->premise.empty() && !pair->hypothesis.empty(), "a pair has two sentences");
   split_in(row);
+}
+
+void pairs(const std::string& bytes) { check_pair(parse_row(bytes), 1); }
+
+void pair_table(const std::string& bytes) {
+  MemoryText file(bytes);
+  if (const auto header = find_pair_header(file.text))
+    read_pair_table(file.text, *header, check_pair);
 }
 
 void vectors(const std::string& bytes) {
@@ -153,19 +183,27 @@ void wordpiece(const std::string& bytes) {
 using FuzzTarget = void (*)(const std::string&);
 
 FuzzTarget chosen_target() {
-  const std::map<std::string, FuzzTarget> targets = {{"conll", rows_of<read_conll>},
-                                                     {"csv", rows_of<read_table>},
-                                                     {"decoding", decoding},
-                                                     {"inline_slots", inline_slots},
-                                                     {"json_rows", rows_of<read_json_lines>},
-                                                     {"mapping", mapping},
-                                                     {"pairs", pairs},
-                                                     {"rasa", rows_of<read_rasa>},
-                                                     {"rasa_markup", rasa_markup},
-                                                     {"safetensors", safetensors},
-                                                     {"seq", seq},
-                                                     {"vectors", vectors},
-                                                     {"wordpiece", wordpiece}};
+  const std::map<std::string, FuzzTarget> targets = {
+      {"clu", json_file},
+      {"conll", rows_of<read_conll>},
+      {"csv", rows_of<read_table>},
+      {"decoding", decoding},
+      {"inline_slots", inline_slots},
+      {"json_array", json_file},
+      {"json_rows", rows_of<read_json_lines>},
+      {"json_splits", json_file},
+      {"luis", json_file},
+      {"mapping", mapping},
+      {"pair_table", pair_table},
+      {"pairs", pairs},
+      {"rasa", rows_and_rules_of<read_rasa_yaml>},
+      {"rasa_json", json_file},
+      {"rasa_markdown", rows_and_rules_of<read_rasa_markdown>},
+      {"rasa_markup", rasa_markup},
+      {"safetensors", safetensors},
+      {"seq", seq},
+      {"vectors", vectors},
+      {"wordpiece", wordpiece}};
   const auto found = targets.find(environment("MODEX_FUZZ").value_or(""));
   if (found == targets.end()) throw Error("MODEX_FUZZ must name a file of tests/fuzz/seeds");
   return found->second;

@@ -45,7 +45,9 @@ def check_example(program: Path, model: Path, expected: list[dict]) -> None:
     if "libtorch_cuda.so" not in loaded:
         assert not [name for name in loaded if re.match(BACK_ENDS, name)], loaded
     for answer, wanted in zip(predictions(program, model), expected, strict=True):
-        assert answer["entities"] == wanted["entities"], (answer, wanted)
+        for found, entity in zip(answer["entities"], wanted["entities"], strict=True):
+            assert abs(found["confidence"] - entity["confidence"]) < 1e-4
+            assert found | {"confidence": 0} == entity | {"confidence": 0}, (answer, wanted)
         for key in ("domain", "intent"):
             assert answer[key]["name"] == wanted[key]["name"], (answer, wanted)
             assert abs(answer[key]["confidence"] - wanted[key]["confidence"]) < 1e-4

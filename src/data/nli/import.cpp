@@ -8,8 +8,11 @@
 #include "data/download/fetch.h"
 #include "data/json_row.h"
 #include "data/nli/catalog.h"
+#include "data/nli/row.h"
 #include "data/nli/source.h"
+#include "data/nli/table.h"
 #include "data/nli/variants.h"
+#include "data/nlu/formats/fields.h"
 #include "data/nlu/import.h"
 #include "data/service/nli_store_writer.h"
 #include "data/service/nlu_store.h"
@@ -24,20 +27,27 @@ constexpr std::string_view kNliReaderRevision = "pairs 2";
 
 enum class Content : uint8_t { kUnknown, kUtterances, kPairs };
 
-Content content_of(const fs::path& file, const std::string& encoding) {
+Content content_of(const fs::path& file, const SourceOptions& options) {
   std::error_code reported_on_opening;
   // A pipe can be read only once.
   if (!fs::is_regular_file(file, reported_on_opening)) return Content::kUnknown;
   std::ifstream input(file, std::ios::binary);
   ImportLog said_on_reading;
-  TextReader text(input, file.string(), said_on_reading, {.encoding = encoding});
+  TextReader text(input, file.string(), said_on_reading, options);
   try {
     for (const TextLine& line : text.peek()) {
-      const Json row = parse_json_value(line.text);
+      if (line.text.size() > kLongestLine) break;
+      const Json row = with_chosen_fields(parse_json_value(line.text), options.columns);
       if (is_utterance_row(row)) return Content::kUtterances;
       if (is_pair_row(row)) return Content::kPairs;
       if (row.contains("text") && row.contains("intent")) return Content::kUtterances;
     }
+    if (text.peek().empty() || starts_as_json(text.peek().front().text)) return Content::kUnknown;
+    const std::optional<CsvHeader> of_pairs = find_pair_header(text);
+    if (of_pairs && of_pairs->complete) return Content::kPairs;
+    const std::optional<CsvHeader> header = find_utterance_header(text);
+    if (header && header->complete) return Content::kUtterances;
+    if (of_pairs) return Content::kPairs;
   } catch (const InputError&) {
     return Content::kUnknown;
   }
@@ -46,16 +56,16 @@ Content content_of(const fs::path& file, const std::string& encoding) {
 
 void write_sources(std::span<const fs::path> files, const fs::path& out,
                    const std::string& signature_key, const SourceOptions& options) {
-  if (options.columns != SourceOptions::Columns{} || options.offsets != OffsetUnit::kAuto ||
-      options.split_seed != SourceOptions::kModelsSeed) {
-    throw InputError(
-        "--columns, --offsets and --split-seed are for utterances, but these are sentence pairs");
-  }
+  const auto of_utterances = std::span(options.columns).first(SourceOptions::kPremise);
+  if (!std::ranges::all_of(of_utterances, &std::string::empty))
+    throw InputError("these are sentence pairs, whose --columns are premise, hypothesis and label");
+  if (options.offsets != OffsetUnit::kAuto || options.split_seed != SourceOptions::kModelsSeed)
+    throw InputError("--offsets and --split-seed are for utterances, but these are sentence pairs");
   for (const fs::path& file : files) {
-    if (content_of(file, options.encoding) == Content::kUtterances)
+    if (content_of(file, options) == Content::kUtterances)
       throw InputError("{} {}", file.string(), kHoldsUtterances);
   }
-  PairSources sources = read_pair_files(files, signature_key, options.encoding);
+  PairSources sources = read_pair_files(files, signature_key, options);
   if (const int64_t skipped = sources.corpus.skipped; skipped > 0)
     note(format_text("skipped {} row{} labelled '-'", skipped, skipped == 1 ? "" : "s"));
   if (sources.names_variants) {
@@ -80,9 +90,10 @@ fs::path store_of_source(const fs::path& path, const DataConfig& config) {
   }
   const std::vector<fs::path> files = pair_files(path);
   std::ranges::for_each(files, inherit_permissions);
-  fs::path cached = cached_store(
-      path, files,
-      format_text("{} {}\n{}\n", kNliReaderRevision, signature_key, config.source.encoding));
+  std::string settings =
+      format_text("{} {}\n{}\n", kNliReaderRevision, signature_key, config.source.encoding);
+  for (const std::string& column : config.source.columns) settings += column + "\n";
+  fs::path cached = cached_store(path, files, settings);
   if (!is_nli_store(cached)) write_sources(files, cached, signature_key, config.source);
   restrict_file(cached);  // The source may have been more readable when it was written.
   return cached;
@@ -90,7 +101,10 @@ fs::path store_of_source(const fs::path& path, const DataConfig& config) {
 
 }  // namespace
 
-bool holds_pairs(const fs::path& path, const std::string& encoding) {
+bool holds_pairs(const fs::path& path, const SourceOptions& options) {
+  const SourceOptions::Columns& chosen = options.columns;
+  if (!chosen[SourceOptions::kPremise].empty() || !chosen[SourceOptions::kHypothesis].empty())
+    return true;
   try {
     if (is_hdf5(path)) {
       using namespace store_format;
@@ -98,7 +112,7 @@ bool holds_pairs(const fs::path& path, const std::string& encoding) {
     }
     bool pairs = false;
     for (const fs::path& file : pair_files(path)) {
-      const Content content = content_of(file, encoding);
+      const Content content = content_of(file, options);
       if (content == Content::kUtterances) return false;
       pairs |= content == Content::kPairs;
     }

@@ -9,7 +9,7 @@
 namespace modex {
 
 /// Whether a store or a source is of sentence pairs rather than utterances. It does not throw.
-bool holds_pairs(const std::filesystem::path& path, const std::string& encoding = "");
+bool holds_pairs(const std::filesystem::path& path, const SourceOptions& options = {});
 
 /// Merges sources into a store of pairs. It replaces an earlier store at `out`, but no other file.
 /// An empty `signature_key` is detected.

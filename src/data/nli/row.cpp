@@ -1,6 +1,7 @@
 #include "data/nli/row.h"
 
 #include <algorithm>
+#include <span>
 
 #include "data/content.h"
 #include "data/json_row.h"
@@ -79,10 +80,31 @@ std::string signature_in(const Json& row, const std::string& key) {
 
 }  // namespace
 
+Json with_chosen_fields(Json row, const SourceOptions::Columns& chosen) {
+  const auto names = std::span(chosen).subspan(SourceOptions::kPremise);
+  if (!row.is_object() || std::ranges::all_of(names, &std::string::empty)) return row;
+  constexpr std::array kSnliNames = {"sentence1", "sentence2", "gold_label"};
+  const Json given = row;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string field(SourceOptions::kFields[SourceOptions::kPremise + i]);
+    const std::string wanted = ascii_lower(names[i].empty() ? kSnliNames[i] : names[i]);
+    row.erase(kSnliNames[i]);
+    if (!names[i].empty()) row.erase(field);
+    for (const auto& [key, value] : given.items()) {
+      if (ascii_lower(key) == wanted) row[field] = value;
+    }
+  }
+  // It may be the premise, and would make the row an utterance.
+  row.erase("sentence");
+  return row;
+}
+
 std::optional<Pair> pair_in(const Json& row, const std::string& signature_key) {
   if (!is_pair_row(row)) {
     if (is_utterance_row(row)) throw InputError("the file {}", kHoldsUtterances);
-    throw InputError("the row has neither 'sentence1' (SCI's and SNLI's layout) nor 'premise'");
+    throw InputError(
+        "the row has neither 'sentence1' (SCI's and SNLI's layout) nor 'premise'; name its fields "
+        "with --columns");
   }
   const bool snli_layout = row.contains("sentence1") || row.contains("sentence2");
   const std::optional<Relation> label = label_in(row, snli_layout);
@@ -96,7 +118,7 @@ std::optional<Pair> pair_in(const Json& row, const std::string& signature_key) {
 
 std::optional<Split> split_in(const Json& row) {
   for (const char* key : {"split", "partition"}) {
-    if (!row.contains(key) || row[key].is_null()) continue;
+    if (!row.contains(key) || row[key].is_null() || row[key] == "") continue;
     const std::string name = checked_label(text_field(row, key));
     if (const auto split = parse_split(name)) return split;
     throw InputError("the {} is '{}', but must be train, dev or test", key, name);

@@ -10,7 +10,7 @@
 namespace modex {
 
 /// The files of a source: itself, or in name order a folder's *.jsonl files and those of its *.json
-/// files that are named for a split.
+/// files that are named for a split. If it has neither, its *.csv and *.tsv files.
 std::vector<std::filesystem::path> pair_files(const std::filesystem::path& source);
 
 struct PairSources {
@@ -20,8 +20,8 @@ struct PairSources {
   bool names_variants = false;
 };
 
-/// Reads JSON Lines files. An empty `signature_key` is detected.
+/// Reads JSON Lines files and tables. An empty `signature_key` is detected.
 PairSources read_pair_files(std::span<const std::filesystem::path> files,
-                            const std::string& signature_key, const std::string& encoding = "");
+                            const std::string& signature_key, const SourceOptions& options = {});
 
 }  // namespace modex

@@ -1,11 +1,9 @@
 #include "data/nlu/domain_rules.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "core/format.h"
-#include "data/nlu/known_domains.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -15,26 +13,32 @@ using Names = std::set<std::string>;
 
 constexpr const char* kAssumedDomain = "default";
 
-// Intents are as often named for what to do, as check_balance is, as for their domain.
-constexpr auto kVerbs = std::to_array<std::string_view>(
-    {"add",     "ask",      "book",   "buy",    "cancel", "change", "check",  "close",
-     "confirm", "create",   "delete", "find",   "get",    "give",   "inform", "list",
-     "make",    "open",     "pay",    "play",   "query",  "remove", "report", "request",
-     "reset",   "search",   "send",   "set",    "show",   "start",  "stop",   "tell",
-     "track",   "transfer", "turn",   "update", "view"});
-
-// One such prefix shows that the intents are phrases, as why_two_charges is.
-constexpr auto kPhraseStarts = std::to_array<std::string_view>(
-    {"can", "cannot", "cant", "getting", "how", "i", "is", "my", "no", "not", "unable", "what",
-     "when", "where", "who", "why", "wrong"});
-
 std::string only_one(const Names& names) { return names.size() == 1 ? *names.begin() : ""; }
-std::string listed(const Names& names) { return listing({names.begin(), names.end()}); }
+std::string listed(const Names& names, size_t most = 8) {
+  return listing({names.begin(), names.end()}, most);
+}
+
+/// As alarm of alarm_set or alarm/set. Empty if there is none.
+std::string intent_prefix(const std::string& intent) {
+  size_t end = intent.find_first_of("/.:");
+  if (end == std::string::npos) end = intent.find_first_of("_-");
+  const bool whole = end == std::string::npos || end + 1 == intent.size();
+  return whole ? "" : tidy_label(intent.substr(0, end));
+}
 
 class DomainAssigner {
  public:
   DomainAssigner(std::span<LabelGroup> groups, const DomainRules& rules, ImportLog& log)
-      : groups_(groups), rules_(&rules), log_(&log) {}
+      : groups_(groups), rules_(&rules), log_(&log) {
+    for (const Domain& domain : rules.known) {
+      known_[domain.name] = domain.name;
+      known_.emplace(ascii_lower(domain.name), domain.name);
+      for (const std::string& intent : domain.intents) known_of_intent_[intent].insert(domain.name);
+    }
+    by_outer_names_ = rules.several_sources && std::ranges::any_of(groups, [&](const auto& group) {
+                        return group.file->outer_name != groups.front().file->outer_name;
+                      });
+  }
 
   void apply_choice() {
     if (rules_->choice == "file") {
@@ -46,7 +50,8 @@ class DomainAssigner {
                                                          : file.outer_name);
       });
     } else if (rules_->choice == "prefix") {
-      apply_prefixes();
+      apply("the intents' prefixes",
+            [](const LabelGroup& group) { return intent_prefix(group.intent); });
       apply("the names of intents without a prefix",
             [](const LabelGroup& group) { return group.intent; });
     } else {
@@ -56,32 +61,22 @@ class DomainAssigner {
   }
 
   void detect() {
+    if (const std::string given = tidy_label(rules_->domain); !given.empty())
+      return apply("the command", [&](const LabelGroup& /*any*/) { return spelled(given); });
     const Names names = trained_names();
-    KnownDomains known(rules_->known, groups_);
-    const auto is_known = [&](const std::string& name) { return !known.matching(name).empty(); };
-    if (const std::string given = tidy_label(rules_->domain); !given.empty()) {
-      return apply("the command", [&](const LabelGroup& /*any*/) {
-        return is_known(given) ? known.matching(given) : given;
-      });
-    }
-    // With a file per domain, as in training, a new file is a new domain.
-    const bool file_per_domain =
-        names.size() > 1 && 2 * std::ranges::count_if(names, is_known) >= std::ssize(names);
-    if (file_per_domain && !known.follow_prefixes()) {
-      apply("the files' names", [&](const LabelGroup& group) {
-        const std::string name = name_of(group);
-        if (is_known(name)) return known.matching(name);
-        return names.contains(name) && !known.is_mixed(*group.file) ? name : "";
-      });
-    }
-    apply("the model's domains",
-          [&](const LabelGroup& group) { return known.domain_for(group, *log_); });
-    if (!rules_->guesses_new_domains && !file_per_domain) refuse_unplaced_files();
-    if (names.size() > 1 || (!rules_->known.empty() && !known.follow_prefixes()))
+    if (rules_->known.empty() ? names.size() > 1 : are_half_known(names)) {
+      refuse_files_of_several_domains();
       apply_names(names);
+    }
+    apply_known_intents();
     apply_other_rows();
-    // One prefix for all says no more than the file's name does.
-    if (count_fit_prefixes() > (names.empty() ? 0 : 1)) apply_prefixes();
+    apply_prefixes();
+    const auto is_known = [&](const auto& group) {
+      return known_of_intent_.contains(group.intent);
+    };
+    if (rules_->known.size() == 1 && std::ranges::any_of(groups_, is_known))
+      apply("the model's only domain", [&](const auto& /*any*/) { return rules_->known[0].name; });
+    if (!rules_->guesses_new_domains) refuse_unplaced_intents();
     apply_names(names);
     apply_other_rows();
     assume_one();
@@ -105,47 +100,100 @@ class DomainAssigner {
       log_->remark(format_text("took domains from {}: {}", origin, listed(given)));
   }
 
-  std::string name_of(const LabelGroup& group) const {
-    const SourceFile& file = *group.file;
-    return file.name.empty() && rules_->several_sources && outer_names_differ_ ? file.outer_name
-                                                                               : file.name;
+  /// The model's domain of this name, in any case, or else nothing.
+  std::string known_as(const std::string& name) const {
+    auto found = known_.find(name);
+    if (found == known_.end()) found = known_.find(ascii_lower(name));
+    return found == known_.end() ? "" : found->second;
+  }
+  std::string spelled(const std::string& name) const {
+    return known_as(name).empty() ? name : known_as(name);
+  }
+  // Then the model's domains were named in the same way.
+  bool are_half_known(const Names& names) const {
+    const auto is_known = [&](const std::string& name) { return !known_as(name).empty(); };
+    return 2 * std::ranges::count_if(names, is_known) >= std::ssize(names);
   }
 
-  // Such a file is as likely to hold a known domain's new intents as a new domain.
-  void refuse_unplaced_files() {
-    std::map<std::filesystem::path, bool> placed;
-    for (const LabelGroup& group : groups_) {
-      if (!group.held_out) placed[group.file->path] |= !group.domain.empty();
-    }
-    std::vector<std::string> names;
-    for (const Domain& domain : rules_->known) names.push_back(domain.name);
-    for (const auto& [file, has_domain] : placed) {
-      if (has_domain) continue;
-      log_->reject(file.string(), 0,
-                   "nothing says which domain these intents belong to. Give the rows a 'domain', "
-                   "or give --domain with a new name or one of the model's: " +
-                       listing(names, 20));
-    }
+  std::string name_of(const SourceFile& file) const {
+    const bool outer = file.name.empty() && (by_outer_names_ || !known_as(file.outer_name).empty());
+    return spelled(outer ? file.outer_name : file.name);
   }
 
-  // A file that holds only dev or test rows is no domain of its own.
-  Names trained_names() {
-    outer_names_differ_ = std::ranges::any_of(groups_, [&](const LabelGroup& group) {
-      return group.file->outer_name != groups_.front().file->outer_name;
-    });
+  // A file that holds only dev or test rows is no new domain.
+  Names trained_names() const {
     const bool all_held_out = std::ranges::all_of(groups_, &LabelGroup::held_out);
     Names names;
     for (const LabelGroup& group : groups_) {
-      if (group.domain.empty() && (all_held_out || !group.held_out)) names.insert(name_of(group));
+      const std::string name = name_of(*group.file);
+      if (group.domain.empty() && (all_held_out || !group.held_out || !known_as(name).empty()))
+        names.insert(name);
     }
     names.erase("");
     return names;
   }
 
+  std::map<const SourceFile*, Names> open_intents_by_file() const {
+    std::map<const SourceFile*, Names> intents;
+    for (const LabelGroup& group : groups_) {
+      if (group.domain.empty()) intents[group.file].insert(group.intent);
+    }
+    return intents;
+  }
+
+  Names open_intents() const {
+    Names intents;
+    for (auto& [file, own] : open_intents_by_file()) intents.merge(own);
+    return intents;
+  }
+
+  // All of a model's rows may have been in one file, whose name is also that of a domain.
+  void refuse_files_of_several_domains() {
+    for (const auto& [file, intents] : open_intents_by_file()) {
+      const std::string name = known_as(name_of(*file));
+      for (const Domain& other : rules_->known) {
+        const auto is_foreign = [&](const std::string& intent) {
+          return intents.contains(intent) && !known_of_intent_[intent].contains(name);
+        };
+        if (name.empty() || !std::ranges::all_of(other.intents, is_foreign)) continue;
+        log_->reject(file->path.string(), 0,
+                     format_text("the file is named for the domain '{}', but also has all the "
+                                 "intents of '{}'. Rename or move it, or give the rows a 'domain'",
+                                 name, other.name));
+      }
+    }
+  }
+
+  void refuse_unplaced_intents() {
+    Names known;
+    for (const Domain& domain : rules_->known) known.insert(domain.name);
+    for (const auto& [file, intents] : open_intents_by_file()) {
+      log_->reject(file->path.string(), 0,
+                   format_text("nothing says which domain these intents belong to: {}. Give the "
+                               "rows a 'domain', or give --domain with a new name or one of the "
+                               "model's: {}",
+                               listed(intents), listed(known, 20)));
+    }
+  }
+
   void apply_names(const Names& names) {
     apply(names.size() == 1 ? "the file's name" : "the files' names", [&](const LabelGroup& group) {
-      const std::string name = name_of(group);
+      const std::string name = name_of(*group.file);
       return names.contains(name) ? name : "";
+    });
+  }
+
+  void apply_known_intents() {
+    apply("the model's intents", [&](const LabelGroup& group) -> std::string {
+      const auto found = known_of_intent_.find(group.intent);
+      if (found == known_of_intent_.end()) return "";
+      if (found->second.size() > 1) {
+        log_->reject(group.file->path.string(), 0,
+                     format_text("the model has the intent '{}' in {}; name the file for one of "
+                                 "these domains, or give the rows a 'domain'",
+                                 group.intent, listed(found->second)));
+      }
+      return *found->second.begin();
     });
   }
 
@@ -158,39 +206,27 @@ class DomainAssigner {
           [&](const LabelGroup& group) { return only_one(of_intent[group.intent]); });
   }
 
-  Names open_intents() const {
-    Names intents;
-    for (const LabelGroup& group : groups_) {
-      if (group.domain.empty()) intents.insert(group.intent);
+  // Prefixes are counted, not intents: a few large families say nothing of a long tail.
+  bool are_prefixes_domains() const {
+    std::map<std::string, Names> intents_of;
+    for (const LabelGroup& group : groups_)
+      intents_of[intent_prefix(group.intent)].insert(group.intent);
+    Names prefixes;
+    size_t shared = 0;
+    for (const auto& [prefix, intents] : intents_of) {
+      prefixes.insert(prefix);
+      if (intents.size() > 1) ++shared;
     }
-    return intents;
-  }
-
-  // How many domains the prefixes give, or 0 if they do not look like domains.
-  size_t count_fit_prefixes() const {
-    const Names intents = open_intents();
-    std::map<std::string, size_t> uses;
-    size_t paths = 0;
-    for (const std::string& intent : intents) {
-      ++uses[intent_prefix(intent)];
-      paths += intent.find_first_of("/.:") != std::string::npos ? 1 : 0;
-    }
-    size_t unshared = 0;
-    size_t verbs = 0;
-    size_t phrases = 0;
-    for (const auto& [prefix, count] : uses) {
-      unshared += count == 1 ? 1 : 0;
-      verbs += std::ranges::count(kVerbs, ascii_lower(prefix));
-      phrases += std::ranges::count(kPhraseStarts, ascii_lower(prefix));
-    }
-    // Prefixes are counted, not intents: a few large families say nothing of a long tail.
-    const bool grouped = paths == intents.size() || (2 * unshared <= uses.size() && phrases == 0);
-    return !uses.contains("") && grouped && 2 * verbs < uses.size() ? uses.size() : 0;
+    if (prefixes.size() < 2 || prefixes.contains("")) return false;
+    return rules_->known.empty() ? 2 * shared > prefixes.size() : are_half_known(prefixes);
   }
 
   void apply_prefixes() {
-    apply("the intents' prefixes",
-          [](const LabelGroup& group) { return intent_prefix(group.intent); });
+    const bool all = are_prefixes_domains();
+    apply("the intents' prefixes", [&](const LabelGroup& group) {
+      const std::string prefix = intent_prefix(group.intent);
+      return all ? spelled(prefix) : known_as(prefix);
+    });
   }
 
   void apply_mapping() {
@@ -198,10 +234,8 @@ class DomainAssigner {
       const auto found = rules_->mapping.find(group.intent);
       return found == rules_->mapping.end() ? "" : found->second;
     });
-    if (const Names left = open_intents(); !left.empty()) {
-      log_->reject(rules_->choice, 0,
-                   "no domain is given to the intents " + listing({left.begin(), left.end()}, 30));
-    }
+    if (const Names left = open_intents(); !left.empty())
+      log_->reject(rules_->choice, 0, "no domain is given to the intents " + listed(left, 30));
   }
 
   void assume_one() {
@@ -216,17 +250,13 @@ class DomainAssigner {
   std::span<LabelGroup> groups_;
   const DomainRules* rules_;
   ImportLog* log_;
-  bool outer_names_differ_ = false;
+  /// The model's domains, also by their names in lower case.
+  std::map<std::string, std::string> known_;
+  std::map<std::string, Names> known_of_intent_;
+  bool by_outer_names_ = false;
 };
 
 }  // namespace
-
-std::string intent_prefix(const std::string& intent) {
-  size_t end = intent.find_first_of("/.:");
-  if (end == std::string::npos) end = intent.find_first_of("_-");
-  const bool whole = end == std::string::npos || end + 1 == intent.size();
-  return whole ? "" : tidy_label(intent.substr(0, end));
-}
 
 void assign_domains(std::span<LabelGroup> groups, const DomainRules& rules, ImportLog& log) {
   DomainAssigner assigner(groups, rules, log);

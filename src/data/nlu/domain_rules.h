@@ -34,9 +34,6 @@ struct DomainRules {
   bool guesses_new_domains = true;
 };
 
-/// As alarm of alarm_set or alarm/set. Empty if there is none.
-std::string intent_prefix(const std::string& intent);
-
 /// Gives every group a domain, and notes by which rule. docs/data.md has the rules.
 void assign_domains(std::span<LabelGroup> groups, const DomainRules& rules, ImportLog& log);
 

@@ -17,7 +17,7 @@ namespace modex {
 namespace {
 
 // Change it when the readers would turn the same file into other rows.
-constexpr std::string_view kNluReaderRevision = "3";
+constexpr std::string_view kNluReaderRevision = "4";
 
 void refuse_pipe(const fs::path& source) {
   std::error_code reported_on_opening;
@@ -45,10 +45,11 @@ void inherit_permissions_of(const SourceFile& file) {
 
 std::vector<SourceFile> files_to_read(std::span<const fs::path> sources,
                                       const SourceOptions& options) {
+  if (!options.columns[SourceOptions::kLabel].empty())
+    throw InputError("--columns label=NAME is for sentence pairs; an utterance has intent=NAME");
   SourceListing found;
   for (const fs::path& source : sources) {
-    if (holds_pairs(source, options.encoding))
-      throw InputError("{} {}", source.string(), kHoldsPairs);
+    if (holds_pairs(source, options)) throw InputError("{} {}", source.string(), kHoldsPairs);
     list_source(source, options, found);
   }
   std::ranges::for_each(found.files, inherit_permissions_of);
@@ -128,7 +129,9 @@ void import_nlu(std::span<const fs::path> sources, const fs::path& out,
                     out);
   rows.log().raise();
   for (const std::string& remark : rows.log().notes()) note(remark);
-  write_nlu_store(out, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits());
+  write_nlu_store(
+      out, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits(),
+      rows.entity_rules());
 }
 
 fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known,
@@ -154,7 +157,9 @@ fs::path nlu_store_for(const fs::path& path, std::span<const Domain> known,
     for (const std::string& remark : rows.log().notes())
       notes += (notes.empty() ? "" : "\n") + remark;
     if (!notes.empty()) write_file(notes_beside(cached), notes);
-    write_nlu_store(cached, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits());
+    write_nlu_store(
+        cached, [&](const RowSink& sink) { rows.for_each(sink); }, rows.made_splits(),
+        rows.entity_rules());
   }
   // The source may have been more readable when they were written.
   for (const fs::path& file : {cached, notes_beside(cached)}) restrict_file(file);

@@ -71,7 +71,7 @@ DataInspector::DataInspector() {
       {"conflicts", "texts under two intents"},
       {"train_test_overlap", "texts that overlap between train and test"},
       {"train_dev_overlap", "texts that overlap between train and dev"},
-      {"broken_spans", "broken spans, which cut a word or have space at an edge"},
+      {"broken_spans", "spans that cut a word, which may be meant, or have space at an edge"},
       {"over_long", format_text("over-long utterances, of more than {} words or {} characters",
                                 kManyWords, kManyCharacters)},
       {"bad_rows", "bad rows, which stop an import", true}};

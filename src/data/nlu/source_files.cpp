@@ -6,6 +6,7 @@
 
 #include "core/files.h"
 #include "core/format.h"
+#include "data/nlu/formats/fields.h"
 #include "data/service/nlu_store.h"
 #include "text/unicode.h"
 
@@ -87,24 +88,40 @@ bool is_seq_part(const fs::path& file) {
          fs::exists(file.parent_path() / "seq.in", absent);
 }
 
-SourceFormat sniffed(const fs::path& file, const SourceOptions& options) {
-  const std::string extension = ascii_lower(file.extension().string());
-  // A README may well show a header or a row.
-  if (extension == ".md" || fs::is_other(file)) return SourceFormat::kUnknown;
+/// What a folder's file holds.
+struct Sniffed {
   SourceFormat format = SourceFormat::kUnknown;
+  /// A table whose header names a text or an intent, but not both.
+  bool lacks_column = false;
+};
+
+Sniffed sniffed(const fs::path& file, const SourceOptions& options) {
+  using enum SourceFormat;
+  const std::string extension = ascii_lower(file.extension().string());
+  if (fs::is_other(file)) return {};
+  SourceFormat format = kUnknown;
+  bool names_intents = false;
   try {
     std::ifstream input = open_input(file);
     ImportLog said_on_reading;
     TextReader text(input, "", said_on_reading, options);
     format = detect_format(text);
+    // A README may well show a header or a row.
+    if (extension == ".md" && format != kRasaMarkdown) return {};
+    if (const auto header = format == kTable ? find_utterance_header(text) : std::nullopt)
+      return {kTable, !header->complete};
+    names_intents = std::ranges::any_of(text.peek(), [](const TextLine& line) {
+      return line.text.find("\"intent") != std::string::npos;
+    });
+    if (format == kJsonFile && !is_json_of_utterances(text)) format = kOtherRows;
   } catch (const InputError&) {
     // Damaged data is reported on reading, where anything else is passed over.
     constexpr std::array kData = {".jsonl", ".csv", ".tsv", ".conll", ".yml", ".yaml"};
-    if (std::ranges::find(kData, extension) != kData.end()) return SourceFormat::kJsonLines;
+    if (std::ranges::find(kData, extension) != kData.end()) return {kJsonLines};
+    return {names_intents && extension == ".json" ? kJsonFile : kUnknown};
   }
-  if (format == SourceFormat::kOtherRows) return SourceFormat::kUnknown;
-  if (format != SourceFormat::kUnknown && format != SourceFormat::kOtherJson) return format;
-  return extension == ".jsonl" ? SourceFormat::kJsonLines : SourceFormat::kUnknown;
+  if (format == kOtherRows) return {};
+  return {format == kUnknown && extension == ".jsonl" ? kJsonLines : format};
 }
 
 std::vector<fs::path> sorted_entries(const fs::path& folder) {
@@ -150,7 +167,7 @@ struct FolderWalk {
         continue;
       }
       // A pipe cannot be told without reading it.
-      if (!fs::is_other(entry) && sniffed(entry, *options) != SourceFormat::kPublished)
+      if (!fs::is_other(entry) && sniffed(entry, *options).format != SourceFormat::kPublished)
         return false;
       files.push_back(described(entry, root, SourceFormat::kPublished, true));
     }
@@ -158,6 +175,8 @@ struct FolderWalk {
   }
 
   void take_all(const fs::path& folder) {
+    std::vector<fs::path> half_tables;
+    bool has_tables = false;
     for (const fs::path& entry : sorted_entries(folder)) {
       if (is_left_out(entry)) {
         pass_over(entry);
@@ -166,14 +185,28 @@ struct FolderWalk {
       } else if (is_seq_part(entry)) {
         if (entry.filename() == "seq.in")
           files.push_back(described(folder, root, SourceFormat::kSeq, true));
-      } else if (const SourceFormat format = sniffed(entry, *options);
-                 format != SourceFormat::kUnknown) {
-        files.push_back(described(entry, root, format, true));
+      } else if (const Sniffed found = sniffed(entry, *options); found.lacks_column) {
+        half_tables.push_back(entry);
+      } else if (found.format != SourceFormat::kUnknown) {
+        files.push_back(described(entry, root, found.format, true));
+        has_tables |= found.format == SourceFormat::kTable;
       } else {
-        pass_over(entry);
-        if (is_named_as_rows(entry) && !is_empty_file(entry)) unrecognised.push_back(others.back());
+        pass_over_unrecognised(entry);
       }
     }
+    // Beside other tables it is data with a faulty header, and elsewhere some other table.
+    for (const fs::path& entry : half_tables) {
+      if (has_tables || (folder == root && files.empty())) {
+        files.push_back(described(entry, root, SourceFormat::kTable, true));
+      } else {
+        pass_over_unrecognised(entry);
+      }
+    }
+  }
+
+  void pass_over_unrecognised(const fs::path& entry) {
+    pass_over(entry);
+    if (is_named_as_rows(entry) && !is_empty_file(entry)) unrecognised.push_back(others.back());
   }
 };
 
@@ -181,7 +214,9 @@ struct FolderWalk {
 
 std::vector<fs::path> SourceFile::parts() const {
   if (format != SourceFormat::kSeq) return {path};
-  return {path / kSeqFiles[0], path / kSeqFiles[1], path / kSeqFiles[2]};
+  std::vector<fs::path> files = {path / "seq.in", path / "label"};
+  if (fs::exists(path / "seq.out")) files.push_back(path / "seq.out");
+  return files;
 }
 
 void list_source(const fs::path& source, const SourceOptions& options, SourceListing& found) {

@@ -26,7 +26,7 @@ struct SourceFile {
   /// Equal for files whose paths differ only in the split.
   std::string family;
 
-  /// The files whose bytes are read.
+  /// The files whose bytes are read. Of a folder, they are seq.in, label and any seq.out.
   std::vector<std::filesystem::path> parts() const;
 };
 

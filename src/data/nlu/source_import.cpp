@@ -51,8 +51,12 @@ SourceImport::SourceImport(std::vector<SourceFile> files, DomainRules rules, Sou
     read_or_log(file.path, log_, [&] { read(file); });
     if (too_many_labels_) return;
   }
-  if (rows_.empty() && log_.bad_row_count() == 0)
-    log_.reject(files_.front().path.string(), 0, "neither this file nor any other has rows");
+  if (rows_.empty() && log_.bad_row_count() == 0) {
+    log_.reject(files_.front().path.string(), 0,
+                source_rules_.has_any_of(files_.front())
+                    ? "synonyms, lookups and regexes need rows of their domain in the same source"
+                    : "neither this file nor any other has rows");
+  }
   read_or_log(files_.front().path, log_, [&] { complete(rules); });
 }
 
@@ -77,36 +81,53 @@ void SourceImport::read(const SourceFile& file) {
       store.for_each(split, [&](const Utterance& row) { add(file, {row, split, true}); });
     for (const LabelGroup& group : std::span(groups_).subspan(first_group))
       add_record(made_splits_, group.domain, store.made_splits(group.domain));
+    source_rules_.add(store.entity_rules());
     return;
   }
   const int64_t problems = log_.bad_row_count();
   const size_t rows = rows_.size();
-  read_text(file, [&](SourceRow row) {
+  const auto take_row = [&](SourceRow row) {
     tidy_row(row);
     add(file, row);
-  });
-  if (rows_.size() > rows || log_.bad_row_count() > problems) return;
+  };
+  const auto take_rule = [&](EntityRule rule) {
+    tidy_rule(rule);
+    source_rules_.add(file, std::move(rule));
+  };
+  file.format == SourceFormat::kSeq ? read_seq_folder(file, take_row)
+                                    : read_text(file, take_row, take_rule);
+  if (rows_.size() > rows || source_rules_.has_any_of(file) || log_.bad_row_count() > problems)
+    return;
   if (!file.in_folder) throw InputError("{} has no rows", file.path.string());
   log_.remark(format_text("passed over {}, which has no {}", file.relative,
                           file.format == SourceFormat::kYaml ? "intents under 'nlu:'" : "rows"));
 }
 
-void SourceImport::read_text(const SourceFile& file, const SourceSink& sink) {
-  if (file.format == SourceFormat::kSeq) {
-    const std::vector<fs::path> parts = file.parts();
-    OpenText words(parts[0], log_, options_);
-    OpenText tags(parts[1], log_, options_);
-    OpenText intents(parts[2], log_, options_);
-    read_seq(words.text, tags.text, intents.text, sink);
-    tags.text.finish();
-    return;
+void SourceImport::read_seq_folder(const SourceFile& file, const SourceSink& sink) {
+  const std::vector<fs::path> parts = file.parts();
+  OpenText words(parts[0], log_, options_);
+  OpenText intents(parts[1], log_, options_);
+  if (parts.size() == 2) {
+    log_.remark(format_text("{} has no seq.out, so its rows have no slots",
+                            file.relative == "." ? "the folder" : file.relative));
+    return read_seq(words.text, nullptr, intents.text, sink);
   }
+  OpenText tags(parts[2], log_, options_);
+  read_seq(words.text, &tags.text, intents.text, sink);
+  tags.text.finish();
+}
+
+void SourceImport::read_text(const SourceFile& file, const SourceSink& sink,
+                             const RuleSink& rules) {
   OpenText opened(file.path, log_, options_);
   TextReader& text = opened.text;
   if (text.peek().empty()) return;
   SourceFormat format = file.in_folder ? file.format : detect_format(text);
-  if (format == SourceFormat::kUnknown && file.path.extension() == ".jsonl")
+  const bool is_array = trim_blanks(text.peek().front().text).starts_with('[');
+  if (file.path.extension() == ".jsonl" &&
+      (format == SourceFormat::kUnknown || (format == SourceFormat::kJsonFile && !is_array))) {
     format = SourceFormat::kJsonLines;
+  }
   if (format == SourceFormat::kUnknown) {
     throw InputError(
         "the format is not recognised. A table needs a header with the columns 'text' and "
@@ -116,9 +137,13 @@ void SourceImport::read_text(const SourceFile& file, const SourceSink& sink) {
     read_table(text, sink);
   } else if (format == SourceFormat::kConll) {
     read_conll(text, sink);
+  } else if (format == SourceFormat::kJsonFile) {
+    read_json_file(text, sink, rules);
+  } else if (format == SourceFormat::kRasaMarkdown) {
+    read_rasa_markdown(text, sink, rules);
   } else if (format != SourceFormat::kYaml) {
     read_json_lines(text, sink);
-  } else if (!read_rasa(text, sink) && !file.in_folder) {
+  } else if (!read_rasa_yaml(text, sink, rules) && !file.in_folder) {
     throw InputError("the file is YAML, but lacks the 'nlu:' of Rasa's training data");
   }
   text.finish();
@@ -143,6 +168,7 @@ void SourceImport::add(const SourceFile& file, const SourceRow& row) {
   groups_[entry.group].held_out &= entry.split != Split::kTrain;
   domain_fields_ |= !row.published && !utterance.domain.empty();
   named_domains_ &= !utterance.domain.empty();
+  for (const EntityRule& synonym : row.synonyms) source_rules_.add(entry.group, synonym);
   rows_.push_back(entry);
   spool_.append(utterance);
   check_label_counts();
@@ -168,6 +194,7 @@ void SourceImport::complete(const DomainRules& rules) {
   for (const LabelGroup& group : groups_) domains_.insert(group.domain);
   check_label_counts();
   complete_splits(rules.known);
+  entity_rules_ = source_rules_.assign(groups_, [&](const RowSink& sink) { for_each(sink); }, log_);
 }
 
 void SourceImport::complete_splits(std::span<const Domain> known) {

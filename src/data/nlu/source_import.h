@@ -8,6 +8,7 @@
 #include "data/nlu/made_splits.h"
 #include "data/nlu/source.h"
 #include "data/nlu/source_files.h"
+#include "data/nlu/source_rules.h"
 #include "data/nlu/spool.h"
 
 namespace modex {
@@ -23,13 +24,15 @@ class SourceImport {
   /// Whether every row named its domain, so that the rules did not matter.
   bool named_domains() const { return named_domains_; }
   const std::map<std::string, MadeSplits>& made_splits() const { return made_splits_; }
+  const RulesByDomain& entity_rules() const { return entity_rules_; }
   /// In the order of the files.
   void for_each(const RowSink& sink);
 
  private:
   void read_mapping(DomainRules& rules);
   void read(const SourceFile& file);
-  void read_text(const SourceFile& file, const SourceSink& sink);
+  void read_seq_folder(const SourceFile& file, const SourceSink& sink);
+  void read_text(const SourceFile& file, const SourceSink& sink, const RuleSink& rules);
   void add(const SourceFile& file, const SourceRow& row);
   void check_label_counts();
   void complete(const DomainRules& rules);
@@ -48,6 +51,8 @@ class SourceImport {
   std::set<std::string> split_by_name_;
   /// By domain, with those of the stores that are merged.
   std::map<std::string, MadeSplits> made_splits_;
+  SourceRules source_rules_;
+  RulesByDomain entity_rules_;
   bool domain_fields_ = false;
   bool named_domains_ = true;
   bool too_many_labels_ = false;

@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/random.h"
 #include "data/import_log.h"
+#include "text/entity_matcher.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -90,6 +91,23 @@ void tidy_row(SourceRow& row) {
   tidy_utterance(utterance, row.published);
   if (utterance.text.empty()) throw InputError("the text is empty");
   if (utterance.intent.empty()) throw InputError("the intent is empty");
+  std::ranges::for_each(row.synonyms, tidy_rule);
+}
+
+void tidy_rule(EntityRule& rule) {
+  rule.entity = tidy_label(rule.entity);
+  rule.value = tidy_label(rule.value);
+  if ((rule.kind == RuleKind::kSynonym ? rule.value : rule.entity).empty())
+    throw InputError("the {} has no name", rule.kind);
+  for (std::string& entry : rule.entries) {
+    entry = tidy_text(entry);
+    if (rule.kind != RuleKind::kRegex && decode_utf8(entry).size() > kLongestLabel) {
+      throw InputError("the phrase '{}' of {} is longer than the limit of {} characters",
+                       excerpt_of(entry, 40), rule.describe(), kLongestLabel);
+    }
+  }
+  std::erase(rule.entries, "");
+  if (rule.kind == RuleKind::kRegex) check_patterns(rule);
 }
 
 std::string tidy_text(std::string_view text) {

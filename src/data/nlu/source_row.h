@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "data/split.h"
+#include "text/entity_rules.h"
 #include "text/utterance.h"
 
 namespace modex {
@@ -17,14 +18,20 @@ struct SourceRow {
   std::optional<Split> split;
   /// In the layout of a published corpus, whose spacing and splits are left as they are.
   bool published = false;
+  /// Of the slots that were given a value other than their words.
+  EntityRules synonyms;
 };
 
 /// May throw an InputError, which the reader logs as the row's problem.
 using SourceSink = std::function<void(SourceRow)>;
+/// The same for a rule, or a part of one.
+using RuleSink = std::function<void(EntityRule)>;
 
 /// Checks a row, and brings it to the form in which it is stored: composed accents, no space at
 /// the ends, a space for each line break, and slots in order. Slots move with their words.
 void tidy_row(SourceRow& row);
+/// The same for a rule. It drops blank entries, and refuses a pattern that cannot be used.
+void tidy_rule(EntityRule& rule);
 /// The same for a text alone.
 std::string tidy_text(std::string_view text);
 

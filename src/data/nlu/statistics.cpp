@@ -30,13 +30,17 @@ struct DomainTally {
   std::map<std::string, RowsByHash> intents;
   std::map<std::string, RowsByHash> slots;
   RowsByHash drawn;
+  AffixTally affixes;
   int64_t utterances = 0;
   int64_t words = 0;
   uint64_t hash_sum = 0;
 
   void add(const Utterance& utterance) {
     ++utterances;
-    words += std::ssize(split_words(decode_utf8(utterance.text)));
+    const std::u32string text = decode_utf8(utterance.text);
+    const std::vector<Range> own_words = split_words(text);
+    words += std::ssize(own_words);
+    affixes.add(text, own_words, utterance.slots);
     const uint64_t hash = std::stoull(sha256(canonical_form(utterance)).substr(0, 16), nullptr, 16);
     hash_sum += hash;
     keep_lowest(drawn, kRandomSamples, hash, utterance);
@@ -64,7 +68,8 @@ DatasetStatistics statistics_of(const std::map<std::string, DomainTally>& tallie
                                   .slots = labels_in(tally.slots),
                                   .utterances = tally.utterances,
                                   .words = tally.words,
-                                  .fingerprint = format_text("{:016x}", tally.hash_sum)});
+                                  .fingerprint = format_text("{:016x}", tally.hash_sum),
+                                  .affixes = tally.affixes.affixes()});
     statistics.samples[name] = tally.samples();
   }
   return statistics;
@@ -76,7 +81,11 @@ DatasetStatistics training_statistics(const NluStore& store) {
   std::map<std::string, DomainTally> tallies;
   store.for_each(Split::kTrain, [&](const Utterance& row) { tallies[row.domain].add(row); });
   DatasetStatistics statistics = statistics_of(tallies);
-  for (Domain& domain : statistics.domains) domain.made_splits = store.made_splits(domain.name);
+  RulesByDomain rules = store.entity_rules();
+  for (Domain& domain : statistics.domains) {
+    domain.made_splits = store.made_splits(domain.name);
+    domain.entity_rules = std::move(rules[domain.name]);
+  }
   return statistics;
 }
 

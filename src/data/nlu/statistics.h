@@ -18,7 +18,7 @@ struct DatasetStatistics {
 };
 
 DatasetStatistics training_statistics(const NluStore& store);
-/// The same of rows in memory, without a record of made splits.
+/// The same of rows in memory, without a record of made splits or any entity rules.
 DatasetStatistics training_statistics(std::span<const Utterance> rows);
 
 /// At most `most` training texts, evenly spread.

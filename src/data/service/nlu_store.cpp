@@ -8,9 +8,11 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "core/limits.h"
 #include "data/content.h"
 #include "data/service/matrix.h"
 #include "data/service/store_format.h"
+#include "text/entity_json.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -98,6 +100,19 @@ class NluStore::File {
     if (row >= made_splits_.size()) return {};
     const auto& cells = made_splits_[row];
     return {cells[kSeed], cells[kMadeDev] != 0, cells[kMadeTest] != 0};
+  }
+
+  RulesByDomain entity_rules() const {
+    if (!file_.exist("entity_rules")) return {};
+    const HighFive::DataSet data = file_.getDataSet("entity_rules");
+    const Extent whole{0, data.getElementCount()};
+    const std::vector<uint8_t> bytes = read_extents<uint8_t>(data, {&whole, 1}, 1);
+    const std::string text(bytes.begin(), bytes.end());
+    check_json_shape(text, kDeepestRow, kMostRowFields);
+    const Json json = Json::parse(text);
+    RulesByDomain rules;
+    for (const auto& [domain, own] : json.items()) rules[domain] = rules_from_json(own);
+    return rules;
   }
 
   template <typename Wanted>
@@ -221,6 +236,14 @@ const NluSummary& NluStore::summary() const { return file_->summary(); }
 
 MadeSplits NluStore::made_splits(const std::string& domain) const {
   return file_->made_splits(domain);
+}
+
+RulesByDomain NluStore::entity_rules() const {
+  try {
+    return file_->entity_rules();
+  } catch (const std::exception& error) {
+    throw InputError("the store {} is damaged: {}", path_.string(), error.what());
+  }
 }
 
 std::vector<Utterance> NluStore::read(Split split, std::span<const int64_t> rows) const {

@@ -22,7 +22,7 @@ struct NluSummary {
   int64_t domains = 0;
   int64_t intents = 0;
   int64_t slots = 0;
-  /// Equal for two stores that hold the same rows in the same order.
+  /// Equal for two stores that hold the same rows in the same order, and the same entity rules.
   std::string fingerprint;
   /// That of the view's trial. Empty without a timestep.
   std::vector<Addition> schedule;
@@ -48,6 +48,8 @@ class NluStore {
 
   const NluSummary& summary() const;
   MadeSplits made_splits(const std::string& domain) const;
+  /// Of the domains that have any.
+  RulesByDomain entity_rules() const;
   /// The rows of these domains, or all rows if none is named.
   std::vector<int64_t> rows_of(Split split, std::span<const std::string> domains) const;
   /// Of the domains that have any. It reads only the index.

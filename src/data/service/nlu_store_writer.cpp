@@ -6,6 +6,8 @@
 #include "data/labels.h"
 #include "data/service/matrix.h"
 #include "data/service/store_format.h"
+#include "text/entity_json.h"
+#include "text/slot_label.h"
 
 namespace modex {
 namespace {
@@ -53,8 +55,24 @@ class Writer {
     if (!rows.empty()) file_.createDataSet("made_splits", rows);
   }
 
+  void write_rules(const RulesByDomain& rules) {
+    if (rules.empty()) return;
+    Json json = Json::object();
+    for (const auto& [domain, own] : rules) json[domain] = rules_to_json(own);
+    const std::string text = json.dump();
+    HighFive::Group root = file_.getGroup("/");
+    GrowingMatrix<uint8_t> bytes(root, "entity_rules", 1);
+    bytes.append(text);
+    bytes.flush();
+    rules_digest_ = sha256(text);
+  }
+
   void finish() {
-    std::string digests;
+    const bool plain =
+        rules_digest_.empty() && std::ranges::all_of(slots_.names, [](const std::string& name) {
+          return SlotLabel::parse(name).entity == name;
+        });
+    std::string digests = rules_digest_;
     for (const auto& table : tables_.values) {
       table->rows.flush();
       table->text.flush();
@@ -65,7 +83,7 @@ class Writer {
     file_.createDataSet("labels/intents", intents_.names);
     file_.createDataSet("labels/slots", slots_.names);
     file_.createAttribute("format", std::string(kName));
-    file_.createAttribute("version", kVersion);
+    file_.createAttribute("version", plain ? kPlainVersion : kVersion);
     file_.createAttribute("fingerprint", sha256(digests));
     file_.flush();
   }
@@ -76,17 +94,20 @@ class Writer {
   Labels domains_;
   Labels intents_;
   Labels slots_;
+  std::string rules_digest_;
 };
 
 }  // namespace
 
 void write_nlu_store(const fs::path& path, const std::function<void(const RowSink&)>& fill,
-                     const std::map<std::string, MadeSplits>& made_splits) {
+                     const std::map<std::string, MadeSplits>& made_splits,
+                     const RulesByDomain& rules) {
   StagedFile staged(path);
   try {
     Writer writer(staged.path());
     fill([&](Split split, const Utterance& utterance) { writer.add(split, utterance); });
     writer.write_made_splits(made_splits);
+    writer.write_rules(rules);
     writer.finish();
   } catch (const HighFive::Exception& error) {
     throw Error("cannot write {}: {}", path.string(), error.what());

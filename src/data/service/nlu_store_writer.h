@@ -13,6 +13,7 @@ namespace modex {
 /// The file appears whole or not at all.
 void write_nlu_store(const std::filesystem::path& path,
                      const std::function<void(const RowSink&)>& fill,
-                     const std::map<std::string, MadeSplits>& made_splits = {});
+                     const std::map<std::string, MadeSplits>& made_splits = {},
+                     const RulesByDomain& rules = {});
 
 }  // namespace modex

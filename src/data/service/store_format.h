@@ -9,7 +9,9 @@
 namespace modex::store_format {
 
 constexpr const char* kName = "modex-store";
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
+/// A store without entity rules, roles and groups keeps this one, so that earlier releases open it.
+constexpr int kPlainVersion = 1;
 constexpr const char* kPairsName = "modex-pairs";
 constexpr int kPairsVersion = 1;
 

@@ -9,6 +9,7 @@
 #include "infer/nlu/saved_model.h"
 #include "models/encoders/pretrained.h"
 #include "nn/safetensors.h"
+#include "text/entity_json.h"
 
 namespace modex {
 namespace {
@@ -74,6 +75,7 @@ Json labels_of(const NluSpec& spec, const Branch& branch, const std::string& dom
     labels["intents"].push_back(intent.name);
     labels["intent_domains"].push_back(intent.domain);
   }
+  labels.update(entity_fields(spec.domains[spec.find_domain(domain).value_or(0)]));
   labels["tags"].push_back("O");
   for (const std::string& slot : branch.slots) {
     for (const char* place : {"B-", "I-"}) labels["tags"].push_back(place + slot);

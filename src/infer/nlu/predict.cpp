@@ -36,6 +36,8 @@ struct Candidate {
   std::vector<Choice> choices;
   size_t tried = 0;
   bool settled = false;
+  /// Whether the words of `encoding` are cut at some branch's affixes.
+  bool is_cut = false;
 };
 
 std::vector<Choice> ranked(std::span<const float> probabilities) {
@@ -99,6 +101,7 @@ class Rounds {
 
   /// Tries each pending utterance's next choice. False once no rank of the group has one pending.
   bool run() {
+    cut_words();
     const std::vector<Route> routes = pending_routes();
     int64_t pending = std::ssize(routes);
     model_->layout().group().channel().sum({&pending, 1}, "the other ranks' routes");
@@ -167,6 +170,17 @@ class Rounds {
     return top;
   }
 
+  /// Gives each pending utterance the words of the branch that it tries next.
+  void cut_words() {
+    for (Candidate& one : candidates_) {
+      if (one.settled) continue;
+      const Affixes& affixes = network_->branches()[one.choices[one.tried].branch].affixes;
+      if (affixes.empty() && !one.is_cut) continue;
+      one.encoding = model_->encode(*one.text, affixes);
+      one.is_cut = !affixes.empty();
+    }
+  }
+
   std::vector<Route> pending_routes() const {
     std::vector<Route> routes;
     for (int64_t i = 0; i < std::ssize(candidates_); ++i) {
@@ -207,6 +221,8 @@ class Rounds {
                   .out_of_domain = refused || is_blank(candidate.encoding),
                   .truncated = candidate.encoding.truncated,
                   .refused_by = std::move(prediction.refused_by)};
+    model_->entity_finder().complete(prediction,
+                                     {tags, tag_columns, branch.slots, candidate.encoding.words});
     if (routing_->top_k > 0) add_rankings(prediction, candidate, branch, intents);
   }
 

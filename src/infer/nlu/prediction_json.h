@@ -5,7 +5,7 @@
 
 namespace modex {
 
-/// Rasa's layout: `entity`, `value`, `start` and `end` for each slot.
+/// Rasa's layout: `entity`, `value`, `start`, `end` and any `role` and `group` for each slot.
 Json entities_to_json(const Utterance& parse);
 /// `domain`, `intent` and `entities`.
 Json labels_to_json(const Utterance& parse);

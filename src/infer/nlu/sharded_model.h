@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "infer/nlu/description.h"
+#include "infer/nlu/entities.h"
 #include "infer/nlu/placing.h"
 #include "models/nlu/model.h"
 #include "parallel/device_context.h"
@@ -27,6 +28,7 @@ class ShardedNluModel {
   const NluDescription& description() const { return description_; }
   const NluSpec& spec() const { return description_.spec; }
   const Tokenizer& tokenizer() const { return *tokenizer_; }
+  const EntityFinder& entity_finder() const { return entity_finder_; }
   const UnitRegistry& registry() const { return registry_; }
   const NluModel& network() const { return network_; }
   const Layout& layout() const { return layout_; }
@@ -34,8 +36,8 @@ class ShardedNluModel {
   /// Whether this node's memory can also hold the copies that a background save makes.
   bool has_room_for_snapshots() const { return has_room_for_snapshots_; }
 
-  Encoding encode(std::string_view text) const {
-    return modex::encode(*tokenizer_, text, spec().encoder.longest_sequence());
+  Encoding encode(std::string_view text, const Affixes& affixes = {}) const {
+    return modex::encode(*tokenizer_, text, spec().encoder.longest_sequence(), affixes);
   }
 
  private:
@@ -46,6 +48,7 @@ class ShardedNluModel {
 
   NluDescription description_;
   std::unique_ptr<Tokenizer> tokenizer_;
+  EntityFinder entity_finder_{spec().domains};
   UnitRegistry registry_;
   NluModel network_;
   Layout layout_;

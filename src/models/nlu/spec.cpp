@@ -5,6 +5,7 @@
 
 #include "core/format.h"
 #include "core/json.h"
+#include "text/entity_json.h"
 
 namespace modex {
 
@@ -29,6 +30,7 @@ std::vector<Branch> NluSpec::branches() const {
     for (const std::string& intent : domain.intents)
       branch.intents.push_back({domain.name, intent});
     branch.slots.insert(branch.slots.end(), domain.slots.begin(), domain.slots.end());
+    branch.affixes.add(domain.affixes);
     branch.load += domain.words + (2 * domain.utterances);
   }
   int experts = 0;
@@ -81,6 +83,8 @@ Json nlu_spec_to_json(const NluSpec& spec) {
   Json json = spec;
   json.erase("expert_rank");
   json["rank"] = spec.expert_rank;
+  for (size_t i = 0; Json& domain : json["domains"])
+    domain.update(entity_fields(spec.domains[i++]));
   return json;
 }
 
@@ -96,6 +100,8 @@ NluSpec nlu_spec_from_json(const Json& json) {
   whole.update(json);
   for (Json& domain : whole.at("domains")) domain.emplace("made_splits", MadeSplits{});
   auto spec = whole.get<NluSpec>();
+  for (size_t i = 0; Domain& domain : spec.domains)
+    read_entity_fields(json["domains"][i++], domain);
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&
            gate.families.size() > 1 &&

@@ -40,6 +40,7 @@ struct Branch {
   int first_expert = 0;
   /// As in Gate.
   std::vector<int> families = {0};
+  Affixes affixes;
 
   int experts() const { return static_cast<int>(families.size()); }
   bool has_gate() const { return families.size() > 1; }

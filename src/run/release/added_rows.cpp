@@ -14,11 +14,12 @@ namespace {
 struct StoreContents {
   PerSplit<std::vector<Utterance>> rows;
   std::map<std::string, MadeSplits> made_splits;
+  RulesByDomain rules;
 };
 
 StoreContents read_store(const fs::path& path, NluView view) {
   const NluStore store(path, view);
-  StoreContents contents;
+  StoreContents contents{.rules = store.entity_rules()};
   for (const Split split : kSplits) {
     store.for_each(split, [&](const Utterance& row) {
       contents.rows[split].push_back(row);
@@ -98,12 +99,17 @@ std::vector<int64_t> merge_samples(std::vector<Utterance>& rows, const Samples& 
 }
 
 /// Leaves out the domains to which the data adds nothing.
-void drop_known_rows(std::vector<Utterance>& rows, Samples& samples) {
+void drop_known_rows(std::vector<Utterance>& rows, Samples& samples, RulesByDomain& rules,
+                     const NluSpec& spec) {
   std::set<std::string> kept;
   for (const auto& [domain, own] : samples) {
     for (const Utterance& row : own) kept.insert(canonical_form(row));
   }
   std::set<std::string> changed;
+  for (const Domain& domain : spec.domains) {
+    if (updated_rules(domain.entity_rules, rules[domain.name], true) != domain.entity_rules)
+      changed.insert(domain.name);
+  }
   for (const Utterance& row : rows) {
     if (!kept.contains(canonical_form(row))) changed.insert(row.domain);
   }
@@ -174,14 +180,17 @@ std::unique_ptr<NluCorpus> corpus_with_samples(const SavedModel& base, const Dat
   }
   label_samples(samples, base, context);
   const std::vector<int64_t> unseen = channel.from_root("the samples", [&] {
-    if (removed_intents.empty()) drop_known_rows(training, samples);
+    if (removed_intents.empty()) drop_known_rows(training, samples, merged.rules, spec);
     return merge_samples(training, samples, spec, removed_intents);
   });
   if (channel.from_root("the data", [&] { return training.empty(); })) return nullptr;
 
   // The model records the rows as they were given.
   DatasetStatistics given = training_statistics(training);
-  for (Domain& domain : given.domains) domain.made_splits = merged.made_splits.at(domain.name);
+  for (Domain& domain : given.domains) {
+    domain.made_splits = merged.made_splits.at(domain.name);
+    domain.entity_rules = merged.rules[domain.name];
+  }
   given.domains = channel.from_root("the domains", [&] { return given.domains; });
   repeat_rare_intents(training);
   const std::string store =

@@ -15,6 +15,7 @@
 #include "run/nlu/job.h"
 #include "run/nlu/split_check.h"
 #include "run/release/added_rows.h"
+#include "run/release/entity_update.h"
 
 namespace modex {
 namespace {
@@ -151,6 +152,9 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
   const Runtime runtime(session, with_recorded_precision(channel, config, arguments.out));
   const std::unique_ptr<NluCorpus> corpus =
       corpus_of(arguments, saved, config.data, runtime.context());
+  if (corpus)
+    inherit_entities(corpus->statistics.domains, base.spec.domains, arguments.add,
+                     channel.is_root());
   const std::vector<Domain> data = corpus ? corpus->statistics.domains : std::vector<Domain>();
   check_no_intent_is_lost(base.spec, data, arguments.remove_intents);
   const std::vector<DomainChange> changes = find_changes(base.spec, data, arguments.retrain);

@@ -118,7 +118,7 @@ Example BatchMaker::example_of(const Utterance& utterance, Random random) {
   if (intent == branch->intents.end() || *intent != label) {
     throw Error("the model has no intent '{}' in domain '{}'", label.name, label.domain);
   }
-  Encoding encoding = encode(*tokenizer_, utterance.text, longest_sequence_);
+  Encoding encoding = encode(*tokenizer_, utterance.text, longest_sequence_, branch->affixes);
   if (encoding.truncated && !std::atomic_ref(truncation_noted_).exchange(true)) {
     note(format_text("warning: utterances are cut to {} pieces, such as \"{}...\"",
                      longest_sequence_, slice(utterance.text, {0, 40})));

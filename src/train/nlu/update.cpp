@@ -63,6 +63,8 @@ std::vector<DomainChange> find_changes(const NluSpec& before, const std::vector<
       changes.push_back({domain.name, format_text("new domain of {} rows", domain.utterances)});
     } else if (before.domains[*known].fingerprint != domain.fingerprint) {
       changes.push_back({domain.name, difference_between(before.domains[*known], domain)});
+    } else if (before.domains[*known].entity_rules != domain.entity_rules) {
+      changes.push_back({domain.name, "edited synonyms, lookups or regexes", false});
     } else if (std::ranges::count(retrain, domain.name) > 0) {
       changes.push_back({domain.name, "named by --retrain", false});
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/format.h"
 #include "data/nlu/formats/bio.h"
@@ -32,6 +33,8 @@ class ConllReader {
       return;
     }
     if (content.starts_with("-DOCSTART-")) return;
+    if (sentence_.last_word.number > 0)
+      reject_untagged(std::exchange(sentence_.last_word, {}).number);
     const std::vector<std::string> columns = columns_of(line.text);
     const bool tagged = columns.size() > 1 && is_bio_tag(columns.back());
     // A token may start with # too.
@@ -43,9 +46,11 @@ class ConllReader {
       if (sentence_.line == 0) sentence_.line = line.number;
       sentence_.tokens.push_back(
           {columns, line.number, content.find('\t') != std::string_view::npos});
+    } else if (columns.size() == 1 && !is_bio_tag(content) && has_tokens() &&
+               !sentence_.comments.contains("intent")) {
+      sentence_.last_word = line;
     } else {
-      text_->reject(line.number, "the line must have a token, and last a tag: O, B-name or I-name");
-      sentence_.broken = true;
+      reject_untagged(line.number);
     }
     sentence_.bytes += content.size();
     if (sentence_.bytes > kLongestLine) {
@@ -67,12 +72,19 @@ class ConllReader {
   struct Sentence {
     std::map<std::string, std::string> comments;
     std::vector<TokenLine> tokens;
+    /// A line of one word, which is the intent if the sentence ends there, as in MixATIS.
+    TextLine last_word;
     int64_t line = 0;
     size_t bytes = 0;
     bool broken = false;
   };
 
   bool has_tokens() const { return !sentence_.tokens.empty() || sentence_.broken; }
+
+  void reject_untagged(int64_t line) {
+    text_->reject(line, "the line must have a token, and last a tag: O, B-name or I-name");
+    sentence_.broken = true;
+  }
 
   void read_comment(std::string_view comment, int64_t line) {
     const size_t mark = comment.find_first_of("=:");
@@ -133,6 +145,11 @@ class ConllReader {
   SourceRow row(const std::vector<std::string>& tokens) {
     auto& comments = sentence_.comments;
     comments.insert(defaults_.begin(), defaults_.end());
+    if (const TextLine& last = sentence_.last_word; last.number > 0) {
+      comments["intent"] = last.text;
+      text_->tally("took a sentence's last line as its intent", last.number,
+                   excerpt_of(last.text, 40));
+    }
     if (sentence_.tokens.empty()) throw InputError("no tokens follow the comment");
     if (!comments.contains("intent"))
       throw InputError("the sentence has no intent; put a line '# intent = name' above it");

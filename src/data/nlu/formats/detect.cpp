@@ -3,7 +3,6 @@
 
 #include "data/json_row.h"
 #include "data/nlu/formats/bio.h"
-#include "data/nlu/formats/csv.h"
 #include "data/nlu/formats/fields.h"
 #include "data/nlu/formats/readers.h"
 
@@ -11,10 +10,14 @@ namespace modex {
 namespace {
 
 SourceFormat kind_of_json(const std::deque<TextLine>& lines, const SourceOptions::Columns& chosen) {
-  SourceFormat other = SourceFormat::kOtherJson;
+  const std::string_view first = trim_blanks(lines.front().text);
+  // Within an array or an indented object, a line may be an object too.
+  if (first.size() > kLongestLine || (starts_as_json(first) && !first.starts_with('{')) ||
+      first == "{" || (first.starts_with('{') && first.ends_with('['))) {
+    return SourceFormat::kJsonFile;
+  }
+  int objects = 0;
   for (const TextLine& line : lines) {
-    // Within an indented document, a line may be an object too.
-    if (line.number == lines.front().number && trim_blanks(line.text).size() == 1) break;
     Json row;
     try {
       row = parse_row(line.text);
@@ -27,15 +30,9 @@ SourceFormat kind_of_json(const std::deque<TextLine>& lines, const SourceOptions
     const FieldPlaces fields(keys, chosen);
     if (fields.has(FieldPlaces::kText) || fields.has(FieldPlaces::kIntent) || is_pair_row(row))
       return SourceFormat::kJsonLines;
-    other = SourceFormat::kOtherRows;
+    ++objects;
   }
-  return other;
-}
-
-bool starts_as_json(std::string_view line) {
-  if (!line.starts_with('[')) return line.starts_with('{');
-  const std::string_view rest = trim_blanks(line.substr(1));
-  return rest.empty() || rest.find_first_of("{[]") == 0;
+  return objects > 1 ? SourceFormat::kOtherRows : SourceFormat::kJsonFile;
 }
 
 bool is_mostly_tagged(const std::deque<TextLine>& lines) {
@@ -72,14 +69,15 @@ SourceFormat detect_format(TextReader& text) {
   const std::deque<TextLine>& lines = text.peek();
   if (lines.empty()) return SourceFormat::kUnknown;
   const SourceOptions::Columns& chosen = text.options().columns;
-  if (starts_as_json(trim_blanks(lines.front().text))) return kind_of_json(lines, chosen);
+  if (starts_as_json(lines.front().text)) return kind_of_json(lines, chosen);
   const bool tagged = is_mostly_tagged(lines);
-  const std::optional<CsvHeader> header = find_csv_header(text);
+  if (!tagged && starts_as_rasa_markdown(lines)) return SourceFormat::kRasaMarkdown;
+  const std::optional<CsvHeader> header = find_utterance_header(text);
   if (header && header->complete) return SourceFormat::kTable;
   if (tagged) return SourceFormat::kConll;
   if (starts_as_yaml(lines)) return SourceFormat::kYaml;
   // The first row may be the bad one.
-  if (const SourceFormat json = kind_of_json(lines, chosen); json != SourceFormat::kOtherJson)
+  if (const SourceFormat json = kind_of_json(lines, chosen); json != SourceFormat::kJsonFile)
     return json;
   return header ? SourceFormat::kTable : SourceFormat::kUnknown;
 }

@@ -1,7 +1,6 @@
 #include "data/nlu/formats/fields.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "data/nlu/formats/bio.h"
@@ -32,15 +31,7 @@ constexpr auto kFieldNames = [] {
 }();
 constexpr auto kSpelledIntents = std::to_array<std::string_view>(
     {"intentname", "intenttext", "intentlabel", "labeltext", "labelname", "categoryname"});
-static_assert(FieldPlaces::kRoles == SourceOptions::kFields.size());
-
-std::string bare_name(std::string_view name) {
-  std::string bare;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0) bare += static_cast<char>(std::tolower(c));
-  }
-  return bare;
-}
+static_assert(size_t{FieldPlaces::kRoles} == SourceOptions::kPremise);
 
 bool is_number(std::string_view label) {
   double value = 0;
@@ -102,6 +93,13 @@ FieldPlaces::FieldPlaces(std::span<const std::string> names, const SourceOptions
 
 bool FieldPlaces::is_used(size_t place) const {
   return std::ranges::count(places, place) > 0 || intent_name == place;
+}
+
+std::optional<CsvHeader> find_utterance_header(TextReader& text) {
+  return find_csv_header(text, [&](const std::vector<std::string>& names) {
+    const FieldPlaces fields(names, text.options().columns);
+    return (fields.has(FieldPlaces::kText) ? 1 : 0) + (fields.has(FieldPlaces::kIntent) ? 1 : 0);
+  });
 }
 
 std::string wanted_name(FieldPlaces::Role role, const SourceOptions::Columns& chosen) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "data/csv.h"
 #include "data/text_reader.h"
 
 namespace modex {
@@ -29,6 +30,9 @@ struct FieldPlaces {
   /// Says which two names have equal claim to a role, if any do.
   std::string ambiguity;
 };
+
+/// The header among the next lines, if it names a text or an intent.
+std::optional<CsvHeader> find_utterance_header(TextReader& text);
 
 /// The name by which a role's column is looked for.
 std::string wanted_name(FieldPlaces::Role role, const SourceOptions::Columns& chosen);

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "data/import_log.h"
 #include "data/json_row.h"
+#include "data/nlu/source_row.h"
+#include "text/slot_label.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -78,19 +80,31 @@ size_t json_end(View text) {
   return text.size();
 }
 
-std::string entity_in_json(View text, MarkedText& marked) {
+/// A field that may be absent, and that may be a number, as groups and values often are.
+std::string optional_name_in(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return "";
+  if (found->is_structured()) throw InputError("an entity's '{}' must be a string", key);
+  return found->is_string() ? found->get<std::string>() : found->dump();
+}
+
+struct RasaLabel {
+  std::string slot;
+  std::string value;
+};
+
+RasaLabel label_in_json(View text, MarkedText& marked) {
   Json entities = parse_json_value(encode_utf8(text));
   if (!entities.is_array()) entities = Json::array({entities});
-  std::string name;
+  RasaLabel first;
   for (const Json& entity : entities) {
     if (!entity.is_object() || !entity.contains("entity") || !entity["entity"].is_string())
       throw InputError(R"({} is not JSON of the form {{"entity": "name"}})", shown(text));
-    if (name.empty()) name = entity["entity"];
-    marked.dropped_entity |= entity["entity"].get<std::string>() != name;
-    marked.dropped_value |= entity.contains("value");
-    marked.dropped_role |= entity.contains("role") || entity.contains("group");
+    const std::string slot = slot_name_in(entity, entity["entity"]);
+    if (first.slot.empty()) first = {slot, optional_name_in(entity, "value")};
+    marked.dropped_entity |= slot != first.slot;
   }
-  return name;
+  return first;
 }
 
 bool starts_rasa_label(View text) {
@@ -99,22 +113,22 @@ bool starts_rasa_label(View text) {
 }
 
 // Takes what follows the closing bracket.
-std::string take_rasa_label(View& rest, MarkedText& marked) {
+RasaLabel take_rasa_label(View& rest, MarkedText& marked) {
   if (!rest.starts_with(U'(')) {
     const View json = rest.substr(0, json_end(rest));
     rest.remove_prefix(json.size());
-    return entity_in_json(json, marked);
+    return label_in_json(json, marked);
   }
   const size_t close = rest.find(U')');
   const View label = rest.substr(1, close - 1);
   if (close == kNone || label.find(U"](") != kNone)
     throw InputError("the parenthesis of {} is not closed", shown(rest));
   rest.remove_prefix(close + 1);
-  marked.dropped_value |= label.find(U':') != kNone;
   const View name = label.substr(0, label.find(U':'));
   if (label.substr(name.size()).starts_with(U"://"))
     throw InputError("({}) is a link, but Rasa's markup would make a slot of it", shown(label));
-  return checked_slot_name(trim(name));
+  return {checked_slot_name(trim(name)),
+          encode_utf8(label.substr(std::min(name.size() + 1, label.size())))};
 }
 
 }  // namespace
@@ -170,19 +184,33 @@ MarkedText parse_rasa_markup(std::string_view markup) {
     if (open == kNone) throw InputError("the bracket after '{}' was not opened", shown(before));
     const View value = before.substr(open + 1);
     const View word = trim(value);
-    std::string name = take_rasa_label(rest, built.result);
-    if (name.empty() || word.empty())
+    RasaLabel label = take_rasa_label(rest, built.result);
+    if (label.slot.empty() || word.empty())
       throw InputError("the markup of [{}] lacks its text or its entity", shown(value));
     const size_t leading = word.data() - value.data();
     built.add_plain(before.substr(0, open));
     built.add_plain(value.substr(0, leading));
-    built.add_slot(std::move(name), word);
+    add_synonym(label.slot, encode_utf8(word), label.value, built.result.synonyms);
+    built.add_slot(std::move(label.slot), word);
     built.add_plain(value.substr(leading + word.size()));
   }
   if (const size_t open = rest.rfind(U'[');
       open != kNone && rest.find_first_of(U"({", open) != kNone)
     throw InputError("the bracket of {} is not closed", shown(rest.substr(open)));
   return built.finish(rest);
+}
+
+std::string slot_name_in(const Json& object, const std::string& entity) {
+  return SlotLabel{tidy_label(entity), tidy_label(optional_name_in(object, "role")),
+                   tidy_label(optional_name_in(object, "group"))}
+      .name();
+}
+
+void add_synonym(const std::string& slot, const std::string& words, const std::string& value,
+                 EntityRules& synonyms) {
+  const std::string tidy = tidy_text(value);
+  if (tidy.empty() || tidy == tidy_text(words)) return;
+  synonyms.push_back({RuleKind::kSynonym, SlotLabel::parse(slot).entity, tidy, {words}});
 }
 
 }  // namespace modex

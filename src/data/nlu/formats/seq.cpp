@@ -1,4 +1,4 @@
-#include <array>
+#include <vector>
 
 #include "core/format.h"
 #include "data/nlu/formats/bio.h"
@@ -6,10 +6,12 @@
 
 namespace modex {
 
-void read_seq(TextReader& words, TextReader& tags, TextReader& intents, const SourceSink& sink) {
-  const std::array files = {&words, &tags, &intents};
+void read_seq(TextReader& words, TextReader* tags, TextReader& intents, const SourceSink& sink) {
+  std::vector files = {&words, &intents};
+  if (tags != nullptr) files.push_back(tags);
+  TextReader& tagged = tags != nullptr ? *tags : words;
   for (int64_t number = 1;; ++number) {
-    std::array<TextLine, files.size()> lines;
+    std::vector<TextLine> lines(files.size());
     TextReader* ended = nullptr;
     TextReader* blank = nullptr;
     const TextReader* filled = nullptr;
@@ -33,11 +35,15 @@ void read_seq(TextReader& words, TextReader& tags, TextReader& intents, const So
                     format_text("the line is blank, but that of {} is not", filled->name()));
       continue;
     }
-    tags.attempt(number, [&] {
+    tagged.attempt(number, [&] {
+      const std::vector<std::string> tokens = spaced_tokens(lines[0].text);
       Annotation joined =
-          join_tagged(spaced_tokens(lines[0].text), spaced_tokens(lines[1].text), tags, number);
+          join_tagged(tokens,
+                      tags != nullptr ? spaced_tokens(lines[2].text)
+                                      : std::vector<std::string>(tokens.size(), "O"),
+                      tagged, number);
       intents.attempt(number, [&] {
-        sink({{std::move(joined.text), "", lines[2].text, std::move(joined.slots)}});
+        sink({{std::move(joined.text), "", lines[1].text, std::move(joined.slots)}});
       });
     });
   }

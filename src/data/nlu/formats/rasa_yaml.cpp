@@ -1,8 +1,9 @@
+#include <algorithm>
 #include <map>
 #include <sstream>
 
 #include "config/yaml.h"
-#include "data/nlu/formats/markup.h"
+#include "data/nlu/formats/rasa_section.h"
 #include "data/nlu/formats/readers.h"
 #include "text/unicode.h"
 
@@ -49,8 +50,9 @@ bool is_as_written(std::string_view source, std::string_view value) {
 
 class RasaReader {
  public:
-  RasaReader(TextReader& text, const std::string& yaml, const SourceSink& sink)
-      : text_(&text), yaml_(&yaml), sink_(&sink) {}
+  RasaReader(TextReader& text, const std::string& yaml, const SourceSink& rows,
+             const RuleSink& rules)
+      : text_(&text), yaml_(&yaml), section_(text, rows, rules) {}
 
   /// False for the `nlu` of endpoints.yml, which names a server.
   bool read_section(const YAML::Node& items) {
@@ -68,32 +70,40 @@ class RasaReader {
   void read_item(const YAML::Node& item) {
     if (!item.IsMap()) throw InputError("the item must have 'intent' and 'examples'");
     auto entries = entries_of(item);
-    if (!entries.contains("intent")) {
-      if (!entries.contains("synonym") && !entries.contains("regex") && !entries.contains("lookup"))
-        throw InputError("the item is none of intent, synonym, regex and lookup");
-      text_->tally("passed over a synonym, regex or lookup item", line_of(item));
-      return;
-    }
-    intent_ = tidy_label(entries["intent"].Scalar());
-    if (intent_.empty()) throw InputError("the intent has no name");
+    const auto is_given = [&](std::string_view kind) {
+      return entries.contains(std::string(kind));
+    };
+    const auto* kind = std::ranges::find_if(RasaSection::kKinds, is_given);
+    if (kind == RasaSection::kKinds.end())
+      throw InputError("the item is none of intent, synonym, regex and lookup");
+    if (std::ranges::count_if(RasaSection::kKinds, is_given) > 1)
+      throw InputError(
+          "the item is several of intent, synonym, regex and lookup; is a '-' missing?");
+    const std::string name = entries[std::string(*kind)].Scalar();
     const YAML::Node metadata = entries["metadata"];
-    domain_ = metadata.IsMap() ? entries_of(metadata)["domain"].Scalar() : "";
+    section_.start(*kind, name, metadata.IsMap() ? entries_of(metadata)["domain"].Scalar() : "");
     if (!entries.contains("examples"))
-      throw InputError("the intent '{}' has no 'examples'", intent_);
+      throw InputError("the {} '{}' has no 'examples'", *kind, name);
     const YAML::Node examples = entries["examples"];
-    if (examples.IsMap())
-      throw InputError("the examples of '{}' must each start with '-'", intent_);
+    if (examples.IsMap()) throw InputError("the examples of '{}' must each start with '-'", name);
     if (examples.IsSequence()) {
       for (const YAML::Node& example : examples)
         text_->attempt(line_of(example), [&] { read_listed(example); });
-    } else if (examples.Scalar().empty()) {
-      text_->tally("passed over an intent without examples", line_of(item));
-    } else {
+    } else if (!examples.Scalar().empty()) {
       read_block(examples);
+    } else if (section_.is_intent()) {
+      text_->tally("passed over an intent without examples", line_of(item));
     }
   }
 
+  bool is_written_null(const YAML::Node& node) const {
+    const size_t position = std::min<size_t>(node.Mark().pos, yaml_->size());
+    const std::string start = ascii_lower(yaml_->substr(position, 4));
+    return start == "null" || start.starts_with('~');
+  }
+
   void read_listed(const YAML::Node& example) {
+    if (example.IsNull() && !is_written_null(example)) return section_.add("", line_of(example));
     const YAML::Node text = example.IsMap() ? entries_of(example)["text"] : example;
     if (!text.IsScalar())
       throw InputError("the example must have a 'text'; for plain examples, write 'examples: |'");
@@ -104,7 +114,7 @@ class RasaReader {
           "YAML cuts this example short or joins it to the next, and reads '{}'; write '{}: |'",
           excerpt_of(text.Scalar(), 60), example.IsMap() ? "text" : "examples");
     }
-    read_example(text.Scalar(), line_of(example));
+    section_.add(text.Scalar(), line_of(example));
   }
 
   void read_block(const YAML::Node& block) {
@@ -119,33 +129,19 @@ class RasaReader {
       if (content.empty() || content.starts_with('#')) continue;
       text_->attempt(number, [&] {
         if (!content.starts_with('-')) throw InputError("the example must start with '- '");
-        read_example(content.substr(1), number);
+        section_.add(content.substr(1), number);
       });
     }
   }
 
-  void read_example(std::string_view example, int64_t line) {
-    const MarkedText marked = parse_rasa_markup(example);
-    if (marked.plain_brackets) text_->tally(kPlainBracketsNote, line);
-    if (marked.dropped_value)
-      text_->tally("an entity's 'value' was left out: a slot's value is its words", line);
-    if (marked.dropped_role)
-      text_->tally("an entity's role or group was left out: its slot is named by the entity", line);
-    if (marked.dropped_entity)
-      text_->tally("of several entities on the same words, the first was kept", line);
-    (*sink_)({{marked.text, domain_, intent_, marked.slots}});
-  }
-
   TextReader* text_;
   const std::string* yaml_;
-  const SourceSink* sink_;
-  std::string intent_;
-  std::string domain_;
+  RasaSection section_;
 };
 
 }  // namespace
 
-bool read_rasa(TextReader& text, const SourceSink& sink) {
+bool read_rasa_yaml(TextReader& text, const SourceSink& rows, const RuleSink& rules) {
   const std::string yaml = text.rest(kLargestYaml);
   if (!has_key(yaml, "nlu:")) {
     if (has_key(yaml, "-intent:") && has_key(yaml, "examples:"))
@@ -154,7 +150,7 @@ bool read_rasa(TextReader& text, const SourceSink& sink) {
   }
   bool found = false;
   try {
-    RasaReader reader(text, yaml, sink);
+    RasaReader reader(text, yaml, rows, rules);
     for (const YAML::Node& document : parse_yaml(yaml)) {
       if (!document.IsMap()) continue;
       for (const auto& entry : document) {

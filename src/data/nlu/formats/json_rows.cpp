@@ -1,10 +1,10 @@
+#include "data/nlu/formats/json_rows.h"
+
 #include <algorithm>
-#include <set>
 
 #include "data/content.h"
 #include "data/json_row.h"
 #include "data/nlu/annotation.h"
-#include "data/nlu/formats/fields.h"
 #include "data/nlu/formats/readers.h"
 #include "data/nlu/formats/spans.h"
 #include "text/unicode.h"
@@ -47,35 +47,34 @@ SourceRow slurp_row_in(const Json& row, TextReader& file, int64_t line) {
   return {std::move(utterance), partition_of(row), true};
 }
 
-// A label may be a number, or an object with a name, as `predict` writes it.
+// A label may be a number, or an object with a name, as `predict` writes it, or a list of one, as
+// doccano does.
 std::string label_in(const Json& value, const char* what) {
   if (value.is_null()) return "";
   if (value.is_string()) return value;
   if (value.is_number_integer()) return value.dump();
   if (value.is_object() && value.contains("name")) return label_in(value["name"], what);
-  throw InputError("the {0} must be a string; if another field has it, use --columns {0}=NAME",
+  if (value.is_array() && value.size() == 1 && value[0].is_string()) return value[0];
+  throw InputError("the {0} must be one string; if another field has it, use --columns {0}=NAME",
                    what);
 }
 
-/// What the rows of a file had.
-struct SeenFields {
-  std::set<std::string> ignored;
-  std::set<FieldPlaces::Role> roles;
-};
+}  // namespace
 
-SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, TextReader& file,
-                       int64_t line, SeenFields& seen) {
+SourceRow JsonRows::read_plain(const Json& row, const std::vector<std::string>& keys,
+                               int64_t line) {
+  TextReader& file = *file_;
   using enum FieldPlaces::Role;
   constexpr size_t kMostIgnored = 100;
   const SourceOptions::Columns& chosen = file.options().columns;
   const FieldPlaces fields(keys, chosen);
-  for (size_t i = 0; i < keys.size() && seen.ignored.size() < kMostIgnored; ++i) {
-    if (!fields.is_used(i)) seen.ignored.insert(excerpt_of(keys[i], 40));
+  for (size_t i = 0; i < keys.size() && ignored_.size() < kMostIgnored; ++i) {
+    if (!fields.is_used(i)) ignored_.insert(excerpt_of(keys[i], 40));
   }
   if (!fields.ambiguity.empty()) throw InputError("the fields {}", fields.ambiguity);
   for (const FieldPlaces::Role role : {kSlots, kSplit, kDomain, kText, kIntent}) {
     if (fields.has(role)) {
-      seen.roles.insert(role);
+      roles_.insert(role);
     } else if (role <= kIntent) {
       throw InputError("the field '{}' is missing; the row has: {}; {}", wanted_name(role, chosen),
                        keys.empty() ? "none" : listing(keys), columns_advice(role));
@@ -87,15 +86,18 @@ SourceRow plain_row_in(const Json& row, const std::vector<std::string>& keys, Te
     return place ? row[keys[*place]] : kAbsent;
   };
   if (!field(kText).is_string()) throw InputError("the text must be a string");
-  Utterance utterance = with_slots(field(kText), field(kSlots), file, line);
+  SourceRow found = with_slots(field(kText), field(kSlots), file, line, unit_);
   std::optional<std::string> name;
   if (fields.intent_name) name = label_in(row[keys[*fields.intent_name]], "intent");
-  utterance.intent = intent_in(label_in(field(kIntent), "intent"), name, file, line);
-  utterance.domain = label_in(field(kDomain), "domain");
-  return {std::move(utterance), split_of_field(label_in(field(kSplit), "split"))};
+  found.utterance.intent = intent_in(label_in(field(kIntent), "intent"), name, file, line);
+  found.utterance.domain = label_in(field(kDomain), "domain");
+  found.split = split_of_field(label_in(field(kSplit), "split"));
+  return found;
 }
 
-SourceRow source_row_in(const Json& row, TextReader& file, int64_t line, SeenFields& seen) {
+SourceRow JsonRows::read(const Json& row, int64_t line) {
+  if (!row.is_object()) throw InputError("the row is not a JSON object");
+  TextReader& file = *file_;
   std::vector<std::string> keys;
   keys.reserve(row.size());
   for (const auto& item : row.items()) keys.push_back(item.key());
@@ -103,33 +105,32 @@ SourceRow source_row_in(const Json& row, TextReader& file, int64_t line, SeenFie
   if (layout == RowLayout::kMassive) return massive_row_in(row);
   if (layout == RowLayout::kSlurp) return slurp_row_in(row, file, line);
   if (is_pair_row(row)) throw InputError("the row {}", kHoldsPairs);
-  return plain_row_in(row, keys, file, line, seen);
+  return read_plain(row, keys, line);
 }
 
-}  // namespace
+void JsonRows::finish() {
+  if (!ignored_.empty())
+    file_->remark("ignored the fields " + listing({ignored_.begin(), ignored_.end()}));
+  for (const FieldPlaces::Role role :
+       {FieldPlaces::kDomain, FieldPlaces::kSplit, FieldPlaces::kSlots}) {
+    const std::string& name = file_->options().columns[role];
+    if (!name.empty() && !roles_.contains(role))
+      file_->reject(0, format_text("no row has the field '{}'; {}", name, columns_advice(role)));
+  }
+}
 
 void read_json_lines(TextReader& text, const SourceSink& sink) {
+  JsonRows rows(text);
   bool first = true;
-  SeenFields seen;
   for (TextLine line; text.next(line);) {
     const std::string_view content = trim_blanks(line.text);
     if (content.empty()) continue;
-    if (first && content.starts_with('['))
-      text.stop(line.number, "write an object per line, not a JSON array");
     if (first && content == "{")
       text.stop(line.number, "write each object on one line, not indented over several");
     first = false;
-    text.attempt(line.number,
-                 [&] { sink(source_row_in(parse_row(line.text), text, line.number, seen)); });
+    text.attempt(line.number, [&] { sink(rows.read(parse_row(line.text), line.number)); });
   }
-  if (!seen.ignored.empty())
-    text.remark("ignored the fields " + listing({seen.ignored.begin(), seen.ignored.end()}));
-  for (const FieldPlaces::Role role :
-       {FieldPlaces::kDomain, FieldPlaces::kSplit, FieldPlaces::kSlots}) {
-    const std::string& name = text.options().columns[role];
-    if (!name.empty() && !seen.roles.contains(role))
-      text.reject(0, format_text("no row has the field '{}'; {}", name, columns_advice(role)));
-  }
+  rows.finish();
 }
 
 }  // namespace modex

@@ -1,9 +1,10 @@
-#include "data/nlu/formats/csv.h"
+#include "data/csv.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/format.h"
-#include "data/nlu/formats/fields.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -67,7 +68,17 @@ class CellSplitter {
   char delimiter_;
 };
 
-}  // namespace
+/// Logs the records with broken quotes.
+class CsvReader {
+ public:
+  CsvReader(TextReader& text, char delimiter) : text_(&text), delimiter_(delimiter) {}
+  bool next(CsvRecord& record);
+
+ private:
+  TextReader* text_;
+  char delimiter_;
+  int64_t read_twice_until_ = 0;
+};
 
 bool CsvReader::next(CsvRecord& record) {
   using State = CellSplitter::State;
@@ -106,7 +117,16 @@ bool CsvReader::next(CsvRecord& record) {
   return false;
 }
 
-std::optional<CsvHeader> find_csv_header(TextReader& text) {
+// Spreadsheets pad rows with empty cells.
+size_t filled_cells(const std::vector<std::string>& cells) {
+  size_t count = cells.size();
+  while (count > 0 && trim(decode_utf8(cells[count - 1])).empty()) --count;
+  return count;
+}
+
+}  // namespace
+
+std::optional<CsvHeader> find_csv_header(TextReader& text, const ColumnCounter& count_wanted) {
   constexpr size_t kLongestHeader = kMostRowFields - 1;
   constexpr int kLinesTried = 30;
   std::string delimiters = ",;\t|";
@@ -122,16 +142,61 @@ std::optional<CsvHeader> find_csv_header(TextReader& text) {
     for (const char delimiter : delimiters) {
       CellSplitter splitter(delimiter);
       if (splitter.feed(line.text) != CellSplitter::State::kDone) continue;
-      const FieldPlaces fields(splitter.cells, text.options().columns);
-      const bool has_text = fields.has(FieldPlaces::kText);
-      const bool has_intent = fields.has(FieldPlaces::kIntent);
-      CsvHeader header{{splitter.cells, line.number}, delimiter, has_text && has_intent};
+      const int wanted = count_wanted(splitter.cells);
+      CsvHeader header{{splitter.cells, line.number}, delimiter, wanted == 2};
       if (header.complete) return header;
       const bool several = splitter.cells.size() > 1 && !trim_blanks(splitter.cells[1]).empty();
-      if (!partial && several && (has_text || has_intent)) partial = header;
+      if (!partial && several && wanted > 0) partial = header;
     }
   }
   return partial;
+}
+
+void read_csv_rows(TextReader& text, const CsvHeader& header, size_t needed,
+                   const std::function<void(const CsvRecord&)>& read) {
+  for (TextLine line; text.next(line) && line.number < header.names.line;) {
+    const bool blank = line.text.find_first_not_of(" \t,;|") == std::string::npos;
+    if (!blank && !line.text.starts_with("sep="))
+      text.tally("passed over what stands above the header", line.number);
+  }
+  const std::vector<std::string>& names = header.names.cells;
+  const size_t width = filled_cells(names);
+  // Where all rows have the header's cells, no stray delimiter has made the one without a name.
+  bool even = true;
+  CsvReader records(text, header.delimiter);
+  for (CsvRecord record; records.next(record);) {
+    const size_t filled = filled_cells(record.cells);
+    if (filled == 0) continue;
+    if (record.cells == names) {
+      text.tally("passed over a repeat of the header", record.line);
+      continue;
+    }
+    const bool too_many = filled > width && !(even && record.cells.size() == names.size());
+    even &= record.cells.size() >= names.size();
+    text.attempt(record.line, [&] {
+      if (too_many || record.cells.size() < needed) {
+        throw InputError(
+            "the row has {}, but the header has {}{}",
+            count_of(too_many ? filled : record.cells.size(), "cell"), width,
+            too_many && header.delimiter != '\t'
+                ? format_text("; put a text that holds '{}' in quotes", header.delimiter)
+                : "");
+      }
+      if (filled > width) {
+        text.tally(format_text("ignored column {}, which has no name", filled), record.line,
+                   excerpt_of(record.cells[filled - 1], 40));
+      }
+      read(record);
+    });
+  }
+}
+
+std::string bare_name(std::string_view name) {
+  std::string bare;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0) bare += static_cast<char>(std::tolower(c));
+  }
+  return bare;
 }
 
 }  // namespace modex
