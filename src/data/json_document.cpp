@@ -1,6 +1,7 @@
 #include "data/json_document.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/format.h"
 
@@ -31,10 +32,11 @@ size_t end_of_value(std::string_view text, size_t begin) {
 int64_t line_ends_in(std::string_view text) { return std::ranges::count(text, '\n'); }
 
 void check_syntax(const std::string& text, TextReader& file) {
-  file.attempt(0, [&] { check_json_shape(text, kDeepestRow, kMostRowFields); });
+  const auto first_line = 1 + line_ends_in(text.substr(0, text.find_first_not_of(kJsonSpace)));
+  file.attempt(first_line, [&] { check_json_shape(text, kDeepestRow, kMostRowFields); });
   if (Json::accept(text)) return;
   try {
-    file.stop(0, Json::parse(text).type_name());
+    std::ignore = Json::parse(text);  // For its account of the fault.
   } catch (const Json::parse_error& error) {
     const std::string problem = json_problem(error);
     file.stop(

@@ -131,7 +131,7 @@ TEST_F(BotFormats, ABotsOtherFilesAreNamedAndNotRead) {
   folder.write("bot/data/cut.json", std::string(kJson).substr(0, 300));
   EXPECT_THAT(input_error_of([&] { import({folder / "bot"}); }),
               AllOf(HasSubstr("menu.csv:1: the header has no column 'text'"),
-                    HasSubstr("cut.json:6: the JSON cannot be read")));
+                    HasSubstr("cut.json:7: the JSON cannot be read")));
 }
 
 TEST_F(BotFormats, BadLinesOfMarkdownAreNamed) {

@@ -47,7 +47,9 @@ Content content_of(const fs::path& file, const SourceOptions& options) {
     if (of_pairs && of_pairs->complete) return Content::kPairs;
     const std::optional<CsvHeader> header = find_utterance_header(text);
     if (header && header->complete) return Content::kUtterances;
-    if (of_pairs) return Content::kPairs;
+    // In another format, a line may happen to start with the word "premise".
+    if (of_pairs && (file.extension() == ".csv" || file.extension() == ".tsv"))
+      return Content::kPairs;
   } catch (const InputError&) {
     return Content::kUnknown;
   }

@@ -17,7 +17,7 @@ std::string pair_field_for(const std::string& column) {
   for (const std::string_view field : kFields) {
     if (bare_name(field) == bare_name(column)) return std::string(field);
   }
-  return to_nfc(trim_blanks(column));
+  return std::string(trim_blanks(column));
 }
 
 std::vector<std::string> pair_fields_for(std::vector<std::string> columns) {
@@ -28,7 +28,7 @@ std::vector<std::string> pair_fields_for(std::vector<std::string> columns) {
 Json row_of_cells(const std::vector<std::string>& fields, const std::vector<std::string>& cells) {
   Json row = Json::object();
   for (size_t i = 0; i < std::min(fields.size(), cells.size()); ++i) {
-    if (!fields[i].empty()) row[fields[i]] = cells[i];
+    if (!fields[i].empty()) row[fields[i]] = to_nfc(cells[i]);
   }
   return row;
 }
