@@ -171,7 +171,7 @@ void read_csv_rows(TextReader& text, const CsvHeader& header, size_t needed,
       text.tally("passed over a repeat of the header", record.line);
       continue;
     }
-    const bool too_many = filled > width && !(even && record.cells.size() == names.size());
+    const bool too_many = filled > width && (!even || record.cells.size() != names.size());
     even &= record.cells.size() >= names.size();
     text.attempt(record.line, [&] {
       if (too_many || record.cells.size() < needed) {

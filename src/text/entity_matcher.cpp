@@ -16,7 +16,8 @@ std::string in_re2_syntax(std::string_view pattern) {
   std::string written;
   for (size_t i = 0; i < pattern.size(); ++i) {
     written += pattern[i];
-    if (pattern[i] != '\\' || ++i == pattern.size()) continue;
+    if (pattern[i] != '\\' || i + 1 == pattern.size()) continue;
+    ++i;
     if (pattern[i] == 'u' && i + kDigits < pattern.size()) {
       written += format_text("x{{{}}}", pattern.substr(i + 1, kDigits));
       i += kDigits;

@@ -161,6 +161,7 @@ TEST_F(BotFormats, JsonArraysAreReadWithTheirLines) {
   EXPECT_THAT(error_for(R"([{"text": "a", "intent": "b"}, {"text": "c"}])"),
               HasSubstr(":1: item 2: the field 'intent'"));
   EXPECT_THAT(error_for("[\n{},\n{,}]"), HasSubstr(":3: the JSON cannot be read"));
+  EXPECT_THAT(error_for("// ours\n[\n]", "a.json"), HasSubstr(":1: the JSON cannot be read"));
   EXPECT_THAT(error_for("{\n\"rows\": []}"), HasSubstr("Its fields are: rows"));
   EXPECT_THAT(import({folder.write("data", R"({"train": [["hi", "a"]], "oos_val": [["bye", "b"]],
                                                "test": [{"text": "hi", "intent": "a"}]})")})

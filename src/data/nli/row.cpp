@@ -118,7 +118,8 @@ std::optional<Pair> pair_in(const Json& row, const std::string& signature_key) {
 
 std::optional<Split> split_in(const Json& row) {
   for (const char* key : {"split", "partition"}) {
-    if (!row.contains(key) || row[key].is_null() || row[key] == "") continue;
+    if (!row.contains(key) || row[key].is_null()) continue;
+    if (row[key].is_string() && row[key].get<std::string>().empty()) continue;
     const std::string name = checked_label(text_field(row, key));
     if (const auto split = parse_split(name)) return split;
     throw InputError("the {} is '{}', but must be train, dev or test", key, name);

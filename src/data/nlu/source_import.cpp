@@ -128,6 +128,9 @@ void SourceImport::read_text(const SourceFile& file, const SourceSink& sink,
       (format == SourceFormat::kUnknown || (format == SourceFormat::kJsonFile && !is_array))) {
     format = SourceFormat::kJsonLines;
   }
+  // The parser says what stands in the way, such as a comment.
+  if (format == SourceFormat::kUnknown && file.path.extension() == ".json")
+    format = SourceFormat::kJsonFile;
   if (format == SourceFormat::kUnknown) {
     throw InputError(
         "the format is not recognised. A table needs a header with the columns 'text' and "

@@ -37,8 +37,8 @@ SourceRow azure_row(const Json& utterance, const Json& spans, TextReader& file, 
 }
 
 // Slots do not nest, so the innermost are kept. They are named as LUIS's hierarchies once were.
-void add_innermost(const Json& entities, const std::string& parents, Json& spans, TextReader& file,
-                   int64_t line) {
+void add_innermost(const Json& entities, const std::string& parents, std::vector<Json>& spans,
+                   TextReader& file, int64_t line) {
   for (const Json& entity : entities) {
     const std::string name = parents + string_at(entity, "entity");
     if (const Json& children = list_in(entity, "children"); !children.empty()) {
@@ -51,12 +51,11 @@ void add_innermost(const Json& entities, const std::string& parents, Json& spans
 }
 
 // Before version 7, a composite entity was listed beside those within it.
-Json without_composites(Json spans, TextReader& file, int64_t line) {
+Json without_composites(std::vector<Json> spans, TextReader& file, int64_t line) {
   const auto start = [](const Json& span) { return span.at("startPos").get<double>(); };
   const auto end = [](const Json& span) { return span.at("endPos").get<double>(); };
-  std::stable_sort(spans.begin(), spans.end(), [&](const Json& a, const Json& b) {
-    return std::pair(end(a), -start(a)) < std::pair(end(b), -start(b));
-  });
+  std::ranges::stable_sort(spans, {},
+                           [&](const Json& span) { return std::pair(end(span), -start(span)); });
   Json kept = Json::array();
   for (Json& span : spans) {
     if (kept.empty() || start(kept.back()) < start(span)) {
@@ -99,7 +98,7 @@ void read_luis(const JsonDocument& document, const SourceSink& rows, const RuleS
   TextReader& file = document.file();
   const auto field = [&](const char* key) { return document.field(document.root(), key); };
   document.for_each_row(field("utterances"), [&](const Json& utterance, int64_t line) {
-    Json spans = Json::array();
+    std::vector<Json> spans;
     add_innermost(list_in(utterance, "entities"), "", spans, file, line);
     rows(azure_row(utterance, without_composites(std::move(spans), file, line), file, line,
                    OffsetUnit::kAuto));
