@@ -94,6 +94,7 @@ forwarded_variables() {
   for name in $(compgen -e); do
     case $name in
       MODEX_* | HF_* | XDG_CACHE_HOME | OMP_* | MKL_* | NCCL_* | UCX_* | FI_* | PYTORCH_* | \
+        HUGGINGFACE_HUB_CACHE | HUGGING_FACE_HUB_TOKEN | TRANSFORMERS_OFFLINE | \
         LD_LIBRARY_PATH | OPAL_PREFIX | PMIX_PREFIX | *_proxy | *_PROXY | *_CA_BUNDLE | SSL_CERT_*)
         echo "$name" ;;
     esac

@@ -3,6 +3,7 @@
 #include "checkpoint/record.h"
 #include "core/files.h"
 #include "core/hash.h"
+#include "models/encoders/weight_files.h"
 #include "parallel/consensus.h"
 
 namespace modex {
@@ -19,8 +20,12 @@ void check_same_model(Channel& channel, const fs::path& folder) {
 
 // Its shape and its tokenizer come from rank 0.
 void check_same_encoder(Channel& channel, const fs::path& folder) {
-  check_same_on_ranks(channel, "the encoder " + folder.string(),
-                      [&] { return sha256_of_file(folder / "model.safetensors"); });
+  check_same_on_ranks(channel, "the encoder " + folder.string(), [&] {
+    std::string sums;
+    for (const std::string& file : pretrained_weight_files(folder))
+      sums += sha256_of_file(folder / file);
+    return sha256(sums);
+  });
 }
 
 }  // namespace modex

@@ -4,6 +4,7 @@
 
 #include "kernels/dropout_mask.h"
 #include "kernels/pack.h"
+#include "kernels/positions.h"
 
 // Attention within packed sequences of any lengths. Tiled kernels work on blocks of 64 or 128
 // tokens, and an utterance has about ten. So a warp takes one head of one sequence, whose few
@@ -21,6 +22,8 @@ struct Attention {
   const int64_t* first_pairs;
   const T* qkv;    // [tokens, 3 * width]
   float* weights;  // [length, length] for each head in turn: after the softmax and before dropout
+  RelativeBias bias;
+  int64_t window;  // How many tokens to each side a token sees, or 0 for all.
 
   struct Head {
     int64_t index;
@@ -67,6 +70,13 @@ struct Attention {
     return sum;
   }
 
+  /// How much token i attends to token j, before the softmax.
+  C10_HOST_DEVICE float score(const Head& h, int64_t i, int64_t j) const {
+    if (window > 0 && (j - i > window || i - j > window)) return -INFINITY;
+    const float product = scale() * dot(qkv + query(h, i), qkv + key(h, j));
+    return bias.table != nullptr ? product + bias.at(j - i, h.index, heads) : product;
+  }
+
   /// Calls `visit(i, j)` over [rows, columns]. A GPU divides 32-bit numbers much faster.
   template <typename Warp, typename Visit>
   C10_HOST_DEVICE static void for_each(Warp warp, int32_t rows, int32_t columns, Visit visit) {
@@ -87,9 +97,8 @@ struct AttentionForward {
   C10_HOST_DEVICE void operator()(int64_t item, Warp warp) const {
     const auto h = a.head(item);
     float* weights = a.weights + h.pairs;
-    a.for_each(warp, h.length, h.length, [&](int64_t i, int64_t j) {
-      weights[(i * h.length) + j] = a.scale() * a.dot(a.qkv + a.query(h, i), a.qkv + a.key(h, j));
-    });
+    a.for_each(warp, h.length, h.length,
+               [&](int64_t i, int64_t j) { weights[(i * h.length) + j] = a.score(h, i, j); });
     warp.for_each(h.length, [&](int64_t i) {
       float* row = weights + (i * h.length);
       float highest = -INFINITY;

@@ -27,6 +27,19 @@ struct RowGroups {
   }
 };
 
+/// The exact GELU, x Φ(x).
+struct Gelu {
+  static constexpr float kRootOfHalf = 0.70710678F;
+  static constexpr float kDensityAtZero = 0.39894228F;
+
+  float x;
+  float below;
+
+  C10_HOST_DEVICE explicit Gelu(float at) : x(at), below(0.5F * (1 + erff(at * kRootOfHalf))) {}
+  C10_HOST_DEVICE float value() const { return x * below; }
+  C10_HOST_DEVICE float slope() const { return below + (x * kDensityAtZero * expf(-0.5F * x * x)); }
+};
+
 /// out = x + bias, then its GELU or its sum with what `out` holds. A warp per row.
 template <typename T>
 struct Epilogue {
@@ -41,17 +54,14 @@ struct Epilogue {
 
   template <typename Warp>
   C10_HOST_DEVICE void operator()(int64_t row, Warp warp) const {
-    constexpr float kRootOfHalf = 0.70710678F;
-    constexpr float kDensityAtZero = 0.39894228F;
     const int64_t first_bias = groups.group_of(row) * groups.stride;
     warp.for_each(width, [&](int64_t i) {
       const int64_t at = (row * width) + i;
       const float sum = get(x + at) + (bias != nullptr ? bias[first_bias + i] : 0);
       if (!gelu) return put(out + at, accumulate ? sum + get(out + at) : sum);
-      const float below = 0.5F * (1 + erff(sum * kRootOfHalf));
-      put(out + at, sum * below);
-      if (slopes != nullptr)
-        put(slopes + at, below + (sum * kDensityAtZero * expf(-0.5F * sum * sum)));
+      const Gelu activation(sum);
+      put(out + at, activation.value());
+      if (slopes != nullptr) put(slopes + at, activation.slope());
     });
   }
 };

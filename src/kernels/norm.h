@@ -24,7 +24,7 @@ struct Norm {
 template <typename T>
 struct NormForward {
   Norm<T> n;
-  const float* bias;
+  const float* bias;  // May be null.
   float epsilon;
   const T* x;
   const T* residual;  // Null for a plain norm, which has no dropout either.
@@ -49,9 +49,12 @@ struct NormForward {
     const float variance =
         share * warp.sum(n.width, [&](int64_t i) { return (z[i] - mean) * (z[i] - mean); });
     const float scale = 1 / sqrtf(variance + epsilon);
-    warp.for_each(n.width, [&](int64_t i) {
-      put(y + at + i, ((z[i] - mean) * scale * n.weight[i]) + bias[i]);
-    });
+    const auto scaled = [&](int64_t i) { return (z[i] - mean) * scale * n.weight[i]; };
+    if (bias != nullptr) {
+      warp.for_each(n.width, [&](int64_t i) { put(y + at + i, scaled(i) + bias[i]); });
+    } else {
+      warp.for_each(n.width, [&](int64_t i) { put(y + at + i, scaled(i)); });
+    }
     if (n.normalized == nullptr) return;
     warp.for_each(n.width, [&](int64_t i) { put(n.normalized + at + i, (z[i] - mean) * scale); });
     warp.once([&] { n.inverse_deviations[row] = scale; });
@@ -101,7 +104,7 @@ struct NormBackward {
     if (weight_grad == nullptr) return;
     warp.for_each(n.width, [&](int64_t i) {
       add_atomically(weight_grad + (chunk * chunk_stride) + i, of_weight[i]);
-      add_atomically(bias_grad + (chunk * chunk_stride) + i, of_bias[i]);
+      if (bias_grad != nullptr) add_atomically(bias_grad + (chunk * chunk_stride) + i, of_bias[i]);
     });
   }
 };

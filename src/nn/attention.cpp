@@ -13,6 +13,7 @@ struct AttentionInputs {
   PackingPtr packing;
   int64_t heads;
   DropoutMask mask;
+  AttentionPositions positions;
 
   int64_t size() const { return qkv.size(1) / 3 / heads; }
 
@@ -25,7 +26,21 @@ struct AttentionInputs {
             .offsets = launch.data<int64_t>(packing->first_row),
             .first_pairs = launch.data<int64_t>(packing->first_pair),
             .qkv = launch.data<T>(qkv),
-            .weights = launch.data<float>(weights)};
+            .weights = launch.data<float>(weights),
+            .bias = {launch.data<float>(positions.bias)},
+            .window = positions.window};
+  }
+
+  /// `rows` is laid out as `qkv`.
+  void rotate(const at::Tensor& rows, float direction) const {
+    if (positions.rotary_theta == 0) return;
+    const kernels::Launcher launch(rows.device());
+    kernels::with_type(rows, [&]<typename T>() {
+      launch.warps(
+          kernels::Rotary<T>{heads, size(), static_cast<float>(positions.rotary_theta), direction,
+                             launch.data<int64_t>(packing->position), launch.data<T>(rows)},
+          rows.size(0), size());
+    });
   }
 };
 
@@ -42,14 +57,16 @@ at::Tensor attention_grads(const AttentionInputs& in, const at::Tensor& grad) {
         kernels::AttentionBackward<T, N>{in.on<T, N>(launch), from, launch.data<float>(scores), to},
         in.packing->sequences() * in.heads);
   });
+  in.rotate(grad_qkv, -1);
   return grad_qkv;
 }
 
 }  // namespace
 
 at::Tensor attention(const Tape& tape, const at::Tensor& qkv, const PackingPtr& packing,
-                     int64_t heads, const DropoutMask& mask) {
-  AttentionInputs in{qkv.contiguous(), {}, packing, heads, mask};
+                     int64_t heads, const DropoutMask& mask, const AttentionPositions& positions) {
+  AttentionInputs in{qkv.contiguous(), {}, packing, heads, mask, positions};
+  in.rotate(in.qkv, 1);
   if (tape.records() || !qkv.is_cpu())
     in.weights = qkv.new_empty({packing->pairs * heads}, at::kFloat);
   const kernels::Launcher launch(qkv.device());

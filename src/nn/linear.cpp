@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "kernels/gemm.h"
+#include "nn/geglu.h"
 
 namespace modex {
 namespace {
@@ -34,13 +35,14 @@ class SeparateMaps final : public GroupedMaps {
       return {map.weight->grad,
               own(grad).narrow(1, 0, map.outputs()).t(),
               own(x),
-              {.accumulate = true, .row_sums = map.bias->grad}};
+              {.accumulate = true, .row_sums = tensor_of(map.bias, &Parameter::grad)}};
     });
   }
 
   bool learns() const override {
     return std::ranges::any_of(groups_, &Linear::learns, &LinearGroup::linear);
   }
+  int64_t inputs() const override { return inputs_; }
   int64_t width() const override { return width_; }
 
  private:
@@ -67,8 +69,8 @@ class SeparateMaps final : public GroupedMaps {
       return {own(y).narrow(1, 0, map.outputs()),
               own(x),
               map.weight->like(x).t(),
-              {.bias = map.bias->value,
-               .rounded_bias = map.bias->like(x),
+              {.bias = tensor_of(map.bias, &Parameter::value),
+               .rounded_bias = map.bias != nullptr ? map.bias->like(x) : at::Tensor(),
                .accumulate = sum.defined(),
                .gelu = gelu,
                .slopes = own(slopes)}};
@@ -101,9 +103,10 @@ at::Tensor kept_for(const MapsPtr& maps, const at::Tensor& x) {
 }  // namespace
 
 Linear::Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs,
-               Parameter::Start start)
+               Parameter::Start start, bool has_bias)
     : weight(&unit.declare(name + ".weight", {outputs, inputs}, start)),
-      bias(&unit.declare(name + ".bias", {outputs}, Parameter::Start::kZeros)) {}
+      bias(has_bias ? &unit.declare(name + ".bias", {outputs}, Parameter::Start::kZeros)
+                    : nullptr) {}
 
 at::Tensor Linear::operator()(const Tape& tape, const at::Tensor& x, bool x_learns) const {
   return linear(tape, x, maps_of({{*this, x.size(0)}}, x.size(1), outputs()), x_learns);
@@ -125,15 +128,23 @@ at::Tensor linear(const Tape& tape, const at::Tensor& x, const MapsPtr& maps, bo
 
 at::Tensor feed_forward(const Tape& tape, const at::Tensor& x, const MapsPtr& up,
                         const MapsPtr& down, const at::Tensor& sum) {
-  const at::Tensor slopes = tape.records() ? x.new_empty({x.size(0), up->width()}) : at::Tensor();
-  const at::Tensor inner = up->activations(x, slopes);
-  tape.record_adding([up, down, slopes, input = kept_for(up, x), kept = kept_for(down, inner)](
-                         const at::Tensor& grad, const at::Tensor& grad_sum) {
-    if (kept.defined()) down->add_weight_grads(grad, kept);
-    const at::Tensor grad_inner = down->activation_grads(grad, slopes);
-    if (input.defined()) up->add_weight_grads(grad_inner, input);
-    return up->input_grads(grad_inner, grad_sum);
-  });
+  const bool gated = up->width() == 2 * down->inputs();
+  at::Tensor slopes;
+  if (gated) {
+    slopes = up->outputs(x, {});
+  } else if (tape.records()) {
+    slopes = x.new_empty({x.size(0), up->width()});
+  }
+  const at::Tensor inner = gated ? geglu(slopes) : up->activations(x, slopes);
+  tape.record_adding(
+      [up, down, gated, slopes, input = kept_for(up, x), kept = kept_for(down, inner)](
+          const at::Tensor& grad, const at::Tensor& grad_sum) {
+        if (kept.defined()) down->add_weight_grads(grad, kept);
+        const at::Tensor grad_inner = gated ? geglu_grads(down->input_grads(grad, {}), slopes)
+                                            : down->activation_grads(grad, slopes);
+        if (input.defined()) up->add_weight_grads(grad_inner, input);
+        return up->input_grads(grad_inner, grad_sum);
+      });
   return down->outputs(inner, sum);
 }
 

@@ -10,7 +10,7 @@ namespace modex {
 
 struct Linear {
   Linear(Unit& unit, const std::string& name, int64_t inputs, int64_t outputs,
-         Parameter::Start start = Parameter::Start::kNormal);
+         Parameter::Start start = Parameter::Start::kNormal, bool has_bias = true);
 
   /// [rows, inputs] to [rows, outputs]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Tape& tape, const at::Tensor& x, bool x_learns = true) const;
@@ -19,7 +19,7 @@ struct Linear {
   bool learns() const { return weight->grad.defined(); }
 
   const Parameter* weight;  // [outputs, inputs]
-  const Parameter* bias;    // [outputs]
+  const Parameter* bias;    // [outputs], or null
 };
 
 /// The next `rows` rows go through `linear`.
@@ -42,6 +42,7 @@ class GroupedMaps {
   virtual at::Tensor activation_grads(const at::Tensor& grad, const at::Tensor& slopes) const = 0;
   virtual void add_weight_grads(const at::Tensor& grad, const at::Tensor& x) const = 0;
   virtual bool learns() const = 0;
+  virtual int64_t inputs() const = 0;
   virtual int64_t width() const = 0;
 };
 using MapsPtr = std::shared_ptr<const GroupedMaps>;
@@ -51,7 +52,8 @@ using MapsPtr = std::shared_ptr<const GroupedMaps>;
 MapsPtr maps_of(std::vector<LinearGroup> groups, int64_t inputs, int64_t width);
 
 at::Tensor linear(const Tape& tape, const at::Tensor& x, const MapsPtr& maps, bool x_learns = true);
-/// down(gelu(up(x))), which is added to `sum` if there is one.
+/// down(gelu(up(x))), which is added to `sum` if there is one. If `up` has twice as many outputs as
+/// `down` has inputs, GEGLU takes the place of GELU.
 at::Tensor feed_forward(const Tape& tape, const at::Tensor& x, const MapsPtr& up,
                         const MapsPtr& down, const at::Tensor& sum = {});
 

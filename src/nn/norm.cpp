@@ -1,6 +1,9 @@
 #include "nn/norm.h"
 
+#include <algorithm>
+
 #include "kernels/launch.h"
+#include "nn/dropout.h"
 
 namespace modex {
 namespace {
@@ -20,7 +23,8 @@ class NormPass {
     at::Tensor y = x.new_empty(x.sizes());
     for_each_group(x, [&]<typename T>(const LayerNorm& norm, kernels::Norm<T> rows, auto own) {
       launch_.warps(
-          kernels::NormForward<T>{rows, launch_.data<float>(norm.bias->value),
+          kernels::NormForward<T>{rows,
+                                  launch_.data<float>(tensor_of(norm.bias, &Parameter::value)),
                                   static_cast<float>(norm.epsilon), own(x), own(residual), own(y)},
           rows.rows, rows.width);
     });
@@ -38,15 +42,16 @@ class NormPass {
       const at::Tensor sums =
           apart ? norm.weight->grad.new_zeros({2, chunks, rows.width}) : at::Tensor();
       launch_.warps(
-          kernels::NormBackward<T>{rows, chunk_rows, own(grad), own(grad_sum), own(grad_x),
-                                   launch_.data<float>(apart ? sums[0] : norm.weight->grad),
-                                   launch_.data<float>(apart ? sums[1] : norm.bias->grad),
-                                   apart ? rows.width : 0},
+          kernels::NormBackward<T>{
+              rows, chunk_rows, own(grad), own(grad_sum), own(grad_x),
+              launch_.data<float>(apart ? sums[0] : norm.weight->grad),
+              launch_.data<float>(apart ? sums[1] : tensor_of(norm.bias, &Parameter::grad)),
+              apart ? rows.width : 0},
           chunks, 2 * rows.width, /*per_task=*/grad.is_cpu() ? 1 : chunks);
       if (!apart) return;
       const at::Tensor totals = sums.sum(1);
       norm.weight->grad.add_(totals[0]);
-      norm.bias->grad.add_(totals[1]);
+      if (norm.bias != nullptr) norm.bias->grad.add_(totals[1]);
     });
     return grad_sum;
   }
@@ -83,15 +88,29 @@ class NormPass {
 
 }  // namespace
 
-LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double norm_epsilon)
+LayerNorm::LayerNorm(Unit& unit, const std::string& name, int64_t width, double norm_epsilon,
+                     bool has_bias)
     : weight(&unit.declare(name + ".weight", {width}, Parameter::Start::kOnes)),
-      bias(&unit.declare(name + ".bias", {width}, Parameter::Start::kZeros)),
+      bias(has_bias ? &unit.declare(name + ".bias", {width}, Parameter::Start::kZeros) : nullptr),
       epsilon(norm_epsilon) {}
 
 at::Tensor LayerNorm::operator()(const Tape& tape, const at::Tensor& x) const {
-  const NormPass pass(tape, x, {{this, x.size(0)}}, DropoutMask(0, ""), {});
+  return layer_norm(tape, x, {{this, x.size(0)}});
+}
+
+at::Tensor layer_norm(const Tape& tape, const at::Tensor& x, std::vector<NormGroup> groups) {
+  const NormPass pass(tape, x, std::move(groups), DropoutMask(0, ""), {});
   tape.record([pass](const at::Tensor& grad) { return pass.backward(grad.contiguous(), {}); });
   return pass.forward(x.contiguous(), {});
+}
+
+at::Tensor standardize(const Tape& tape, const at::Tensor& x, double epsilon) {
+  const auto ones =
+      std::make_shared<const Parameter>(Parameter{.value = x.new_ones({x.size(1)}, at::kFloat)});
+  const auto norm = std::make_shared<const LayerNorm>(*ones, epsilon);
+  // It holds them for the step that follows.
+  tape.record([ones, norm](const at::Tensor& grad) { return grad; });
+  return (*norm)(tape, x);
 }
 
 at::Tensor residual_norm(const Tape& tape, const at::Tensor& x, const Block& block,
@@ -106,6 +125,25 @@ at::Tensor residual_norm(const Tape& tape, const at::Tensor& x, const Block& blo
     return inner.backward(grad_output, grad_x);
   });
   return pass.forward(output, x.contiguous());
+}
+
+at::Tensor pre_norm_residual(const Tape& tape, const at::Tensor& x, const Block& block,
+                             const PackingPtr& packing, std::string_view place,
+                             std::vector<NormGroup> groups, bool x_learns) {
+  const Tape inner = tape.fork();
+  const Tape of_norm = inner.if_needed(x_learns || any_learns(groups));
+  const at::Tensor input = groups.empty() ? x : layer_norm(of_norm, x, std::move(groups));
+  const at::Tensor output = dropout(inner, block(inner, input), packing, place);
+  tape.record([inner, x_learns](const at::Tensor& grad) {
+    const at::Tensor through_block = inner.backward(grad.contiguous());
+    return x_learns ? through_block.add_(grad) : at::Tensor();
+  });
+  return output.add_(x);
+}
+
+bool any_learns(const std::vector<NormGroup>& groups) {
+  return std::ranges::any_of(
+      groups, [](const NormGroup& group) { return group.norm->weight->grad.defined(); });
 }
 
 }  // namespace modex

@@ -60,17 +60,21 @@ class StackedMaps final : public GroupedMaps {
     const kernels::AddBlocks<Number> weights{rows, weights_[0].numel(),
                                              launch_.data<Number>(blocks),
                                              launch_.data<float>(maps_[0].weight->grad)};
-    const kernels::ColumnSums<Number> biases{rows, grad.size(0), width(),
-                                             launch_.data<Number>(grad),
-                                             launch_.data<float>(maps_[0].bias->grad)};
+    const kernels::ColumnSums<Number> biases{
+        rows, grad.size(0), width(), launch_.data<Number>(grad), first_bias(&Parameter::grad)};
     launch_(kernels::GroupedWeightGrads<Number>{weights, blocks.numel(), biases},
-            blocks.numel() + biases.items());
+            blocks.numel() + (biases.sums != nullptr ? biases.items() : 0));
   }
 
   bool learns() const override { return maps_[0].learns(); }
+  int64_t inputs() const override { return maps_[0].inputs(); }
   int64_t width() const override { return maps_[0].outputs(); }
 
  private:
+  float* first_bias(Buffer buffer) const {
+    return launch_.data<float>(tensor_of(maps_[0].bias, buffer));
+  }
+
   kernels::RowGroups groups(Buffer buffer) const {
     return {
         launch_.data<int32_t>(ends_), std::ssize(maps_),
@@ -81,9 +85,10 @@ class StackedMaps final : public GroupedMaps {
                      const at::Tensor& slopes) const {
     const at::Tensor product = grouped_gemm(x, weights_.mT(), ends_);
     at::Tensor y = sum.defined() ? sum : product;
+    if (maps_[0].bias == nullptr && !sum.defined() && !gelu) return y;
     launch_.warps(
         kernels::Epilogue<Number>{groups(&Parameter::value), width(), launch_.data<Number>(product),
-                                  launch_.data<float>(maps_[0].bias->value), sum.defined(), gelu,
+                                  first_bias(&Parameter::value), sum.defined(), gelu,
                                   launch_.data<Number>(y), launch_.data<Number>(slopes)},
         x.size(0));
     return y;

@@ -38,6 +38,11 @@ struct Parameter {
   at::Tensor first_value(uint64_t seed) const;
 };
 
+/// One of a parameter's tensors, or none if there is no such parameter.
+inline at::Tensor tensor_of(const Parameter* parameter, at::Tensor Parameter::* member) {
+  return parameter != nullptr ? parameter->*member : at::Tensor();
+}
+
 /// Parameters that are placed, reduced, updated and saved together.
 struct Unit {
   enum class Role : uint8_t { kEncoder, kExpert, kHead };

@@ -3,6 +3,7 @@
 #include "core/files.h"
 #include "core/json.h"
 #include "text/sentencepiece.h"
+#include "text/tokenizers/tokenizer_json.h"
 #include "text/wordpiece.h"
 
 namespace modex {
@@ -23,20 +24,21 @@ TokenizerSpec with_options(TokenizerSpec spec, const Json& config) {
 
 }  // namespace
 
+TokenizerSpec read_tokenizer(const fs::path& folder, TokenizerSpec::Kind kind) {
+  TokenizerSpec spec{.kind = kind};
+  spec.vocabulary = read_file(folder / spec.vocabulary_file());
+  if (kind != TokenizerSpec::Kind::kWordPiece || !fs::exists(folder / kConfigFile)) return spec;
+  return read_json(folder / kConfigFile,
+                   [&](const Json& config) { return with_options(spec, config); });
+}
+
 TokenizerSpec read_tokenizer(const fs::path& folder) {
-  // The files decide, not the model type: some BERT models use XLM-R's vocabulary.
-  for (const auto kind : {TokenizerSpec::Kind::kSentencePiece, TokenizerSpec::Kind::kWordPiece}) {
-    TokenizerSpec spec{.kind = kind};
-    if (!fs::exists(folder / spec.vocabulary_file())) continue;
-    spec.vocabulary = read_file(folder / spec.vocabulary_file());
-    if (kind == TokenizerSpec::Kind::kSentencePiece || !fs::exists(folder / kConfigFile)) {
-      return spec;
-    }
-    return read_json(folder / kConfigFile,
-                     [&](const Json& config) { return with_options(spec, config); });
+  using enum TokenizerSpec::Kind;
+  for (const auto kind : {kSentencePiece, kWordPiece, kJson}) {
+    if (fs::exists(folder / TokenizerSpec{.kind = kind}.vocabulary_file()))
+      return read_tokenizer(folder, kind);
   }
-  throw InputError("{} has no tokenizer: it needs vocab.txt or sentencepiece.bpe.model",
-                   folder.string());
+  throw InputError("{} has no tokenizer", folder.string());
 }
 
 void write_tokenizer(const TokenizerSpec& spec, const fs::path& folder) {
@@ -49,6 +51,7 @@ void write_tokenizer(const TokenizerSpec& spec, const fs::path& folder) {
 }
 
 std::unique_ptr<Tokenizer> make_tokenizer(const TokenizerSpec& spec) {
+  if (spec.kind == TokenizerSpec::Kind::kJson) return make_json_tokenizer(spec.vocabulary);
   return spec.kind == TokenizerSpec::Kind::kWordPiece ? make_wordpiece(spec)
                                                       : make_sentencepiece(spec);
 }

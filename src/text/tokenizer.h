@@ -12,7 +12,7 @@ namespace modex {
 
 /// Everything that defines a tokenizer, as a value that can be saved or sent to another rank.
 struct TokenizerSpec {
-  enum class Kind : uint8_t { kSentencePiece, kWordPiece };
+  enum class Kind : uint8_t { kSentencePiece, kWordPiece, kJson };
 
   Kind kind = Kind::kSentencePiece;
   /// The content of the file named by `vocabulary_file()`.
@@ -23,6 +23,7 @@ struct TokenizerSpec {
   bool split_chinese = true;
 
   std::string vocabulary_file() const {
+    if (kind == Kind::kJson) return "tokenizer.json";
     return kind == Kind::kWordPiece ? "vocab.txt" : "sentencepiece.bpe.model";
   }
   static auto fields(auto& self) {
@@ -31,8 +32,10 @@ struct TokenizerSpec {
   }
 };
 
-/// Reads a tokenizer from a folder in the Hugging Face layout.
+/// Reads what `write_tokenizer` wrote.
 TokenizerSpec read_tokenizer(const std::filesystem::path& folder);
+/// Reads one kind's files from a folder in the Hugging Face layout.
+TokenizerSpec read_tokenizer(const std::filesystem::path& folder, TokenizerSpec::Kind kind);
 void write_tokenizer(const TokenizerSpec& spec, const std::filesystem::path& folder);
 
 struct Token {

@@ -23,7 +23,8 @@ struct Download {
 };
 
 /// Writes the body at an HTTP or HTTPS address to `file`, showing progress. The token is not passed
-/// on to other hosts. A failed connection or a body cut short throws an InputError.
+/// on to other hosts. A busy server is asked again, and a broken transfer goes on where it stopped,
+/// up to five times without progress. A connection that still fails throws an InputError.
 Download download(const std::string& url, StagedFile& file, const std::string& bearer_token = "");
 
 /// The same with no body: a HEAD request.

@@ -11,11 +11,17 @@
 namespace modex {
 namespace {
 
+/// huggingface_hub still reads some variables by their older names.
+std::optional<std::string> hub_variable(const char* name, const char* older_name) {
+  const auto value = environment(name);
+  return value ? value : environment(older_name);
+}
+
 fs::path hub_home() { return environment("HF_HOME").value_or(user_cache_folder() / "huggingface"); }
 
 fs::path model_cache(std::string name) {
   if (const size_t slash = name.find('/'); slash != std::string::npos) name.replace(slash, 1, "--");
-  const auto folder = environment("HF_HUB_CACHE");
+  const auto folder = hub_variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE");
   return (folder ? fs::path(*folder) : hub_home() / "hub") / ("models--" + name);
 }
 
@@ -30,7 +36,8 @@ bool is_hex(const std::string& text, size_t length) {
 }
 
 bool is_offline() {
-  const std::string value = ascii_lower(environment("HF_HUB_OFFLINE").value_or(""));
+  const std::string value =
+      ascii_lower(hub_variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE").value_or(""));
   return value == "1" || value == "true" || value == "yes" || value == "on";
 }
 
@@ -42,7 +49,8 @@ std::string address(const std::string& model, const std::string& revision,
 }
 
 std::string token() {
-  return environment("HF_TOKEN").value_or(first_word_of(hub_home() / "token"));
+  const fs::path file = environment("HF_TOKEN_PATH").value_or(hub_home() / "token");
+  return hub_variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN").value_or(first_word_of(file));
 }
 
 bool found(const Download& response, const std::string& url) {
@@ -61,16 +69,21 @@ bool HubModel::is_valid_name(const std::string& name) {
       return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
     });
   };
-  const size_t slash = name.find('/');
-  return is_part(name.substr(0, slash)) &&
-         (slash == std::string::npos || is_part(name.substr(slash + 1)));
+  const size_t at = name.find('@');
+  const std::string model = name.substr(0, at);
+  const size_t slash = model.find('/');
+  return is_part(model.substr(0, slash)) &&
+         (slash == std::string::npos || is_part(model.substr(slash + 1))) &&
+         (at == std::string::npos || is_part(name.substr(at + 1)));
 }
 
-HubModel::HubModel(std::string name)
-    : name_(std::move(name)),
-      cache_(model_cache(name_)),
-      commit_(first_word_of(cache_ / "refs/main")) {
-  if (!is_hex(commit_, 40)) commit_.clear();
+HubModel::HubModel(const std::string& name, const std::string& commit)
+    : name_(name.substr(0, name.find('@'))),
+      revision_(name == name_ ? "main" : name.substr(name_.size() + 1)),
+      cache_(model_cache(name_)) {
+  for (const std::string& known : {commit, revision_, first_word_of(cache_ / "refs" / revision_)}) {
+    if (commit_.empty() && is_hex(known, 40)) commit_ = known;
+  }
 }
 
 fs::path HubModel::absence_marker(const std::string& file) const {
@@ -81,8 +94,8 @@ bool HubModel::fetch(const std::string& file) {
   if (!commit_.empty() && fs::exists(folder() / file)) return true;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return false;
   if (is_offline())
-    throw InputError("HF_HUB_OFFLINE is set, and {} is not in {}; {}", file, cache_.string(),
-                     kOfflineAdvice);
+    throw InputError("HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set, and {} is not in {}; {}", file,
+                     cache_.string(), kOfflineAdvice);
 
   const PublicData for_a_shared_cache;
   if (commit_.empty() && !pin_commit(file)) return false;
@@ -105,13 +118,13 @@ bool HubModel::fetch(const std::string& file) {
 }
 
 bool HubModel::pin_commit(const std::string& file) {
-  const std::string url = address(name_, "main", file);
+  const std::string url = address(name_, revision_, file);
   Download response = download_headers(url, token());
   if (!found(response, url)) return false;
   const std::string& commit = response.headers["x-repo-commit"];
   if (!is_hex(commit, 40)) throw InputError("{} did not answer as a model hub does", url);
   commit_ = commit;
-  write_file(cache_ / "refs/main", commit_);
+  write_file(cache_ / "refs" / revision_, commit_);
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include "core/format.h"
 #include "infer/export/hub_tokenizer.h"
 #include "infer/nlu/saved_model.h"
+#include "models/encoders/families.h"
 #include "models/encoders/pretrained.h"
 #include "nn/safetensors.h"
 
@@ -59,9 +60,16 @@ EncoderShape merge_deltas(const NluSpec& spec, Tensors& path) {
     const auto widen = [&](const char* name, at::IntArrayRef sizes, int64_t dimension) {
       whole(name) = at::cat({whole(name), delta(name, sizes)}, dimension);
     };
-    widen("up.weight", {spec.expert_rank, shape.width}, 0);
-    widen("up.bias", {spec.expert_rank}, 0);
+    // Each half of a gated map is widened by itself.
+    const int64_t halves = shape.up_width(1);
+    const auto in_halves = [&](const at::Tensor& map) {
+      return map.view({halves, -1, shape.width});
+    };
+    const at::Tensor ups = delta("up.weight", {halves * spec.expert_rank, shape.width});
+    whole("up.weight") = at::cat({in_halves(whole("up.weight")), in_halves(ups)}, 1).flatten(0, 1);
     widen("down.weight", {shape.width, spec.expert_rank}, 1);
+    if (!describe(shape.family).biases) continue;
+    widen("up.bias", {spec.expert_rank}, 0);
     whole("down.bias").add_(delta("down.bias", {shape.width}));
   }
   shape.inner_width += spec.expert_rank;
@@ -83,23 +91,12 @@ Json labels_of(const NluSpec& spec, const Branch& branch, const std::string& dom
 
 // As a token classifier, so that transformers runs the slot head by itself.
 Json config_of(const EncoderShape& shape, const Json& tags) {
-  const bool bert = shape.first_position == 0;
-  Json config = {
-      {"model_type", bert ? "bert" : "xlm-roberta"},
-      {"architectures",
-       Json::array({bert ? "BertForTokenClassification" : "XLMRobertaForTokenClassification"})},
-      {"vocab_size", shape.vocabulary},
-      {"hidden_size", shape.width},
-      {"num_hidden_layers", shape.layers},
-      {"num_attention_heads", shape.heads},
-      {"intermediate_size", shape.inner_width},
-      {"max_position_embeddings", shape.positions},
-      {"layer_norm_eps", shape.norm_epsilon},
-      {"hidden_act", "gelu"},
-      {"type_vocab_size", 1},
-      // The layout's. Without it, transformers suspects any large vocabulary of an old fault.
-      {"transformers_version", "5.9.0"}};
-  if (!bert) config["pad_token_id"] = shape.first_position - 1;
+  const FamilyDescription& family = describe(shape.family);
+  Json config = config_of_shape(shape);
+  config["architectures"] = Json::array({family.class_name + "ForTokenClassification"});
+  // The layout's. Without it, transformers suspects any large vocabulary of an old fault.
+  config["transformers_version"] = "5.9.0";
+  if (family.deep_head) config["classifier_activation"] = "linear";
   for (size_t id = 0; id < tags.size(); ++id) {
     config["id2label"][std::to_string(id)] = tags[id];
     config["label2id"][tags[id].get<std::string>()] = id;
@@ -107,17 +104,28 @@ Json config_of(const EncoderShape& shape, const Json& tags) {
   return config;
 }
 
+// Our slot head has no such layers, so they must change nothing: the dense one undoes the final
+// norm's scales, and the norm, whose input is then standard already, applies them again.
+Tensors neutral_head(const at::Tensor& scales) {
+  const at::Tensor inverses = scales.reciprocal();
+  if (!inverses.isfinite().all().item<bool>())
+    throw InputError("the final norm has a weight of 0, which transformers' head cannot pass on");
+  return {{"head.dense.weight", inverses.diag()}, {"head.norm.weight", scales}};
+}
+
 void write_weights(const EncoderShape& shape, const Tensors& path, const fs::path& folder) {
-  const std::string prefix = shape.first_position == 0 ? "bert." : "roberta.";
+  const FamilyDescription& family = describe(shape.family);
   Tensors encoder = {{"classifier.weight", path.at("slots.weight")},
                      {"classifier.bias", path.at("slots.bias")}};
+  if (family.deep_head) encoder.merge(neutral_head(path.at("final_norm.weight")));
   Tensors heads;
   for (const auto& [name, tensor] : path) {
     if (name.starts_with("intent.") || name.starts_with("slots.")) {
       heads[name] = tensor;
       continue;
     }
-    for (const auto& [theirs, part] : as_pretrained(name, tensor)) encoder[prefix + theirs] = part;
+    for (const auto& [theirs, part] : as_pretrained(shape.family, name, tensor))
+      encoder[family.prefix + theirs] = part;
   }
   write_safetensors(folder / "model.safetensors", encoder);
   write_safetensors(folder / "heads.safetensors", heads);

@@ -8,6 +8,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
+#include "text/tokenizers/tokenizer_json.h"
 #include "text/unicode.h"
 
 namespace modex {
@@ -18,6 +19,7 @@ using LargeJson = nlohmann::json;
 
 constexpr auto kSpecial = std::to_array({"<s>", "<pad>", "</s>", "<unk>"});
 constexpr const char* kWordStart = "\u2581";
+constexpr float kNeverChosen = -1000;  // A score by which "</s>" in a text stays text.
 
 /// A protobuf message that SentencePiece has accepted. Its own classes are private.
 class ProtoMessage {
@@ -71,7 +73,6 @@ std::vector<std::pair<std::string, float>> pieces_of(const std::string& model) {
     throw InputError("the tokenizer is not a SentencePiece model");
   std::vector<std::pair<std::string, float>> pieces;
   pieces.reserve(processor.GetPieceSize() + 1);
-  constexpr float kNeverChosen = -1000;  // So that "</s>" in a text stays text.
   for (const char* special : kSpecial) pieces.emplace_back(special, kNeverChosen);
   for (int id = kSpecial.size() - 1; id < processor.GetPieceSize(); ++id)
     pieces.emplace_back(processor.IdToPiece(id), processor.GetScore(id));
@@ -127,21 +128,43 @@ LargeJson sentencepiece_to_json(const std::string& model) {
   return json;
 }
 
+/// Sets what modex ignores in a tokenizer.json to how it behaves, and names its special tokens.
+void adapt_json(const TokenizerSpec& spec, const fs::path& folder, Json& config) {
+  LargeJson file = parse_tokenizer_json(spec.vocabulary);
+  file["truncation"] = file["padding"] = nullptr;
+  const Tokenizer::SpecialIds ids = make_tokenizer(spec)->special_ids();
+  LargeJson& vocabulary = file["model"]["vocab"];
+  for (const LargeJson& token : file.value("added_tokens", LargeJson::array())) {
+    if (!token.value("special", false)) continue;
+    const int32_t id = token["id"];
+    const std::string text = token["content"];
+    if (id == ids.first) config["cls_token"] = text;
+    if (id == ids.last) config["sep_token"] = text;
+    if (id == ids.unknown) config["unk_token"] = text;
+    if (text == "<pad>" || text == "[PAD]") config["pad_token"] = text;
+    if (vocabulary.is_array() && id < std::ssize(vocabulary)) vocabulary[id][1] = kNeverChosen;
+  }
+  write_file(folder / "tokenizer.json", file.dump());
+}
+
 }  // namespace
 
 void write_hub_tokenizer(const TokenizerSpec& spec, int64_t longest_sequence,
                          const fs::path& folder) {
   write_tokenizer(spec, folder);
   const fs::path config_file = folder / "tokenizer_config.json";
-  Json config = {{"model_max_length", longest_sequence}, {"split_special_tokens", true}};
+  // A named class would rebuild the tokenizer in its own way.
+  Json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
+                 {"model_input_names", Json::array({"input_ids", "attention_mask"})},
+                 {"model_max_length", longest_sequence},
+                 {"split_special_tokens", true}};
   if (spec.kind == TokenizerSpec::Kind::kWordPiece) {
     config.update(read_json(config_file));
     config["tokenizer_class"] = "BertTokenizer";
+  } else if (spec.kind == TokenizerSpec::Kind::kJson) {
+    adapt_json(spec, folder, config);
   } else {
-    // A named class would rebuild the tokenizer in its own way.
-    config.update({{"tokenizer_class", "PreTrainedTokenizerFast"},
-                   {"model_input_names", Json::array({"input_ids", "attention_mask"})},
-                   {"cls_token", kSpecial[0]},
+    config.update({{"cls_token", kSpecial[0]},
                    {"pad_token", kSpecial[1]},
                    {"sep_token", kSpecial[2]},
                    {"unk_token", kSpecial[3]}});

@@ -39,19 +39,21 @@ class HeadWork {
   void forward(T* output) {
     const Padded queries = rows_of(a_.qkv + a_.query(head_, 0), 3);
     const Padded weights = scores_of(queries, columns_of(a_.qkv + a_.key(head_, 0)));
+    if (a_.bias.table != nullptr) add_bias(weights);
     const float scale = a_.scale() * std::numbers::log2e_v<float>;
     for (int64_t i = 0; i < length_; ++i) {
       float* row = weights.at(i);
-      Floats highest = S::all(row[0]);
+      Floats highest = S::all(row[i]);
       for_each_vector([&](int64_t j) {
-        highest = S::max(highest, S::load(row + j) + ((real_keys(j) - 1) * 1e30F));
+        highest = S::max(highest, S::load(row + j) + ((seen(i, j) - 1) * 1e30F));
       });
       highest = S::reduce(highest, [](Floats x, Floats y) { return S::max(x, y); });
       Floats total = {};
       for_each_vector([&](int64_t j) {
-        const Floats power = S::power_of_two((S::load(row + j) - highest) * real_keys(j) * scale);
-        total += power * real_keys(j);
-        S::store(row + j, power * real_keys(j));
+        const Floats real = seen(i, j);
+        const Floats power = S::power_of_two((S::load(row + j) - highest) * real * scale) * real;
+        total += power;
+        S::store(row + j, power);
       });
       const Floats share = 1 / S::total(total);
       for_each_vector([&](int64_t j) {
@@ -93,12 +95,28 @@ class HeadWork {
   }
   float* saved(int64_t i, int64_t j) const { return a_.weights + head_.pairs + (i * length_) + j; }
 
-  /// 1 for the keys from j on that exist, and 0 for the padding.
-  Floats real_keys(int64_t j) const {
+  /// 1 for the keys from j on that token i sees, and 0 for the others and the padding.
+  Floats seen(int64_t i, int64_t j) const {
+    const int64_t reach = a_.window > 0 ? a_.window : length_;
+    const int64_t first = std::max<int64_t>(i - reach, 0);
+    const int64_t last = std::min(i + reach, length_ - 1);
     Floats ones = S::all(1);
-    S::keep_if_at_least(ones, ~(S::lane_numbers() + static_cast<uint32_t>(j)),
-                        ~static_cast<uint32_t>(length_ - 1));
+    // A key before the first wraps around to a large number.
+    S::keep_if_at_least(ones, ~(S::lane_numbers() + static_cast<uint32_t>(j - first)),
+                        ~static_cast<uint32_t>(last - first));
     return ones;
+  }
+
+  /// The scores are not yet scaled. Each row's biases are a run of one list, by distance.
+  void add_bias(Padded scores) {
+    float* at_no_distance = take(2, keys_).data + keys_;
+    for (int64_t distance = 1 - length_; distance < keys_; ++distance)
+      at_no_distance[distance] = a_.bias.at(distance, head_.index, a_.heads) / a_.scale();
+    for (int64_t i = 0; i < length_; ++i) {
+      for_each_vector([&](int64_t j) {
+        S::store(scores.at(i, j), S::load(scores.at(i, j)) + S::load(at_no_distance + j - i));
+      });
+    }
   }
 
   Floats kept(int64_t i, int64_t j) const {
@@ -198,7 +216,7 @@ void for_each_head(const kernels::Attention<T, 1>& a, int64_t sequences, auto ru
     for (int64_t item = begin; item < end; ++item) {
       constexpr int64_t kWidest = 16;
       const int64_t keys = round_up(a.head(item).length, kWidest);
-      float* room = scratch.floats(keys * ((4 * round_up(a.size, kWidest)) + (2 * keys)));
+      float* room = scratch.floats(keys * ((4 * round_up(a.size, kWidest)) + (2 * keys) + 2));
       vectorized([&]<typename S>(S) { run(HeadWork<S, T>(a, item, room)); });
     }
   });

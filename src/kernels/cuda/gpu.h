@@ -8,8 +8,10 @@
 #include "kernels/dropout.h"
 #include "kernels/epilogue.h"
 #include "kernels/gates.h"
+#include "kernels/geglu.h"
 #include "kernels/heads.h"
 #include "kernels/norm.h"
+#include "kernels/positions.h"
 #include "kernels/ragged.h"
 #include "kernels/segments.h"
 
@@ -46,10 +48,13 @@ int gpu_generation(int gpu);
   MODEX_WARP_KERNEL(Epilogue<T>)                 \
   MODEX_WARP_KERNEL(Gather<T>)                   \
   MODEX_WARP_KERNEL(GatherBackward<T>)           \
+  MODEX_WARP_KERNEL(Geglu<T>)                    \
+  MODEX_WARP_KERNEL(GegluBackward<T>)            \
   MODEX_WARP_KERNEL(NormForward<T>)              \
   MODEX_WARP_KERNEL(NormBackward<T>)             \
   MODEX_WARP_KERNEL(RaggedForward<T>)            \
   MODEX_WARP_KERNEL(RaggedBackward<T>)           \
+  MODEX_WARP_KERNEL(Rotary<T>)                   \
   MODEX_WARP_KERNEL(Scatter<T>)
 
 /// Instantiates the launch of every kernel.

@@ -1,10 +1,20 @@
 #include "models/encoders/embeddings.h"
 
 #include "core/error.h"
+#include "kernels/positions.h"
 #include "kernels/tensors.h"
+#include "models/encoders/families.h"
 #include "nn/dropout.h"
 
 namespace modex {
+namespace {
+
+const Parameter* declare_if_used(Unit& unit, Family family, const std::string& name,
+                                 std::vector<int64_t> sizes, Parameter::Start start) {
+  return describe(family).has(name) ? &unit.declare(name, std::move(sizes), start) : nullptr;
+}
+
+}  // namespace
 
 void TokenBatch::Builder::add(std::span<const int32_t> ids, uint64_t dropout_seed) {
   ids_.insert(ids_.end(), ids.begin(), ids.end());
@@ -20,10 +30,15 @@ Embeddings::Embeddings(Unit& unit, const EncoderShape& shape)
     : shape_(shape),
       words_(&unit.declare("embeddings.words", {shape.vocabulary, shape.width},
                            Parameter::Start::kNormal)),
-      positions_(&unit.declare("embeddings.positions", {shape.positions, shape.width},
-                               Parameter::Start::kNormal)),
-      segment_(&unit.declare("embeddings.segment", {shape.width}, Parameter::Start::kZeros)),
-      norm_(unit, "embeddings.norm", shape.width, shape.norm_epsilon) {}
+      positions_(declare_if_used(unit, shape.family, "embeddings.positions",
+                                 {shape.positions, shape.width}, Parameter::Start::kNormal)),
+      segment_(declare_if_used(unit, shape.family, "embeddings.segment", {shape.width},
+                               Parameter::Start::kZeros)),
+      norm_(unit, "embeddings.norm", shape.width, shape.norm_epsilon,
+            describe(shape.family).biases),
+      relative_bias_(declare_if_used(unit, shape.family, "embeddings.relative_bias",
+                                     {kernels::RelativeBias::kBuckets, shape.heads},
+                                     Parameter::Start::kZeros)) {}
 
 at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
                                   at::ScalarType precision) const {
@@ -35,15 +50,15 @@ at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
   const auto usable = [first = shape_.first_position](const at::Tensor& table) {
     return table.slice(0, first);
   };
-  const at::Tensor sum = words_->value.index_select(0, batch.ids)
-                             .add_(segment_->value)
-                             .add_(usable(positions_->value).index_select(0, positions));
+  const at::Tensor sum = words_->value.index_select(0, batch.ids);
+  if (segment_ != nullptr) sum.add_(segment_->value);
+  if (positions_ != nullptr) sum.add_(usable(positions_->value).index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.
   const Tape own = tape.if_needed(learns());
   own.record([this, ids = batch.ids, positions, usable](const at::Tensor& grad) {
     words_->grad.index_add_(0, ids, grad);
-    usable(positions_->grad).index_add_(0, positions, grad);
-    segment_->grad.add_(grad.sum(0));
+    if (positions_ != nullptr) usable(positions_->grad).index_add_(0, positions, grad);
+    if (segment_ != nullptr) segment_->grad.add_(grad.sum(0));
     return at::Tensor();
   });
   return dropout(own, norm_(own, sum), batch.packing, "embeddings", precision);

@@ -32,14 +32,20 @@ class Embeddings {
   /// [tokens, width].
   at::Tensor operator()(const Tape& tape, const TokenBatch& batch, at::ScalarType precision) const;
   bool learns() const { return words_->grad.defined(); }
+  const EncoderShape& shape() const { return shape_; }
+  /// What all layers add to their attention scores, or null. As part of a pretrained encoder's
+  /// embeddings, it never learns.
+  const Parameter* relative_bias() const { return relative_bias_; }
 
  private:
   EncoderShape shape_;
   const Parameter* words_;
+  // These two are null in a family that has none.
   const Parameter* positions_;
   /// Only the first token type, since an utterance is one segment.
   const Parameter* segment_;
   LayerNorm norm_;
+  const Parameter* relative_bias_;
 };
 
 }  // namespace modex

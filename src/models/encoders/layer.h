@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "models/encoders/shape.h"
+#include "models/encoders/embeddings.h"
+#include "nn/attention.h"
 #include "nn/linear.h"
 #include "nn/norm.h"
 #include "nn/packing.h"
@@ -14,7 +16,7 @@ namespace modex {
 struct FeedForward {
   FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape);
   /// A narrow one, whose output is added to a whole one's. It starts by adding nothing.
-  FeedForward(Unit& unit, int64_t layer, int64_t width, int64_t rank);
+  FeedForward(Unit& unit, int64_t layer, const EncoderShape& shape, int64_t rank);
   /// The output is added to `sum`, if there is one.
   at::Tensor operator()(const Tape& tape, const at::Tensor& x, const at::Tensor& sum = {}) const;
 
@@ -34,7 +36,8 @@ class Layer {
     int64_t rows = 0;
   };
 
-  Layer(Unit& unit, int64_t layer, const EncoderShape& shape);
+  /// A layer of the encoder that begins with `embeddings`.
+  Layer(Unit& unit, int64_t layer, const Embeddings& embeddings);
 
   /// [tokens, width] to [tokens, width]. If nothing before x learns, x gets no gradient.
   at::Tensor operator()(const Tape& tape, const at::Tensor& x, const PackingPtr& packing,
@@ -46,12 +49,20 @@ class Layer {
                         const std::vector<Group>& groups, const Block& network, bool x_learns);
 
  private:
+  Layer(Unit& unit, int64_t layer, const EncoderShape& shape, const Parameter* relative_bias);
+
   std::string name_;
   int64_t heads_;
+  bool pre_norm_;
+  const Parameter* relative_bias_;
+  AttentionPositions positions_;
   Linear qkv_;
   Linear attention_output_;
-  LayerNorm attention_norm_;
-  LayerNorm output_norm_;
+  /// With pre-norm the first layer has none, as the embeddings end in a norm.
+  std::optional<LayerNorm> attention_norm_;
+  std::optional<LayerNorm> output_norm_;
+  /// With pre-norm, the last layer ends in one.
+  std::optional<LayerNorm> final_norm_;
 };
 
 }  // namespace modex

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "core/error.h"
+#include "models/encoders/families.h"
 #include "models/encoders/layer.h"
+#include "models/encoders/weight_files.h"
 #include "nn/safetensors.h"
 
 namespace modex {
@@ -15,37 +17,33 @@ namespace {
 constexpr const char* kSegment = "embeddings.segment";
 
 // Heads for other tasks, and buffers that hold no weights.
-constexpr auto kUnused =
-    std::to_array<std::string_view>({"pooler.", "cls.", "lm_head.", "classifier.", "qa_outputs.",
-                                     "embeddings.position_ids", "embeddings.token_type_ids"});
+constexpr auto kUnused = std::to_array<std::string_view>(
+    {"pooler.", "cls.", "lm_head.", "vocab_", "head.", "decoder.", "pre_classifier.", "classifier.",
+     "qa_outputs.", "embeddings.position_ids", "embeddings.token_type_ids"});
 
-/// The Hugging Face tensors that are stacked to make one of ours.
-std::vector<std::string> sources_of(const std::string& name) {
-  static const std::map<std::string, std::vector<std::string>> kSources = {
-      {"embeddings.words", {"embeddings.word_embeddings.weight"}},
-      {"embeddings.positions", {"embeddings.position_embeddings.weight"}},
-      {kSegment, {"embeddings.token_type_embeddings.weight"}},
-      {"embeddings.norm.weight", {"embeddings.LayerNorm.weight"}},
-      {"embeddings.norm.bias", {"embeddings.LayerNorm.bias"}},
-      {"qkv", {"attention.self.query", "attention.self.key", "attention.self.value"}},
-      {"attention_output", {"attention.output.dense"}},
-      {"attention_norm", {"attention.output.LayerNorm"}},
-      {"up", {"intermediate.dense"}},
-      {"down", {"output.dense"}},
-      {"output_norm", {"output.LayerNorm"}}};
-  if (!name.starts_with("layer.")) return kSources.at(name);
-  // layer.<number>.<part>.<weight or bias>
-  const size_t end = name.rfind('.');
-  const size_t begin = name.rfind('.', end - 1) + 1;
-  std::vector<std::string> sources = kSources.at(name.substr(begin, end - begin));
-  for (std::string& source : sources)
-    source = format_text("encoder.{}{}{}", name.substr(0, begin), source, name.substr(end));
+/// The Hugging Face tensors that are stacked to make one of ours, whose name is
+/// [layer.<number>.]<part>[.weight or .bias].
+std::vector<std::string> sources_of(const FamilyDescription& family, std::string name) {
+  std::string kind = ".weight";
+  if (name.ends_with(".bias") || name.ends_with(kind)) {
+    kind = name.substr(name.rfind('.'));
+    name.resize(name.size() - kind.size());
+  }
+  std::string layer;
+  if (constexpr std::string_view kLayer = "layer."; name.starts_with(kLayer)) {
+    const size_t part = name.rfind('.') + 1;
+    layer = family.layers + name.substr(kLayer.size(), part - kLayer.size());
+    name.erase(0, part);
+  }
+  std::vector<std::string> sources = family.parts.at(name);
+  for (std::string& source : sources) source = format_text("{}{}{}", layer, source, kind);
   return sources;
 }
 
 // Drops the wrapper's prefix, and updates the layer norm names of early BERT files.
-std::string standard_name(std::string name) {
-  for (const std::string_view prefix : {"bert.", "roberta."}) {
+std::string standard_name(const FamilyDescription& family, std::string name) {
+  // BERT's and RoBERTa's weights are sometimes published under the other's model type.
+  for (const std::string& prefix : {family.prefix, std::string("bert."), std::string("roberta.")}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   }
   if (name.ends_with("LayerNorm.gamma")) name.replace(name.rfind('.'), name.size(), ".weight");
@@ -53,33 +51,53 @@ std::string standard_name(std::string name) {
   return name;
 }
 
-void check_names(const UnitRegistry& registry, const std::map<std::string, std::string>& stored,
-                 const fs::path& file) {
+struct StoredTensor {
+  std::shared_ptr<SafetensorsReader> file;
+  std::string name;
+};
+/// By their standard names.
+using StoredTensors = std::map<std::string, StoredTensor>;
+
+StoredTensors find_tensors(const FamilyDescription& family, const fs::path& folder) {
+  StoredTensors stored;
+  for (const std::string& file : pretrained_weight_files(folder)) {
+    const auto reader = std::make_shared<SafetensorsReader>(folder / file);
+    for (const std::string& name : reader->names()) {
+      if (!stored.try_emplace(standard_name(family, name), reader, name).second)
+        throw InputError("the weights in {} have the tensor '{}' twice", folder.string(), name);
+    }
+  }
+  return stored;
+}
+
+void check_names(const UnitRegistry& registry, const FamilyDescription& family,
+                 const StoredTensors& stored, const fs::path& folder) {
   std::set<std::string> needed;
   for (const Unit& unit : registry.units()) {
     if (unit.role == Unit::Role::kHead) continue;
     for (const Parameter& parameter : unit.parameters) {
       if (is_delta(parameter.name)) continue;
-      for (const std::string& source : sources_of(parameter.name)) needed.insert(source);
+      for (const std::string& source : sources_of(family, parameter.name)) needed.insert(source);
     }
   }
   std::vector<std::string> unexpected;
-  for (const auto& [name, name_in_file] : stored) {
+  for (const auto& [name, tensor] : stored) {
     const bool unused =
         std::ranges::any_of(kUnused, [&](auto start) { return name.starts_with(start); });
-    if (needed.erase(name) == 0 && !unused) unexpected.push_back(name_in_file);
+    if (needed.erase(name) == 0 && !unused) unexpected.push_back(tensor.name);
   }
   if (needed.empty() && unexpected.empty()) return;
   throw InputError(
-      "{} does not match its config.json{}{}", file.string(),
+      "the weights in {} do not match its config.json{}{}", folder.string(),
       needed.empty() ? "" : "; missing tensors: " + listing({needed.begin(), needed.end()}),
       unexpected.empty() ? "" : "; unexpected tensors: " + listing(unexpected));
 }
 
 }  // namespace
 
-std::map<std::string, at::Tensor> as_pretrained(const std::string& name, const at::Tensor& tensor) {
-  const std::vector<std::string> sources = sources_of(name);
+std::map<std::string, at::Tensor> as_pretrained(Family family, const std::string& name,
+                                                const at::Tensor& tensor) {
+  const std::vector<std::string> sources = sources_of(describe(family), name);
   const std::vector<at::Tensor> parts =
       (name == kSegment ? tensor.unsqueeze(0) : tensor).chunk(std::ssize(sources));
   std::map<std::string, at::Tensor> tensors;
@@ -88,27 +106,28 @@ std::map<std::string, at::Tensor> as_pretrained(const std::string& name, const a
 }
 
 void load_pretrained(const UnitRegistry& registry, const fs::path& folder, const UnitSet& units) {
-  const fs::path file = folder / "model.safetensors";
-  SafetensorsReader reader(file);
-  std::map<std::string, std::string> stored;
-  for (const std::string& name : reader.names()) stored[standard_name(name)] = name;
-  check_names(registry, stored, file);
+  const FamilyDescription& family = describe(read_encoder_shape(folder).family);
+  const StoredTensors stored = find_tensors(family, folder);
+  check_names(registry, family, stored, folder);
 
   for (const Unit& unit : registry.units()) {
     if (unit.role == Unit::Role::kHead || !unit.held() || !units(unit)) continue;
     for (const Parameter& parameter : unit.parameters) {
       if (is_delta(parameter.name)) continue;
-      const std::vector<std::string> sources = sources_of(parameter.name);
+      const std::vector<std::string> sources = sources_of(family, parameter.name);
       if (parameter.name == kSegment) {
-        const at::Tensor types = reader.read(stored.at(sources[0]));
-        if (types.dim() != 2 || types.size(0) < 1 || types.size(1) != parameter.shape[0]) {
-          throw InputError("{}: tensor '{}' has the wrong shape", file.string(), sources[0]);
-        }
+        const auto& [file, name] = stored.at(sources[0]);
+        const at::Tensor types = file->read(name);
+        if (types.dim() != 2 || types.size(0) < 1 || types.size(1) != parameter.shape[0])
+          throw InputError("{}: tensor '{}' has the wrong shape", folder.string(), name);
         parameter.value.copy_(types[0]);
         continue;
       }
       const std::vector<at::Tensor> parts = parameter.value.chunk(std::ssize(sources));
-      for (size_t i = 0; i < sources.size(); ++i) reader.read_into(stored.at(sources[i]), parts[i]);
+      for (size_t i = 0; i < sources.size(); ++i) {
+        const auto& [file, name] = stored.at(sources[i]);
+        file->read_into(name, parts[i]);
+      }
     }
     unit.round_values();
   }

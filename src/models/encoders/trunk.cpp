@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/encoders/families.h"
+
 namespace modex {
 
 void report_gradients(const Tape& tape, const Unit* unit, const OnGradients& on_gradients) {
@@ -17,7 +19,7 @@ Trunk::Trunk(UnitRegistry& registry, const Embeddings& embeddings, const Encoder
     : registry_(&registry), embeddings_(&embeddings) {
   for (int64_t layer = 0; layer < layers; ++layer) {
     Unit& unit = registry.add({.name = prefix + std::to_string(layer), .trainable = trainable});
-    levels_.push_back({&unit, Layer(unit, layer, shape), FeedForward(unit, layer, shape)});
+    levels_.push_back({&unit, Layer(unit, layer, embeddings), FeedForward(unit, layer, shape)});
   }
 }
 
@@ -35,6 +37,11 @@ at::Tensor Trunk::operator()(const Tape& tape, const TokenBatch& batch,
   }
   if (on_layer) on_layer(done, states);
   return states;
+}
+
+at::Tensor Trunk::readable(const Tape& tape, const at::Tensor& states) const {
+  const EncoderShape& shape = embeddings_->shape();
+  return describe(shape.family).pre_norm ? standardize(tape, states, shape.norm_epsilon) : states;
 }
 
 bool Trunk::learns() const {

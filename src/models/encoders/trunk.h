@@ -27,6 +27,9 @@ class Trunk {
   /// [tokens, width].
   at::Tensor operator()(const Tape& tape, const TokenBatch& batch,
                         const OnGradients& on_gradients = {}, const OnLayer& on_layer = {}) const;
+  /// Its output as a router should read it. Between pre-norm layers a few numbers grow to
+  /// thousands, so there each token's are standardized.
+  at::Tensor readable(const Tape& tape, const at::Tensor& states) const;
   /// If not, nothing needs the gradient of its output.
   bool learns() const;
 

@@ -59,6 +59,7 @@ NluSpec classifier_spec(const NluSpec& spec) {
   return {.architecture = Architecture::kClassifier,
           .encoder_name = spec.encoder_name,
           .encoder = spec.encoder,
+          .encoder_revision = spec.encoder_revision,
           .shared_layers = spec.encoder.layers,
           .heads_per_domain = true,
           .frozen_embeddings = spec.frozen_embeddings,

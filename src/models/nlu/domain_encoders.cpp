@@ -29,10 +29,11 @@ PackingPtr packing_at_owners(const PackingPtr& sent, const ExchangePlan& plan) {
 
 }  // namespace
 
-void DomainEncoders::add(Unit& unit, const EncoderShape& shape) {
+void DomainEncoders::add(Unit& unit, const Embeddings& embeddings) {
+  const EncoderShape& shape = embeddings.shape();
   layers_.resize(shape.layers);
   for (int64_t layer = 0; layer < shape.layers; ++layer)
-    layers_[layer].push_back({Layer(unit, layer, shape), FeedForward(unit, layer, shape)});
+    layers_[layer].push_back({Layer(unit, layer, embeddings), FeedForward(unit, layer, shape)});
 }
 
 at::Tensor DomainEncoders::operator()(const Tape& tape, const at::Tensor& x,
@@ -54,9 +55,8 @@ at::Tensor DomainEncoders::operator()(const Tape& tape, const at::Tensor& x,
     if (groups.empty()) break;
     const auto networks = [&](const Tape& inner, const at::Tensor& input) {
       const InPhase phase(Phase::kExperts);
-      const int64_t wide = ups[0].linear.outputs();
-      return feed_forward(inner, input, maps_of(ups, input.size(1), wide),
-                          maps_of(downs, wide, input.size(1)));
+      return feed_forward(inner, input, maps_of(ups, input.size(1), ups[0].linear.outputs()),
+                          maps_of(downs, downs[0].linear.inputs(), input.size(1)));
     };
     rows = Layer::run(tape, rows, here, groups, networks, x_learns || &domains != layers_.data());
   }

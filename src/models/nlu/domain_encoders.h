@@ -12,7 +12,7 @@ namespace modex {
 class DomainEncoders {
  public:
   /// Declares the next domain's layers in its expert unit.
-  void add(Unit& unit, const EncoderShape& shape);
+  void add(Unit& unit, const Embeddings& embeddings);
   bool empty() const { return layers_.empty(); }
 
   /// x: [rows sorted by domain, width]. All ranks call it together. `plan` must outlive the

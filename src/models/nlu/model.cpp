@@ -83,7 +83,7 @@ void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {
   for (int64_t number = 0; number < spec.expert_layers(); ++number) {
     const int64_t layer = spec.shared_layers + number;
     Unit& unit = registry.add({.name = format_text("layer.{}", layer)});
-    levels_.push_back({&unit, Layer(unit, layer, spec.encoder), {number, gates[number]}});
+    levels_.push_back({&unit, Layer(unit, layer, embeddings_), {number, gates[number]}});
     if (spec.expert_rank > 0) levels_.back().shared.emplace(unit, layer, spec.encoder);
   }
 }
@@ -131,12 +131,12 @@ void NluModel::add_branch(int index, const NluSpec& spec, UnitRegistry& registry
                                  .role = Unit::Role::kExpert,
                                  .branch = index,
                                  .expert_number = labels.first_expert + number});
-    if (spec.whole_encoders) encoders_.add(expert, shape);
+    if (spec.whole_encoders) encoders_.add(expert, embeddings_);
     for (Level& level : levels_) {
       const int64_t layer = spec.shared_layers + level.networks.number;
-      level.networks.experts.push_back(
-          spec.expert_rank > 0 ? FeedForward(expert, layer, shape.width, spec.expert_rank)
-                               : FeedForward(expert, layer, shape));
+      level.networks.experts.push_back(spec.expert_rank > 0
+                                           ? FeedForward(expert, layer, shape, spec.expert_rank)
+                                           : FeedForward(expert, layer, shape));
     }
   }
 }
@@ -148,7 +148,8 @@ const Router& NluModel::router() const {
 
 at::Tensor NluModel::router_logits(const Tape& tape, const at::Tensor& states,
                                    const PackingPtr& packing) const {
-  const at::Tensor kept = dropout(tape, states, packing, "router", at::kFloat);
+  const at::Tensor kept =
+      dropout(tape, trunk_.readable(tape, states), packing, "router", at::kFloat);
   return router()(tape, mean_pool(tape, kept, packing));
 }
 

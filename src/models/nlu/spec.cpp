@@ -9,8 +9,6 @@
 namespace modex {
 
 // These names are the keys of manifest.json, which calls `expert_rank` "rank".
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderShape, vocabulary, width, layers, heads, inner_width,
-                                   positions, first_position, norm_epsilon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MadeSplits, seed, dev, test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint,
                                    made_splits)
@@ -81,6 +79,7 @@ Json nlu_spec_to_json(const NluSpec& spec) {
   Json json = spec;
   json.erase("expert_rank");
   json["rank"] = spec.expert_rank;
+  if (!spec.encoder_revision.empty()) json["encoder_revision"] = spec.encoder_revision;
   return json;
 }
 
@@ -96,6 +95,7 @@ NluSpec nlu_spec_from_json(const Json& json) {
   whole.update(json);
   for (Json& domain : whole.at("domains")) domain.emplace("made_splits", MadeSplits{});
   auto spec = whole.get<NluSpec>();
+  spec.encoder_revision = json.value("encoder_revision", "");
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&
            gate.families.size() > 1 &&

@@ -57,6 +57,8 @@ struct NluSpec {
   /// Where the first weights came from.
   std::string encoder_name;
   EncoderShape encoder;
+  /// The hub's commit, if they came from there.
+  std::string encoder_revision;
   /// The layers above these have experts.
   int64_t shared_layers = 0;
   bool heads_per_domain = false;

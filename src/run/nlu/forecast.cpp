@@ -209,14 +209,14 @@ class Forecaster {
   /// What the backward pass keeps of each layer, and one layer's gradients at work.
   int64_t activation_bytes(Rows trunk, Rows branch, int64_t expert_tokens) const {
     const EncoderShape& shape = spec_->encoder;
+    const auto kept = [&](int64_t inner) { return shape.width + inner + shape.up_width(inner); };
     const auto layer = [&](Rows rows, int64_t network_tokens) {
-      return (((rows.tokens * 7 * shape.width) +
-               (network_tokens * (shape.width + (2 * shape.inner_width)))) *
+      return (((rows.tokens * 7 * shape.width) + (network_tokens * kept(shape.inner_width))) *
               number_bytes_) +
              (rows.pairs * shape.heads * kFloatBytes);
     };
     const int64_t shared = layer(trunk, trunk.tokens);
-    const int64_t deltas = expert_tokens * (shape.width + (2 * spec_->expert_rank)) * number_bytes_;
+    const int64_t deltas = expert_tokens * kept(spec_->expert_rank) * number_bytes_;
     const int64_t upper = spec_->expert_rank > 0 ? layer(branch, branch.tokens) + deltas
                                                  : layer(branch, expert_tokens);
     const int64_t expert = spec_->has_experts() ? upper : 0;

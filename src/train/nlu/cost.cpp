@@ -6,8 +6,9 @@
 namespace modex {
 
 int64_t forward_flops(const EncoderShape& shape, int64_t layers, int64_t tokens) {
-  return 2 * tokens * layers * shape.width *
-         ((4 * shape.width) + (2 * shape.inner_width) + (2 * tokens));
+  return 2 * tokens * layers *
+         ((shape.width * ((4 * shape.width) + (2 * tokens))) +
+          shape.network_weights(shape.inner_width));
 }
 
 int64_t encoder_flops(const NluSpec& spec, const Example& example, bool minor_update) {
@@ -16,10 +17,10 @@ int64_t encoder_flops(const NluSpec& spec, const Example& example, bool minor_up
   const int64_t routes = std::ssize(example.routes());
   const int64_t layer = forward_flops(shape, 1, tokens);
   const int64_t above = routes * spec.expert_layers();
-  const int64_t deltas = 3 * above * 4 * tokens * shape.width * spec.expert_rank;
+  const int64_t deltas = 3 * above * 2 * tokens * shape.network_weights(spec.expert_rank);
   if (minor_update && !spec.whole_encoders) {
     if (!spec.has_experts()) return 0;
-    const int64_t attention = layer - (4 * tokens * shape.width * shape.inner_width);
+    const int64_t attention = layer - (2 * tokens * shape.network_weights(shape.inner_width));
     const int64_t attention_weights = 8 * tokens * shape.width * shape.width;
     const int64_t frozen_network = spec.expert_rank > 0 ? layer - attention : 0;
     // The lowest attention has no backward pass at all.

@@ -3,7 +3,10 @@
 #include "core/files.h"
 #include "data/download/hub.h"
 #include "data/nlu/statistics.h"
+#include "models/encoders/families.h"
+#include "models/encoders/weight_files.h"
 #include "text/sentencepiece.h"
+#include "text/tokenizers/pretrained.h"
 
 namespace modex {
 namespace {
@@ -11,21 +14,33 @@ namespace {
 constexpr int64_t kVocabularyTexts = 200'000;
 constexpr int64_t kScratchPositions = 256;
 
-fs::path download_encoder(const std::string& name, Weights weights) {
+/// The small files come first, so that an encoder is refused before its weights are downloaded.
+EncoderSource read_encoder(const fs::path& folder, const FetchFile& fetch) {
+  const EncoderShape shape = read_encoder_shape(folder);
+  return {shape, read_pretrained_tokenizer(folder, describe(shape.family).tokenizer_class, fetch),
+          folder.string()};
+}
+
+void download_weights(HubModel& hub) {
+  if (!fs::exists(hub.folder() / kWeightsIndex) && !hub.fetch(kWholeWeights))
+    hub.fetch(kWeightsIndex);
+  for (const std::string& file : pretrained_weight_files(hub.folder())) {
+    if (!hub.fetch(file)) throw InputError("the model has no {}, which its index names", file);
+  }
+}
+
+EncoderSource download_encoder(const std::string& name, Weights weights,
+                               const std::string& commit) {
   if (!HubModel::is_valid_name(name))
     throw InputError("it is not a folder, a hub name or 'scratch'");
-  HubModel hub(name);
+  HubModel hub(name, commit);
   if (!hub.fetch("config.json"))
-    throw InputError("there is no such folder, and no such model on the hub");
-  read_encoder_shape(hub.folder());  // Refuses an unknown type before its weights are downloaded.
-  // The cache first, since another client may have filled it without noting what is absent.
-  if (!fs::exists(hub.folder() / "vocab.txt")) hub.fetch("sentencepiece.bpe.model");
-  if (!fs::exists(hub.folder() / "sentencepiece.bpe.model") && hub.fetch("vocab.txt"))
-    hub.fetch("tokenizer_config.json");
-  read_tokenizer(hub.folder());
-  if (weights == Weights::kNeeded && !hub.fetch("model.safetensors"))
-    throw InputError("the model has no model.safetensors");
-  return hub.folder();
+    throw InputError("there is no such folder, and no such model or revision on the hub");
+  EncoderSource encoder =
+      read_encoder(fs::absolute(hub.folder()), std::bind_front(&HubModel::fetch, &hub));
+  if (weights == Weights::kNeeded) download_weights(hub);
+  encoder.revision = hub.commit();
+  return encoder;
 }
 
 EncoderSource make_scratch(const ModelConfig::Scratch& sizes, const NluStore& store) {
@@ -42,11 +57,14 @@ EncoderSource make_scratch(const ModelConfig::Scratch& sizes, const NluStore& st
 
 }  // namespace
 
-EncoderSource find_pretrained(const std::string& name, Weights weights) {
+EncoderSource find_pretrained(const std::string& name, Weights weights, const std::string& commit) {
   try {
-    const fs::path folder =
-        fs::absolute(fs::is_directory(name) ? fs::path(name) : download_encoder(name, weights));
-    return {read_encoder_shape(folder), read_tokenizer(folder), folder.string()};
+    if (!fs::is_directory(name)) return download_encoder(name, weights, commit);
+    const fs::path folder = fs::absolute(name);
+    EncoderSource encoder =
+        read_encoder(folder, [&](const std::string& file) { return fs::exists(folder / file); });
+    if (weights == Weights::kNeeded) pretrained_weight_files(folder);
+    return encoder;
   } catch (const InputError& error) {
     throw InputError("model.encoder '{}': {}", name, error.what());
   }

@@ -97,9 +97,9 @@ NluInitialization find_initialization(const RunConfig& config, NluCorpus& corpus
   if (!config.train.start_from.empty())
     return saved_initialization(config, corpus.statistics.domains);
   EncoderSource encoder = find_encoder(config.model, corpus.service, weights);
-  return {{make_spec(config.model, encoder.shape, corpus.statistics.domains),
-           std::move(encoder.tokenizer)},
-          std::move(encoder.folder)};
+  NluSpec spec = make_spec(config.model, encoder.shape, corpus.statistics.domains);
+  spec.encoder_revision = encoder.revision;
+  return {{std::move(spec), std::move(encoder.tokenizer)}, std::move(encoder.folder)};
 }
 
 void check_encoder_reads(const NluInitialization& initialization, const NluCorpus& corpus) {
@@ -131,9 +131,13 @@ NluInitialization update_initialization(const RunConfig& config, NluDescription 
   if (base.spec.frozen_embeddings && !config.train.resuming &&
       (starts_expert || update.retrains_classifier())) {
     pretrained = channel.from_root("the encoder", [&] {
-      const EncoderSource encoder = find_pretrained(config.model.encoder);
+      const bool moved = config.model.encoder != base.spec.encoder_name;
+      const EncoderSource encoder = find_pretrained(config.model.encoder, Weights::kNeeded,
+                                                    moved ? "" : base.spec.encoder_revision);
+      // A repository may hold its vocabulary in two kinds of file, which cannot be compared.
       if (encoder.shape != base.spec.encoder ||
-          encoder.tokenizer.vocabulary != base.tokenizer.vocabulary)
+          (encoder.tokenizer.kind == base.tokenizer.kind &&
+           encoder.tokenizer.vocabulary != base.tokenizer.vocabulary))
         throw InputError("model.encoder '{}' is not the encoder that {} began from",
                          config.model.encoder, update.base);
       return encoder.folder;

@@ -7,7 +7,8 @@
 namespace modex {
 
 at::Tensor MiniBatch::pool(const at::Tensor& states) const {
-  return mean_pool(Tape::inference(), states.to(at::kFloat), batch.packing);
+  const Tape tape = Tape::inference();
+  return mean_pool(tape, trunk->readable(tape, states).to(at::kFloat), batch.packing);
 }
 
 int64_t MiniBatch::flops(const EncoderShape& shape, int64_t layers) const {
@@ -21,7 +22,7 @@ void for_each_mini_batch(const ShardedNluModel& model, std::span<const Utterance
                          const MiniBatchVisitor& visit) {
   constexpr size_t kEnoughTokens = 2048;
   for (auto row = rows.begin(); row != rows.end();) {
-    MiniBatch mini_batch;
+    MiniBatch mini_batch{.trunk = &model.network().trunk()};
     TokenBatch::Builder builder;
     std::vector<int64_t> domains;
     for (size_t tokens = 0; row != rows.end() && tokens < kEnoughTokens; ++row) {

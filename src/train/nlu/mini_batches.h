@@ -14,8 +14,9 @@ struct MiniBatch {
   std::vector<std::vector<int32_t>> ids;
   TokenBatch batch;
   at::Tensor domains;  // [utterances] int64: places in the model's list
+  const Trunk* trunk = nullptr;
 
-  /// [utterances, width] in fp32, from [tokens, width].
+  /// [utterances, width] in fp32, from [tokens, width], as the router reads them.
   at::Tensor pool(const at::Tensor& states) const;
   /// Of a forward pass through so many layers.
   int64_t flops(const EncoderShape& shape, int64_t layers) const;
