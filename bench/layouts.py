@@ -64,7 +64,8 @@ def activation_floats(layout: Layout, workload: Workload, batch: list[Example]) 
         trunk, routed = longest * len(batch), longest * sum(len(e.branches) for e in batch)
     # DeepSpeed pads every expert to the busiest one's tokens.
     in_experts = max(by_branch) * len(by_branch) if layout.peer == "deepspeed" else routed
-    attention, feed_forward = 12 * encoder.width, 2 * (encoder.width + encoder.inner_width)
+    attention = 12 * encoder.width
+    feed_forward = 2 * (encoder.width + encoder.up_width(encoder.inner_width))
     lower = trunk * (attention + feed_forward)
     upper = routed * attention + in_experts * feed_forward
     return model.shared_layers * lower + (encoder.layers - model.shared_layers) * upper
@@ -74,11 +75,12 @@ def estimate_cpu_bytes(layout: Layout, workload: Workload) -> int:
     """What all of the layout's ranks need together, when they train on the CPU."""
     model, encoder = workload.model, workload.model.encoder
     embeddings = (encoder.vocabulary + encoder.positions) * encoder.width
-    feed_forward = 2 * encoder.width * encoder.inner_width
+    per_unit = encoder.width * (encoder.up_width(1) + 1)
+    feed_forward = per_unit * encoder.inner_width
     shared = encoder.layers * 4 * encoder.width**2 + model.shared_layers * feed_forward
     upper = encoder.layers - model.shared_layers
     shared += upper * feed_forward if model.expert_rank else 0
-    experts = len(model.labels) * upper * (2 * encoder.width * model.expert_rank or feed_forward)
+    experts = len(model.labels) * upper * (per_unit * model.expert_rank or feed_forward)
     trained = layout.ranks * shared + (layout.ranks if layout.peer == "stock" else 1) * experts
     # A trained weight comes with a gradient and two moments.
     floats = 4 * trained + layout.ranks * embeddings * (1 if model.frozen_embeddings else 4)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+import families
 from workload import Example
 
 __all__ = ["Branch", "Example", "StockModel"]
@@ -27,14 +28,12 @@ def summed_loss(logits: Tensor, labels: list[int]) -> Tensor:
 
 def networks_like(layers: list[Any], width: int, rank: int) -> tuple[nn.ModuleList, nn.ModuleList]:
     """The two maps of each layer's feed-forward network: copies, or new ones of a low rank."""
-    ups = [nn.Linear(width, rank) if rank else x.intermediate.dense for x in layers]
-    downs = [nn.Linear(rank, width) if rank else x.output.dense for x in layers]
-    return nn.ModuleList(copy.deepcopy(ups)), nn.ModuleList(copy.deepcopy(downs))
-
-
-def own_network(layer: Any, states: Tensor) -> Tensor:
-    output: Tensor = layer.output.dense(layer.intermediate(states))
-    return output
+    ups, downs = nn.ModuleList(), nn.ModuleList()
+    for up, down in filter(None, map(families.maps_of, layers)):
+        halves, bias = up.out_features // down.in_features, up.bias is not None
+        ups.append(nn.Linear(width, halves * rank, bias) if rank else copy.deepcopy(up))
+        downs.append(nn.Linear(rank, width, bias) if rank else copy.deepcopy(down))
+    return ups, downs
 
 
 class Branch(nn.Module):
@@ -47,7 +46,8 @@ class Branch(nn.Module):
         self.slots = nn.Linear(width, tags)
 
     def expert(self, level: int, states: Tensor) -> Tensor:
-        output: Tensor = self.down[level](functional.gelu(self.up[level](states)))
+        down: Any = self.down[level]
+        output: Tensor = down(families.activate(self.up[level](states), down.in_features))
         return output
 
     def slot_logits(self, states: Tensor, words: list[tuple[int, int, int]]) -> Tensor:
@@ -76,18 +76,18 @@ class StockModel(nn.Module):
         super().__init__()
         width = encoder.config.hidden_size
         self.encoder = encoder
-        self.lower = list(encoder.encoder.layer[:shared_layers])
-        self.upper = list(encoder.encoder.layer[shared_layers:])
+        self.lower = list(families.layers_of(encoder)[:shared_layers])
+        self.upper = list(families.layers_of(encoder)[shared_layers:])
         self.branches = [
             Branch([] if b in elsewhere else self.upper, width, intents, tags, rank)
             for b, (intents, tags) in enumerate(labels)
         ]
         self.registered_branches = nn.ModuleList(self.branches)
         self.router = nn.Linear(width, len(labels)) if len(labels) > 1 else None
-        self.dropout = nn.Dropout(encoder.config.hidden_dropout_prob)
+        self.dropout = families.dropout_of(encoder)
         self.low_rank = rank > 0
         for layer in [] if self.low_rank else self.upper:
-            del layer.intermediate, layer.output.dense
+            families.remove_network(layer)
 
     def forward(self, examples: list[Example], slot_weight: float = 1.0) -> Tensor:
         """The training loss of a batch."""
@@ -95,13 +95,17 @@ class StockModel(nn.Module):
         real = torch.arange(ids.size(1)) < torch.tensor([[len(e.ids)] for e in examples])
         mask = torch.zeros(real.shape).masked_fill(~real, float("-inf"))[:, None, None, :]
         ids, real, mask = (x.to(self.encoder.device, non_blocking=True) for x in (ids, real, mask))
-        states = self.encoder.embeddings(input_ids=ids)
+        places = torch.arange(ids.size(1), device=ids.device)
+        self.positions = families.positions_of(self.encoder, places, len(places))
+        states = families.embed(self.encoder, ids, places)
         for layer in self.lower:
-            states = layer(states, attention_mask=mask)
+            attended = families.attend(layer, states, mask, self.positions)
+            states = families.end_layer(layer, None, attended)
 
         intent_loss = mask.new_zeros(())
         if self.router is not None:
-            logits = self.router(mean_pool(self.dropout(states), real))
+            read = families.router_input(self.encoder, states)
+            logits = self.router(mean_pool(self.dropout(read), real))
             intent_loss = summed_loss(logits, [e.branch for e in examples])
 
         routes = [(i, b) for i, e in enumerate(examples) for b in [e.branch, *e.foreign_branches]]
@@ -109,7 +113,8 @@ class StockModel(nn.Module):
         for row, (_, branch) in enumerate(routes):
             rows_of.setdefault(branch, []).append(row)
         sources = [i for i, _ in routes]
-        states = self.dropout(self.run_experts(states[sources], mask[sources], rows_of))
+        states = self.run_experts(states[sources], mask[sources], rows_of)
+        states = self.dropout(families.final_states(self.encoder, states))
         pooled = mean_pool(states, real[sources])
 
         slot_loss = mask.new_zeros(())
@@ -130,11 +135,9 @@ class StockModel(nn.Module):
         order = order.to(states.device, non_blocking=True)
         sizes = [len(rows) for rows in rows_of.values()]
         for level, layer in enumerate(self.upper):
-            attended = layer.attention(states, attention_mask=mask)[0]
-            groups = zip(rows_of, attended[order].split(sizes), strict=True)
+            attended = families.attend(layer, states, mask, self.positions)
+            inputs = families.network_input(layer, attended)
+            groups = zip(rows_of, inputs[order].split(sizes), strict=True)
             output = torch.cat([self.branches[b].expert(level, group) for b, group in groups])
-            output = output[order.argsort()]
-            if self.low_rank:
-                output = output + own_network(layer, attended)
-            states = layer.output.LayerNorm(self.dropout(output) + attended)
+            states = families.end_layer(layer, output[order.argsort()], attended)
         return states

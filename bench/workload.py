@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -29,6 +30,11 @@ class EncoderShape:
     positions: int
     first_position: int  # Unused: with random weights, one position's row is as good as another's.
     norm_epsilon: float
+    family: str = "bert"
+    rotary: dict[str, Any] | None = None  # Only ModernBERT's, whose networks are also gated.
+
+    def up_width(self, inner: int) -> int:
+        return 2 * inner if self.rotary else inner
 
 
 @dataclass

@@ -54,7 +54,7 @@ modex_test_program(unit_tests
   parallel/watchdog_test.cpp
   report/nli_pages_test.cpp report/run_page_test.cpp report/study_page_test.cpp
   report/tensorboard_test.cpp
-  text/text_test.cpp text/tokenizer_test.cpp
+  text/text_test.cpp text/tokenizer_test.cpp text/tokenizer_json_test.cpp
   train/batches_test.cpp train/cost_test.cpp train/planted_test.cpp train/partition_test.cpp
   text/line_reader_test.cpp train/progress_test.cpp train/softmax_regression_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive LibArchive::LibArchive)

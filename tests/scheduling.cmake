@@ -12,6 +12,7 @@ set(single_suites
   ShippedConfigs Signatures SmallEncoder Source SpanProperties StagedFile StoreProperties StoreTest
   StudentMargin Study StudyPage Tags TensorBoard Timesteps Unpack Update UpdateOf Vectors WordPiece
   Words)
+list(APPEND single_suites EncoderFiles SmallTokenizer TokenizerFiles)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
 # Of these, the others measure time or a process's memory.
 list(APPEND single_suites Measuring.Doctor* Measuring.OnSlurp* Measuring.PlanGivesTheSize*

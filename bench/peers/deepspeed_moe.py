@@ -13,6 +13,7 @@ from deepspeed.moe.utils import split_params_into_different_moe_groups_for_optim
 from torch import Tensor, nn
 from torch.nn import functional
 
+from families import activate
 from peers.packed import PackedLayers
 from peers.routed import Plan, RoutedModel
 from peers.trainers import CLIP_NORM, InPrecision, adamw, random_model, trainable
@@ -39,13 +40,23 @@ class DomainGate(nn.Module):
         return top1gating(logits, *settings, self.group, *dispatch_options)
 
 
+class Network(nn.Module):
+    def __init__(self, up: Any, down: Any) -> None:
+        super().__init__()
+        self.up, self.down = up, down
+
+    def forward(self, states: Tensor) -> Tensor:
+        output: Tensor = self.down(activate(self.up(states), self.down.in_features))
+        return output
+
+
 class MoeExperts(nn.Module):
     def __init__(self, first: Branch, branches: int, world: World) -> None:
         super().__init__()
         self.count = -(-branches // world.ranks) * world.ranks  # Every rank must own as many.
         self.levels = nn.ModuleList()
         for up, down in zip(first.up, first.down, strict=True):
-            expert = nn.Sequential(up, nn.GELU(), down)
+            expert = Network(up, down)
             level = MoE(first.intent.in_features, expert, self.count, ep_size=world.ranks)
             level.deepspeed_moe.gate = DomainGate()
             self.levels.append(level)

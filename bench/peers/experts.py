@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
-from torch.nn import functional
 
 from balance import tokens_by_branch
+from families import activate
 from peers.world import World
 from stock_model import Branch
 from workload import Example
@@ -132,15 +132,18 @@ class ShardedExperts:
         if not experts:
             return rows  # Empty, but it keeps this rank in the backward pass's exchanges.
         if self.grouped:
-            inner = functional.gelu(grouped_linear(rows, [e.up[level] for e in experts], plan))
-            return grouped_linear(inner, [e.down[level] for e in experts], plan)
+            downs: list[Any] = [e.down[level] for e in experts]
+            inner = grouped_linear(rows, [e.up[level] for e in experts], plan)
+            return grouped_linear(activate(inner, downs[0].in_features), downs, plan)
         groups = zip(experts, rows.split(plan.sizes), strict=True)
         return torch.cat([branch.expert(level, group) for branch, group in groups])
 
 
 def grouped_linear(rows: Tensor, linears: list[Any], plan: Dispatch) -> Tensor:
     weights = StackAs.apply(rows.dtype, *(linear.weight for linear in linears))
-    biases = StackAs.apply(rows.dtype, *(linear.bias for linear in linears))
     products = torch._grouped_mm(rows, weights.transpose(1, 2), plan.ends)
+    if linears[0].bias is None:
+        return products
+    biases = StackAs.apply(rows.dtype, *(linear.bias for linear in linears))
     # As a product, the biases' gradient needs no atomic additions.
     return torch.addmm(products, plan.membership.to(rows.dtype), biases)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from peers.routed import add_and_norm
+from families import Positions, dropout_of, end_attention, end_layer, positions_of, project
 from peers.world import World
 
 
@@ -18,6 +18,9 @@ from peers.world import World
 class Packing:
     runs: list[tuple[int, int]]  # Each length, ascending, and how many sequences have it.
     bounds: Tensor
+    positions: Positions
+    heads: int
+    dropout: float
 
 
 def flash_attention(qkv: Tensor, packing: Packing, dropout: float) -> Tensor:
@@ -29,32 +32,20 @@ def flash_attention(qkv: Tensor, packing: Packing, dropout: float) -> Tensor:
     return context.flatten(1)
 
 
-def attention_by_length(qkv: Tensor, packing: Packing, dropout: float) -> Tensor:
-    """Without a variable-length kernel, sequences of one length make a batch with no mask."""
+def attention_by_length(layer: Any, qkv: Tensor, packing: Packing, dropout: float) -> Tensor:
+    """Without a variable-length kernel, sequences of one length make a batch with no padding."""
     contexts = []
     groups = qkv.split([length * count for length, count in packing.runs])
     for group, (length, count) in zip(groups, packing.runs, strict=True):
         query, key, value = group.unflatten(0, (count, length)).transpose(1, 3).unbind(2)
-        context = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
+        scores = packing.positions.scores(layer, length)
+        context = functional.scaled_dot_product_attention(query, key, value, scores, dropout)
         contexts.append(context.transpose(1, 2).reshape(count * length, -1))
     return torch.cat(contexts)
 
 
-def project(attention: Any, states: Tensor) -> Tensor:
-    parts = attention.query, attention.key, attention.value
-    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-    return functional.linear(states, weight, bias)
-
-
-def end_attention(layer: Any, context: Tensor, states: Tensor) -> Tensor:
-    attended: Tensor = layer.attention.output(context, states)
-    return attended
-
-
-def end_layer(layer: Any, context: Tensor, states: Tensor) -> Tensor:
-    attended = end_attention(layer, context, states)
-    output: Tensor = layer.output(layer.intermediate(attended), attended)
-    return output
+def whole_rest(layer: Any, context: Tensor, states: Tensor) -> Tensor:
+    return end_layer(layer, None, end_attention(layer, context, states))
 
 
 class PackedLayers:
@@ -72,25 +63,32 @@ class PackedLayers:
             torch._dynamo.config.optimize_ddp = False
         self.world = world
         self.project = prepare(project) if world.device.type == "cuda" else project
-        self.end_attention, self.end_layer = prepare(end_attention), prepare(end_layer)
-        self.add_and_norm = prepare(add_and_norm)
+        self.rotated = prepare(Positions.rotated)
+        self.end_attention, self.whole_rest = prepare(end_attention), prepare(whole_rest)
+        self.end_layer = prepare(end_layer)
 
-    def arrange(self, lengths: list[int]) -> tuple[list[int], Packing]:
+    def arrange(self, encoder: Any, lengths: list[int]) -> tuple[list[int], Packing]:
         bounds = self.world.indices(list(accumulate(lengths, initial=0))).int()
-        return lengths, Packing(sorted(Counter(lengths).items()), bounds)
+        places = self.world.indices([place for length in lengths for place in range(length)])
+        positions = positions_of(encoder, places, max(lengths, default=0))
+        heads, dropout = encoder.config.num_attention_heads, dropout_of(encoder).p
+        return lengths, Packing(sorted(Counter(lengths).items()), bounds, positions, heads, dropout)
 
     def context(self, layer: Any, states: Tensor, packing: Packing) -> Tensor:
-        attention = layer.attention.self
-        qkv = self.project(attention, states).unflatten(1, (3, attention.num_attention_heads, -1))
+        qkv = self.project(layer, states).unflatten(1, (3, packing.heads, -1))
+        if packing.positions.rotations:
+            qkv = self.rotated(packing.positions, layer, qkv)
+        dropout = packing.dropout if layer.training else 0.0
         flash = qkv.is_cuda and qkv.dtype == torch.bfloat16 and qkv.size(3) % 8 == 0
-        attend = flash_attention if flash else attention_by_length
-        return attend(qkv, packing, attention.dropout.p if attention.training else 0.0)
+        if flash and packing.positions.scores(layer, 1) is None:
+            return flash_attention(qkv, packing, dropout)
+        return attention_by_length(layer, qkv, packing, dropout)
 
     def whole(self, layer: Any, states: Tensor, arrangement: Packing) -> Tensor:
-        return self.end_layer(layer, self.context(layer, states, arrangement), states)
+        return self.whole_rest(layer, self.context(layer, states, arrangement), states)
 
     def attention(self, layer: Any, states: Tensor, arrangement: Packing) -> Tensor:
         return self.end_attention(layer, self.context(layer, states, arrangement), states)
 
     def finish(self, layer: Any, expert_output: Tensor, attended: Tensor) -> Tensor:
-        return self.add_and_norm(layer, expert_output, attended)
+        return self.end_layer(layer, expert_output, attended)

@@ -9,25 +9,18 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
+import families
 from balance import split_batch
 from peers.heads import Pooling, Targets, Words, plan_targets, plan_words
 from peers.world import World
-from stock_model import StockModel, own_network
+from stock_model import StockModel
 from workload import Example
-
-
-def add_and_norm(layer: Any, output: Tensor, attended: Tensor) -> Tensor:
-    """The end of a layer after its experts. Low-rank ones have left it its own network."""
-    if hasattr(layer, "intermediate"):
-        output = output + own_network(layer, attended)
-    result: Tensor = layer.output.LayerNorm(layer.output.dropout(output) + attended)
-    return result
 
 
 class Layers(Protocol):
     """How sequences lie in the matrix, and how the stock model's layers run on it."""
 
-    def arrange(self, lengths: list[int]) -> tuple[list[int], Any]:
+    def arrange(self, encoder: Any, lengths: list[int]) -> tuple[list[int], Any]:
         """For ascending lengths: the rows that each takes up, and the others' `arrangement`."""
 
     def whole(self, layer: Any, states: Tensor, arrangement: Any) -> Tensor: ...
@@ -83,7 +76,7 @@ class RoutedModel(nn.Module):
 
     def arrange(self, examples: list[Example]) -> Sequences:
         lengths = [len(e.ids) for e in examples]
-        spans, arrangement = self.layers.arrange(lengths)
+        spans, arrangement = self.layers.arrange(self.encoder, lengths)
         starts: list[int] = []
         positions: list[int] = []
         sequence_of_row: list[int] = []
@@ -131,29 +124,24 @@ class RoutedModel(nn.Module):
             word_count=sum(len(e.words) for e in batch),
         )
 
-    def embed(self, ids: Tensor, positions: Tensor) -> Tensor:
-        parts = self.encoder.embeddings
-        sums = parts.word_embeddings(ids) + parts.position_embeddings(positions)
-        states: Tensor = self.dropout(parts.LayerNorm(sums + parts.token_type_embeddings.weight[0]))
-        return states
-
     def forward(self, plan: Plan) -> Tensor:
         """This rank's term of the global batch's loss."""
-        states = self.embed(plan.ids, plan.trunk.positions)
+        states = families.embed(self.encoder, plan.ids, plan.trunk.positions)
         for layer in self.lower:
             states = self.layers.whole(layer, states, plan.trunk.arrangement)
         router_loss: Tensor | float = 0.0
         if plan.router is not None:
-            router_loss = plan.router.summed_loss(plan.trunk.pool(self.dropout(states)))
+            read = families.router_input(self.encoder, states)
+            router_loss = plan.router.summed_loss(plan.trunk.pool(self.dropout(read)))
 
         if plan.copies is not None:
             states = states.index_select(0, plan.copies)
         for level, layer in enumerate(self.upper):
             attended = self.layers.attention(layer, states, plan.routed.arrangement)
-            output = self.experts(level, attended, plan.dispatch)
+            output = self.experts(level, families.network_input(layer, attended), plan.dispatch)
             states = self.layers.finish(layer, output, attended)
 
-        states = self.dropout(states)
+        states = self.dropout(families.final_states(self.encoder, states))
         intent_loss = plan.intents.summed_loss(plan.routed.pool(states)) + router_loss
         slot_loss = plan.tags.summed_loss(plan.words(states))
         return intent_loss / plan.utterance_count + slot_loss * (self.slot_weight / plan.word_count)

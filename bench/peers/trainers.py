@@ -4,12 +4,12 @@ from collections.abc import Container, Iterable
 from typing import Any, Protocol
 
 import torch
-import transformers
 from torch import Tensor, distributed, nn
 from torch._C._distributed_c10d import GradBucket
 from torch.nn.parallel import DistributedDataParallel
 
 from balance import place_experts, split_batch
+from families import random_encoder
 from layouts import Layout
 from peers.experts import ShardedExperts
 from peers.packed import PackedLayers
@@ -32,22 +32,9 @@ class Trainer(Protocol):
 
 
 def random_model(shape: ModelShape, world: World, elsewhere: Container[int] = ()) -> StockModel:
-    """XLM-R's layers are BERT's, so one class serves every shape."""
-    sizes: dict[str, Any] = {
-        "vocab_size": shape.encoder.vocabulary,
-        "hidden_size": shape.encoder.width,
-        "num_hidden_layers": shape.encoder.layers,
-        "num_attention_heads": shape.encoder.heads,
-        "intermediate_size": shape.encoder.inner_width,
-        "max_position_embeddings": shape.encoder.positions,
-        "layer_norm_eps": shape.encoder.norm_epsilon,
-        "hidden_dropout_prob": shape.dropout,
-        "attention_probs_dropout_prob": shape.dropout,
-        "pad_token_id": None,
-    }
     torch.manual_seed(1)
     with world.device:
-        encoder = transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False)
+        encoder = random_encoder(shape.encoder, shape.dropout)
         encoder.embeddings.requires_grad_(not shape.frozen_embeddings)
         return StockModel(
             encoder, shape.shared_layers, shape.labels, elsewhere, shape.expert_rank

@@ -7,8 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from peers.routed import add_and_norm
+from families import Positions, attend, end_layer, positions_of
 from peers.world import World
+
+Buckets = tuple[list[Tensor], Positions]  # With a mask for each.
 
 
 def bucket_spans(lengths: list[int], buckets: int) -> list[int]:
@@ -34,31 +36,29 @@ class BucketedLayers:
     def __init__(self, buckets: int, world: World) -> None:
         self.buckets, self.world = buckets, world
 
-    def arrange(self, lengths: list[int]) -> tuple[list[int], list[Tensor]]:
+    def arrange(self, encoder: Any, lengths: list[int]) -> tuple[list[int], Buckets]:
         spans = bucket_spans(lengths, self.buckets)
         masks = []
         for span in sorted(set(spans)):
             held = self.world.indices([n for n, s in zip(lengths, spans, strict=True) if s == span])
             padding = torch.arange(span, device=self.world.device) >= held[:, None]
             masks.append(torch.where(padding, -torch.inf, 0.0)[:, None, None, :])
-        return spans, masks
+        places = torch.arange(max(spans, default=0), device=self.world.device)
+        return spans, (masks, positions_of(encoder, places, len(places)))
 
-    def whole(self, layer: Any, states: Tensor, arrangement: list[Tensor]) -> Tensor:
+    def whole(self, layer: Any, states: Tensor, arrangement: Buckets) -> Tensor:
         # The feed-forward network takes all buckets at once: one large product beats several.
-        attended = self.attention(layer, states, arrangement)
-        output: Tensor = layer.output(layer.intermediate(attended), attended)
-        return output
+        return end_layer(layer, None, self.attention(layer, states, arrangement))
 
-    def attention(self, layer: Any, states: Tensor, arrangement: list[Tensor]) -> Tensor:
-        def attend(rows: Tensor, mask: Tensor) -> Tensor:
-            bucket = rows.unflatten(0, (len(mask), -1))
-            output: Tensor = layer.attention(bucket, attention_mask=mask)[0]
-            return output.flatten(0, 1)
+    def attention(self, layer: Any, states: Tensor, arrangement: Buckets) -> Tensor:
+        masks, positions = arrangement
 
-        if len(arrangement) == 1:
-            return attend(states, arrangement[0])
-        buckets = states.split([mask.numel() for mask in arrangement])
-        return torch.cat(list(map(attend, buckets, arrangement)))
+        def of_bucket(rows: Tensor, mask: Tensor) -> Tensor:
+            return attend(layer, rows.unflatten(0, (len(mask), -1)), mask, positions).flatten(0, 1)
+
+        if len(masks) == 1:
+            return of_bucket(states, masks[0])
+        return torch.cat(list(map(of_bucket, states.split([m.numel() for m in masks]), masks)))
 
     def finish(self, layer: Any, expert_output: Tensor, attended: Tensor) -> Tensor:
-        return add_and_norm(layer, expert_output, attended)
+        return end_layer(layer, expert_output, attended)

@@ -38,6 +38,9 @@ HYBRID = ModelShape(
 )
 DENSE = dataclasses.replace(HYBRID, shared_layers=4, frozen_embeddings=True, labels=[(7, 5)])
 LOW_RANK = dataclasses.replace(HYBRID, expert_rank=4)
+ROTARY = {"global_every": 3, "window": 3, "global_theta": 100.0, "local_theta": 10.0}
+MPNET = dataclasses.replace(HYBRID.encoder, family="mpnet")
+MODERN = dataclasses.replace(HYBRID.encoder, family="modernbert", rotary=ROTARY)
 LAYOUTS = [Layout("tuned"), Layout("tuned", buckets=3), Layout("packed")]
 LAYOUTS += [Layout("packed", grouped=True)]
 if os.environ.get("MODEX_TEST_COMPILE"):  # It takes a minute and a C++ compiler.
@@ -68,6 +71,9 @@ def workloads() -> list[Workload]:
         Workload(HYBRID, 0, hybrid),
         Workload(DENSE, 0, dense),
         Workload(LOW_RANK, 0, hybrid[:1]),
+        Workload(dataclasses.replace(HYBRID, encoder=MPNET), 0, hybrid[:1]),
+        Workload(dataclasses.replace(HYBRID, encoder=MODERN), 0, hybrid[:1]),
+        Workload(dataclasses.replace(LOW_RANK, encoder=MODERN), 0, hybrid[:1]),
     ]
 
 
@@ -107,6 +113,19 @@ def check_all_layouts(world: World) -> None:
 class PeersTest(unittest.TestCase):
     def test_one_process_equals_stock(self) -> None:
         check_all_layouts(ALONE)
+
+    def test_the_stock_model_computes_as_each_family_does(self) -> None:
+        batch = random_batch(DENSE, [0], 0)[:1]
+        ids = batch[0].ids = list(range(2, 14))
+        seen: list[torch.Tensor] = []
+        for encoder in (DENSE.encoder, MPNET, MODERN):
+            stock = random_model(dataclasses.replace(DENSE, encoder=encoder), ALONE)
+            for weight in stock.parameters():
+                weight.data.add_(0.1 * torch.randn_like(weight))
+            stock.branches[0].intent.register_forward_pre_hook(lambda _, x: seen.append(x[0]))
+            stock(batch)
+            expected = stock.encoder(torch.tensor([ids])).last_hidden_state.mean(1)
+            torch.testing.assert_close(seen.pop(), expected)
 
     def test_two_ranks_equal_stock(self) -> None:
         with tempfile.TemporaryDirectory() as folder:

@@ -14,5 +14,6 @@ foreach(name real_data transformers tutorial versions privacy many_domains)
     $<TARGET_FILE:modex> $<TARGET_FILE:print_logits>)
   set_tests_properties(cli.${name} PROPERTIES LABELS single SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+set_tests_properties(cli.transformers PROPERTIES FIXTURES_REQUIRED references)
 # The longest start first, even in a new clone, so that no core idles at the end.
 set_tests_properties(cli.tutorial cli.transformers cli.real_data PROPERTIES COST 100)

@@ -7,10 +7,11 @@ import sys
 
 import torch
 from huggingface_hub import hf_hub_download
-from program import QUICKSTART, ProgramTest, code_blocks, json_lines, main, needs_hub
+from program import MODEX, QUICKSTART, ProgramTest, code_blocks, json_lines, main, needs_hub
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
 
 PRINT_LOGITS = os.path.abspath(sys.argv[2])
+SMALL = MODEX.parent / "reference/small"
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 TEXTS = [
     "wake me at nine on friday",
@@ -71,6 +72,23 @@ class ExportedDomain(ProgramTest):
 
     def test_dense(self):
         self.check("train.stop_after_steps=20", "model.architecture=dense", routing=())
+
+    def test_distilbert(self):
+        self.check(*pretrained(SMALL / "distilbert"))
+
+    def test_roberta(self):
+        self.check(*pretrained(SMALL / "roberta"), "model.architecture=dense", routing=())
+
+    def test_mpnet(self):
+        self.check(*pretrained(SMALL / "mpnet"), "model.architecture=moe")
+
+    def test_modernbert(self):
+        self.check(*pretrained(SMALL / "sharded"), "model.architecture=lowrank")
+
+    def test_a_unigram_tokenizer_json(self):
+        shutil.copytree(SMALL / "roberta", self.folder / "encoder")
+        shutil.copy(SMALL / "tokenizers/unigram/tokenizer.json", self.folder / "encoder")
+        self.check(*pretrained(self.folder / "encoder"))
 
     @needs_hub
     def test_minilm(self):

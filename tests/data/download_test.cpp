@@ -1,8 +1,10 @@
 #include <array>
+#include <deque>
 #include <future>
 
 #include "core/hash.h"
 #include "core/json.h"
+#include "core/stopwatch.h"
 #include "data/download/fetch.h"
 #include "support/http_server.h"
 #include "support/process.h"
@@ -15,6 +17,8 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Response = HttpServer::Response;
+
+const std::string kAtOnce = "Retry-After: 0\r\n";
 
 class Fetch : public ProgramTest {
  protected:
@@ -66,8 +70,10 @@ TEST_F(Fetch, OfflineItAsksNoServer) {
 
 TEST_F(Fetch, KeepsNothingOfABadDownload) {
   const std::string whole = response.body;
-  expect_refusal({.status = 503}, "HTTP status 503");
-  expect_refusal({.body = whole.substr(0, 500), .missing_bytes = 9}, "cannot download");
+  expect_refusal({.status = 503, .headers = kAtOnce}, "HTTP status 503");
+  EXPECT_EQ(server.requests().size(), 6);
+  expect_refusal({.body = whole.substr(0, 500), .headers = kAtOnce, .missing_bytes = 9},
+                 "cannot download");
   expect_refusal({.body = whole.substr(0, whole.size() / 2)}, "is not the MASSIVE archive");
   expect_refusal({.body = "<html>log in</html>"}, "is not the MASSIVE archive");
   expect_refusal({.body = archive_of(corpus, "1.0/other.jsonl")},
@@ -83,7 +89,7 @@ class Hub : public ProgramTest {
     if (!path.starts_with("/team/small/resolve/")) return {.status = 404};
     if (!fs::exists(file)) return {.status = 404, .headers = "X-Error-Code: EntryNotFound\r\n"};
     const std::string pinned = "X-Repo-Commit: " + commit + "\r\n";
-    if (file.extension() != ".safetensors") return {.body = read_file(file), .headers = pinned};
+    if (file.filename() != "model.safetensors") return {.body = read_file(file), .headers = pinned};
     return {.status = 302,
             .headers = format_text("{}X-Linked-ETag: \"{}\"\r\nLocation: {}/blob\r\n", pinned,
                                    sha256_of_file(file), storage.url())};
@@ -92,7 +98,14 @@ class Hub : public ProgramTest {
   fs::path model = reference_folder() / "small/bert";
   std::string commit = std::string(40, 'c');
   std::string weights = read_file(model / "model.safetensors");
-  HttpServer storage{[this](const std::string&) { return Response{.body = weights}; }};
+  /// The storage's next answers, before it serves the whole file.
+  std::deque<Response> troubles;
+  HttpServer storage{[this](const std::string&) {
+    if (troubles.empty()) return Response{.body = weights};
+    Response next = std::move(troubles.front());
+    troubles.pop_front();
+    return next;
+  }};
   HttpServer hub{[this](const std::string& path) { return answer(path); }};
   ScopedVariable endpoint{"HF_ENDPOINT", hub.url()};
   ScopedVariable token{"HF_TOKEN", "test-token"};
@@ -144,6 +157,87 @@ TEST_F(Hub, KeepsNothingOfDamagedWeights) {
   EXPECT_THAT(input_error_of([] { find_pretrained("team/small"); }), HasSubstr("arrived damaged"));
   EXPECT_THAT(files_in(folder / "hub/models--team--small/snapshots" / commit),
               ElementsAre("config.json", "vocab.txt"));
+}
+
+TEST_F(Hub, ADownloadSurvivesABusyServerAndGoesOnWhereItWasCut) {
+  const size_t size = weights.size();
+  const auto part = [&](size_t begin, size_t end) {
+    return Response{
+        206, weights.substr(begin, end - begin),
+        format_text("Content-Range: bytes {}-{}/{}\r\n{}", begin, size - 1, size, kAtOnce),
+        size - end};
+  };
+  troubles = {{429, "slow down", "RateLimit: \"resolvers\";r=0;t=1\r\n"},
+              {200, weights.substr(0, 1000), kAtOnce, size - 1000},
+              {503, "come back", kAtOnce}};
+  // More failures than are allowed in a row, but each gains something.
+  for (size_t begin = 1000; begin < 8000; begin += 1000)
+    troubles.push_back(part(begin, begin + 1000));
+  troubles.push_back(part(8000, size));
+  const Stopwatch watch;
+  EXPECT_TRUE(read_file(find_pretrained("team/small").folder + "/model.safetensors") == weights);
+  EXPECT_GE(watch.seconds(), 2) << "until the rate limit is reset";
+  const std::vector<std::string> requests = storage.requests();
+  ASSERT_EQ(requests.size(), 11);
+  EXPECT_THAT(requests[2], HasSubstr("Range: bytes=1000-"));
+  EXPECT_THAT(requests[3], HasSubstr("Range: bytes=1000-"));
+  EXPECT_THAT(requests[10], HasSubstr("Range: bytes=8000-"));
+}
+
+TEST_F(Hub, AServerThatIgnoresTheRangeStillGivesTheFile) {
+  troubles = {{.body = weights.substr(0, 20'000), .missing_bytes = 9}};
+  EXPECT_TRUE(read_file(find_pretrained("team/small").folder + "/model.safetensors") == weights);
+}
+
+TEST_F(Hub, PartsThatDoNotFitAreNotJoined) {
+  const Response cut{200, weights.substr(0, 1000), "ETag: \"old\"\r\n" + kAtOnce, 9};
+  troubles = {cut};
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/small"); }), HasSubstr("changed while"));
+  troubles = {cut, {206, "rest", "ETag: \"old\"\r\nContent-Range: bytes 5-8/9\r\n"}};
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/small"); }), HasSubstr("wrong part"));
+}
+
+TEST_F(Hub, DownloadsShardsAndATokenizerJson) {
+  model = reference_folder() / "small/sharded";
+  std::vector<std::string> files = files_in(model);
+  std::erase_if(files, [](const std::string& file) {
+    return file == "ids.json" || file == "states.safetensors";
+  });
+  EXPECT_EQ(files_in(find_pretrained("team/small").folder), files);
+}
+
+TEST_F(Hub, ReadsTheOlderVariablesOfItsClients) {
+  const ScopedVariable no_token("HF_TOKEN", "");
+  const ScopedVariable no_older_token("HUGGING_FACE_HUB_TOKEN", "");
+  const ScopedVariable token_file("HF_TOKEN_PATH", folder.write("token", "from-file\n"));
+  const ScopedVariable no_cache("HF_HUB_CACHE", "");
+  const ScopedVariable cache("HUGGINGFACE_HUB_CACHE", folder / "older");
+  EXPECT_THAT(find_pretrained("team/small").folder, HasSubstr("/older/models--team--small"));
+  EXPECT_THAT(hub.requests(), testing::Each(HasSubstr("Bearer from-file")));
+  const ScopedVariable unset("HF_HUB_OFFLINE", "");
+  const ScopedVariable offline("TRANSFORMERS_OFFLINE", "1");
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/other"); }), HasSubstr("OFFLINE is set"));
+}
+
+TEST_F(Hub, ARevisionCanBeNamed) {
+  EXPECT_EQ(find_pretrained("team/small@v1.0").revision, commit);
+  EXPECT_THAT(hub.requests()[0], HasSubstr("/team/small/resolve/v1.0/config.json"));
+  const std::string older(40, 'a');
+  EXPECT_EQ(find_pretrained("team/small@" + older).revision, older);
+  EXPECT_THAT(hub.requests().back(), HasSubstr("/resolve/" + older + "/model.safetensors"));
+  EXPECT_THAT(input_error_of([] { find_pretrained("team/small@../x"); }), HasSubstr("hub name"));
+}
+
+TEST_F(Hub, AnUpdateTakesTheRevisionThatItsModelRecords) {
+  succeed(1, training({"model.encoder=team/small", "train.epochs=1"}));
+  EXPECT_EQ(read_json(run / "model/manifest.json")["model"]["encoder_revision"], commit);
+  fs::remove_all(folder / "hub");
+  const std::string first = std::exchange(commit, std::string(40, 'd'));
+  const fs::path rows = folder.write("new.jsonl", massive_row("feed the cat", "pets", "feed") +
+                                                      massive_row("walk the dog", "pets", "walk"));
+  succeed(1, {"update", run / "model", "--data", rows, "--out", folder / "updated"});
+  EXPECT_THAT(hub.requests().back(), HasSubstr("/resolve/" + first + "/model.safetensors"));
+  EXPECT_EQ(read_json(folder / "updated/model/manifest.json")["model"]["encoder_revision"], first);
 }
 
 TEST_F(Hub, BadNamesAreExplained) {

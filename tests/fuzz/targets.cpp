@@ -17,7 +17,10 @@
 #include "data/nlu/formats/mapping.h"
 #include "data/nlu/formats/markup.h"
 #include "data/nlu/formats/readers.h"
+#include "models/encoders/shape.h"
+#include "models/encoders/weight_files.h"
 #include "nn/safetensors.h"
+#include "text/tokenizers/tokenizer_json.h"
 #include "text/unicode.h"
 #include "text/wordpiece.h"
 
@@ -150,6 +153,30 @@ void wordpiece(const std::string& bytes) {
   }
 }
 
+// The text is the first line, and the file the rest.
+void tokenizer_json(const std::string& bytes) {
+  const std::string text = bytes.substr(0, bytes.find('\n'));
+  const auto tokenizer = make_json_tokenizer(bytes.substr(text.size()));
+  const auto length = std::ssize(decode_utf8(text));
+  require(tokenizer->special_ids().unknown < tokenizer->size(), "the unknown token has an id");
+  for (const auto& [id, range] : tokenizer->split(text)) {
+    require(id >= 0 && id < tokenizer->size(), "a token is in the vocabulary");
+    require(0 <= range.begin && range.begin <= range.end && range.end <= length,
+            "a token is within the text");
+  }
+}
+
+void encoder_config(const std::string& bytes) {
+  const EncoderShape shape = read_json(as_file(bytes), shape_of_config);
+  require(shape_of_config(config_of_shape(shape)) == shape,
+          "an exported config has the same shape");
+}
+
+void shard_index(const std::string& bytes) {
+  for (const fs::path file : read_json(as_file(bytes), shards_in))
+    require(file == file.filename(), "a shard lies beside its index");
+}
+
 using FuzzTarget = void (*)(const std::string&);
 
 FuzzTarget chosen_target() {
@@ -164,6 +191,10 @@ FuzzTarget chosen_target() {
                                                      {"rasa_markup", rasa_markup},
                                                      {"safetensors", safetensors},
                                                      {"seq", seq},
+                                                     {"encoder_config", encoder_config},
+                                                     {"shard_index", shard_index},
+                                                     {"tokenizer_json", tokenizer_json},
+                                                     {"unigram_json", tokenizer_json},
                                                      {"vectors", vectors},
                                                      {"wordpiece", wordpiece}};
   const auto found = targets.find(environment("MODEX_FUZZ").value_or(""));

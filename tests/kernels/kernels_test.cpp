@@ -1,5 +1,6 @@
 // The target's kernels, against libtorch's operations and its autograd in fp32 on the CPU.
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
@@ -10,6 +11,7 @@
 #include "kernels/tensors.h"
 #include "nn/attention.h"
 #include "nn/dropout.h"
+#include "nn/geglu.h"
 #include "nn/norm.h"
 #include "nn/stacked_linear.h"
 #include "support/each_isa.h"
@@ -87,8 +89,31 @@ class Kernels : public testing::Test {
   }
 };
 
+/// x: [heads, length, size].
+at::Tensor rotated(const at::Tensor& x, double theta) {
+  if (theta == 0) return x;
+  const int64_t half = x.size(2) / 2;
+  const at::Tensor rates = at::arange(half).mul(-std::log(theta) / static_cast<double>(half)).exp();
+  const at::Tensor angles = at::arange(x.size(1)).outer(rates).repeat({1, 2});
+  const at::Tensor turned = at::cat({x.narrow(2, half, half).neg(), x.narrow(2, 0, half)}, 2);
+  return x.mul(angles.cos()).add(turned.mul(angles.sin()));
+}
+
+/// [heads, length, length].
+at::Tensor biases(int64_t length, int64_t heads, const AttentionPositions& positions) {
+  const at::Tensor after = at::arange(length).sub(at::arange(length).unsqueeze(1));
+  const at::Tensor distance = after.abs();
+  at::Tensor all = after.new_zeros({heads, length, length}, at::kFloat);
+  if (positions.bias.defined()) {
+    const at::Tensor far = distance.square().clamp_min(1).log2().to(at::kLong).add(2).clamp_max(15);
+    const at::Tensor buckets = distance.where(distance.lt(8), far).add(after.gt(0).mul(16));
+    all = positions.bias.t().index_select(1, buckets.flatten()).view(all.sizes());
+  }
+  return positions.window > 0 ? all.masked_fill(distance.gt(positions.window), -INFINITY) : all;
+}
+
 at::Tensor plain_attention(const at::Tensor& qkv, const Lengths& lengths, int64_t heads,
-                           const DropoutMask& mask) {
+                           const DropoutMask& mask, const AttentionPositions& positions = {}) {
   const std::vector<at::Tensor> kept =
       mask_of(mask, lengths, std::ranges::max(lengths) * heads).split_with_sizes(lengths);
   std::vector<at::Tensor> outputs;
@@ -97,7 +122,10 @@ at::Tensor plain_attention(const at::Tensor& qkv, const Lengths& lengths, int64_
     const at::Tensor parts = rows.view({length, 3, heads, -1}).permute({1, 2, 0, 3});
     const at::Tensor factors =
         kept[outputs.size()].view({length, -1, heads}).narrow(1, 0, length).permute({2, 0, 1});
-    const at::Tensor weights = parts[0].bmm(parts[1].mT()).div(std::sqrt(parts.size(3))).softmax(2);
+    const at::Tensor scores = rotated(parts[0], positions.rotary_theta)
+                                  .bmm(rotated(parts[1], positions.rotary_theta).mT());
+    const at::Tensor weights =
+        scores.div(std::sqrt(parts.size(3))).add(biases(length, heads, positions)).softmax(2);
     outputs.push_back(weights.mul(factors).bmm(parts[2]).transpose(0, 1).flatten(1));
   }
   return at::cat(outputs);
@@ -120,6 +148,40 @@ TEST_F(Kernels, AttentionOfAnyLengthsAndHeadSize) {
       expect_close(tape.backward(on_target(grad)), qkv.grad(), "gradients");
     });
   }
+}
+
+TEST_F(Kernels, AttentionWithABiasOrRotationsAndAWindow) {
+  constexpr int64_t kHeads = 2;
+  const Lengths lengths = {5, 1, 140, 16};
+  const PackingPtr packing = packing_of(lengths, target().device);
+  const DropoutMask mask(0.3, "test");
+  for (const AttentionPositions& positions : {AttentionPositions{.bias = random_like({32, kHeads})},
+                                              {.window = 20, .rotary_theta = 1000}}) {
+    const at::Tensor qkv = random_like({packing->tokens(), 3 * kHeads * 24}).requires_grad_();
+    const at::Tensor grad = random_like({packing->tokens(), kHeads * 24});
+    const at::Tensor expected = plain_attention(qkv, lengths, kHeads, mask, positions);
+    expected.backward(grad);
+    AttentionPositions there = positions;
+    if (there.bias.defined()) there.bias = there.bias.to(target().device);
+    for_each_isa([&] {
+      const Tape tape = Tape::training(0);
+      expect_close(attention(tape, on_target(qkv).clone(), packing, kHeads, mask, there), expected,
+                   "outputs");
+      expect_close(tape.backward(on_target(grad)), qkv.grad(), "gradients");
+    });
+  }
+}
+
+TEST_F(Kernels, GegluOfAWidthThatFillsNoVector) {
+  const at::Tensor x = random_like({70, 74}, 2).requires_grad_();
+  const at::Tensor grad = random_like({70, 37});
+  const at::Tensor expected = at::gelu(x.narrow(1, 0, 37)).mul(x.narrow(1, 37, 37));
+  expected.backward(grad);
+  for_each_isa([&] {
+    const at::Tensor slopes = on_target(x).clone();
+    expect_close(geglu(slopes), expected, "outputs");
+    expect_close(geglu_grads(on_target(grad), slopes), x.grad(), "gradients");
+  });
 }
 
 TEST_F(Kernels, DropoutFollowsItsMaskIntoAnotherPrecision) {

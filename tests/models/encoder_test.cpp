@@ -1,5 +1,6 @@
 #include "core/json.h"
 #include "models/encoders/pretrained.h"
+#include "models/encoders/weight_files.h"
 #include "models/nlu/architecture.h"
 #include "nn/safetensors.h"
 #include "support/pretrained.h"
@@ -60,9 +61,13 @@ class Loaded {
   ShardedNluModel model_;
 };
 
-class SmallEncoder : public testing::TestWithParam<std::string> {
+class EncoderFiles : public testing::Test {
  protected:
-  SmallEncoder() { fs::copy(reference_folder() / "small" / GetParam(), folder.path()); }
+  void copy(const std::string& name) {
+    fs::remove_all(folder.path());
+    fs::copy(reference_folder() / "small" / name, folder.path());
+    config = read_json(folder / "config.json");
+  }
 
   Loaded load(Architecture architecture = Architecture::kDense) const {
     return Loaded(find_pretrained(folder.path()), architecture);
@@ -79,21 +84,36 @@ class SmallEncoder : public testing::TestWithParam<std::string> {
   }
 
   std::string error_with(const std::string& key, const Json& value) const {
-    Json config = read_json(reference_folder() / "small" / GetParam() / "config.json");
-    config[key] = value;
-    write_json(folder / "config.json", config);
+    Json changed = config;
+    changed[key] = value;
+    write_json(folder / "config.json", changed);
     return input_error_of([&] { load(); });
   }
 
   TemporaryFolder folder;
+  Json config;
 };
-INSTANTIATE_TEST_SUITE_P(Families, SmallEncoder, testing::Values("bert", "xlmr"));
+
+class SmallEncoder : public EncoderFiles, public testing::WithParamInterface<std::string> {
+ protected:
+  SmallEncoder() { copy(GetParam()); }
+};
+INSTANTIATE_TEST_SUITE_P(Families, SmallEncoder,
+                         testing::Values("bert", "xlmr", "distilbert", "roberta", "mpnet",
+                                         "modernbert"));
 
 // One of the sequences has 512 pieces.
 TEST_P(SmallEncoder, MatchesTransformersAloneAndPacked) { load().expect_states_of(folder.path()); }
 
 TEST_P(SmallEncoder, ExpertsStartAsCopiesOfTheirLayer) {
-  load(Architecture::kHybrid).expect_states_of(folder.path());
+  for (const auto architecture : {Architecture::kHybrid, Architecture::kIndividual})
+    load(architecture).expect_states_of(folder.path());
+}
+
+TEST_P(SmallEncoder, KeepsItsShapeThroughAManifestAndAConfig) {
+  const EncoderShape shape = read_encoder_shape(folder.path());
+  EXPECT_TRUE(Json(shape).get<EncoderShape>() == shape);
+  EXPECT_TRUE(shape_of_config(config_of_shape(shape)) == shape);
 }
 
 TEST_P(SmallEncoder, Refuses513Pieces) {
@@ -101,19 +121,22 @@ TEST_P(SmallEncoder, Refuses513Pieces) {
               testing::ThrowsMessage<Error>(HasSubstr("at most 512")));
 }
 
-TEST_P(SmallEncoder, ReadsTheLayerNormNamesOfEarlyFiles) {
+TEST_F(EncoderFiles, ReadsTheLayerNormNamesOfEarlyFiles) {
+  copy("bert");
   rename_tensors("LayerNorm.weight", "LayerNorm.gamma");
   rename_tensors("LayerNorm.bias", "LayerNorm.beta");
   load().expect_states_of(folder.path());
 }
 
-TEST_P(SmallEncoder, NamesAnUnmatchedTensor) {
+TEST_F(EncoderFiles, NamesAnUnmatchedTensor) {
+  copy("xlmr");
   rename_tensors("layer.3.intermediate.dense.bias", "layer.3.renamed");
   EXPECT_THAT(input_error_of([&] { load(Architecture::kHybrid); }),
               AllOf(HasSubstr("layer.3.intermediate.dense.bias"), HasSubstr("layer.3.renamed")));
 }
 
-TEST_P(SmallEncoder, RefusesAConfigItWouldComputeWrongly) {
+TEST_F(EncoderFiles, RefusesAConfigItWouldComputeWrongly) {
+  copy("bert");
   EXPECT_THAT(error_with("model_type", "gpt2"),
               AllOf(HasSubstr("model.encoder"), HasSubstr("'gpt2'")));
   EXPECT_THAT(error_with("hidden_act", "relu"), HasSubstr("hidden_act"));
@@ -121,10 +144,47 @@ TEST_P(SmallEncoder, RefusesAConfigItWouldComputeWrongly) {
   EXPECT_THAT(error_with("num_hidden_layers", 3), HasSubstr("unexpected tensors"));
   EXPECT_THAT(error_with("intermediate_size", 48), HasSubstr("has shape"));
   EXPECT_THAT(error_with("vocab_size", 9), HasSubstr("pieces"));
+  EXPECT_THAT(error_with("hidden_size", 2.5), HasSubstr("hidden_size is 2.5"));
+  EXPECT_THAT(error_with("quantization_config", {{"bits", 4}}), HasSubstr("quantization_config"));
+  copy("distilbert");
+  EXPECT_THAT(error_with("activation", "relu"), HasSubstr("activation"));
+  copy("mpnet");
+  EXPECT_THAT(error_with("relative_attention_num_buckets", 64), HasSubstr("num_buckets"));
+  copy("modernbert");
+  EXPECT_THAT(error_with("mlp_bias", true), HasSubstr("mlp_bias"));
+  EXPECT_THAT(error_with("num_attention_heads", 8), HasSubstr("sizes"));
+  EXPECT_THAT(error_with("layer_types", std::vector<std::string>(4, "sliding_attention")),
+              HasSubstr("layer_types"));
+  EXPECT_THAT(error_with("rope_parameters", {{"full_attention", {{"rope_type", "yarn"}}}}),
+              HasSubstr("yarn"));
+}
+
+TEST_F(EncoderFiles, ReadsShards) {
+  copy("sharded");
+  load().expect_states_of(folder.path());
+  const std::vector<std::string> shards = pretrained_weight_files(folder.path());
+  ASSERT_GT(shards.size(), 1);
+  fs::copy(folder / shards[0], folder / shards[1], fs::copy_options::overwrite_existing);
+  EXPECT_THAT(input_error_of([&] { load(); }), HasSubstr("twice"));
+  fs::remove(folder / shards[1]);
+  EXPECT_THAT(input_error_of([&] { load(); }), HasSubstr(shards[1]));
+  folder.write(kWeightsIndex, R"({"weight_map": {"a": "../model.safetensors"}})");
+  EXPECT_THAT(input_error_of([&] { load(); }), HasSubstr("not a safetensors file beside it"));
+  fs::remove(folder / kWeightsIndex);
+  EXPECT_THAT(input_error_of([&] { load(); }), HasSubstr("pytorch_model.bin"));
+}
+
+TEST_F(EncoderFiles, AManifestThatNamesNoFamilyIsOfBertOrXlmR) {
+  for (const char* name : {"bert", "xlmr"}) {
+    const EncoderShape shape = read_encoder_shape(reference_folder() / "small" / name);
+    Json saved = shape;
+    saved.erase("family");
+    EXPECT_TRUE(saved.get<EncoderShape>() == shape) << name;
+  }
 }
 
 using PretrainedEncoder = PretrainedTest;
-INSTANTIATE_TEST_SUITE_P(Hub, PretrainedEncoder, testing::Values("xlmr", "minilm"));
+INSTANTIATE_TEST_SUITE_P(Hub, PretrainedEncoder, hub_encoders());
 
 TEST_P(PretrainedEncoder, MatchesTransformers) { Loaded(source()).expect_states_of(reference()); }
 

@@ -29,14 +29,15 @@ TEST(Dropout, DropsItsShareIndependently) {
 }
 
 // PyTorch cannot draw the same masks, so with dropout the gradient is checked by its definition.
-TEST(Backward, WithDropoutPredictsTheChangeInLoss) {
+void expect_gradient_to_predict_loss(const NluSpec& spec) {
+  const SmallTrainer::Options options{.spec = spec, .dropout = 0.3};
   const auto alone = make_local_communicator();
   const std::vector<Example> batch = random_examples(1, 12);
-  const NamedTensors grads = SmallTrainer(*alone, {.dropout = 0.3}).gradients(batch);
+  const NamedTensors grads = SmallTrainer(*alone, options).gradients(batch);
   double squares = 0;
   for (const auto& [name, grad] : grads) squares += grad.square().sum().item<double>();
   const auto loss_after = [&](double distance) {
-    SmallTrainer trainer(*alone, {.dropout = 0.3});
+    SmallTrainer trainer(*alone, options);
     for (const auto& [name, weight] : weights_of(trainer.model()))
       weight.add_(grads.at(name), distance);
     return trainer.step(batch).loss;
@@ -44,6 +45,17 @@ TEST(Backward, WithDropoutPredictsTheChangeInLoss) {
   constexpr double kDistance = 1e-4;
   EXPECT_NEAR((loss_after(kDistance) - loss_after(-kDistance)) / (2 * kDistance), squares,
               2e-3 * squares);
+}
+
+TEST(Backward, WithDropoutPredictsTheChangeInLoss) {
+  expect_gradient_to_predict_loss(small_spec());
+}
+
+TEST(Backward, SoItDoesWithPreNormLayers) {
+  NluSpec spec = small_spec();
+  spec.encoder.family = Family::kModernBert;
+  spec.encoder.rotary = {.global_every = 3, .window = 4, .global_theta = 100, .local_theta = 10};
+  expect_gradient_to_predict_loss(spec);
 }
 
 }  // namespace

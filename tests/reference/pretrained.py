@@ -8,6 +8,14 @@ from pathlib import Path
 
 SKIPPED = 77
 MODELS = {"xlmr": "FacebookAI/xlm-roberta-base", "minilm": "sentence-transformers/all-MiniLM-L6-v2"}
+# CI tests small models of these families instead.
+MORE_MODELS = {
+    "distilbert": "distilbert/distilbert-base-uncased",
+    "roberta": "FacebookAI/roberta-base",
+    "mpnet": "sentence-transformers/all-mpnet-base-v2",
+    "modernbert": "answerdotai/ModernBERT-base",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
 TEXTS = [
     "Hello World!",
     "wake me at nine, please",
@@ -23,7 +31,12 @@ TEXTS = [
 
 
 def write_ids(tokenizer, texts, path):
-    path.write_text(json.dumps({"texts": texts, "ids": tokenizer(texts)["input_ids"]}))
+    found = tokenizer(texts, return_offsets_mapping=True)
+    cases = {"texts": texts, "ids": found["input_ids"]}
+    # modex reads XLM-R's vocabulary with SentencePiece, whose offsets take in the space before.
+    if tokenizer.name_or_path != MODELS["xlmr"]:
+        cases["offsets"] = found["offset_mapping"]
+    path.write_text(json.dumps(cases))
 
 
 def main():
@@ -37,9 +50,11 @@ def main():
     from small import write_states
     from transformers import AutoModel, AutoTokenizer
 
-    for short, name in MODELS.items():
+    more = MORE_MODELS if os.environ.get("MODEX_TEST_FAMILIES") == "1" else {}
+    for short, name in (MODELS | more).items():
         tokenizer = AutoTokenizer.from_pretrained(name)
         write_states(AutoModel.from_pretrained(name), tokenizer(TEXTS)["input_ids"], out / short)
+        (out / short / "name").write_text(name)
         write_ids(tokenizer, TEXTS, out / short / "awkward.json")
         for source in Path(os.environ.get("MODEX_DATA", "../shared/data")).glob("massive/*.jsonl"):
             with source.open(encoding="utf-8") as lines:

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import torch
 import transformers
+from family_gradients import SHARED_LAYERS, Model
 from gated import GatedModel
 from individual import IndividualModel
 from safetensors.torch import save_file
+from small_tokenizers import write_tokenizers
 
 from stock_model import Example, StockModel
 
@@ -54,6 +56,22 @@ def write_states(encoder, sequences, folder):
     (folder / "ids.json").write_text(json.dumps(sequences))
 
 
+def later_encoders(sizes):
+    """A small model of each family after BERT and XLM-R, with a head for some task."""
+    names = {"hidden_size": "dim", "intermediate_size": "hidden_dim"}
+    distil = transformers.DistilBertConfig(**{names.get(key, key): n for key, n in sizes.items()})
+    offset = sizes | {"max_position_embeddings": 514, "layer_norm_eps": 1e-5}
+    tokens = {f"{token}_token_id": 1 for token in ("pad", "bos", "eos", "cls", "sep")}
+    modern = sizes | tokens | {"max_position_embeddings": 512, "local_attention": 8}
+    roberta = transformers.RobertaConfig(**offset, type_vocab_size=1)
+    return {
+        "distilbert": transformers.DistilBertForMaskedLM(distil),
+        "roberta": transformers.RobertaForMaskedLM(roberta),
+        "mpnet": transformers.MPNetForMaskedLM(transformers.MPNetConfig(**offset)),
+        "modernbert": transformers.ModernBertForMaskedLM(transformers.ModernBertConfig(**modern)),
+    }
+
+
 def write_encoders(out):
     bert = transformers.BertForMaskedLM(transformers.BertConfig(**SIZES))
     config = transformers.XLMRobertaConfig(**SIZES, max_position_embeddings=514, type_vocab_size=1)
@@ -61,6 +79,34 @@ def write_encoders(out):
         scrambled(model).save_pretrained(out / name)
         (out / name / "vocab.txt").write_text("\n".join(VOCABULARY) + "\n")
         write_states(model.base_model, [random_ids(n) for n in (5, 2, 512, 17)], out / name)
+
+
+def write_later_encoders(out):
+    write_tokenizers(out / "tokenizers")
+    designs = {"roberta": "bytes", "modernbert": "composed_bytes"}
+    for name, model in later_encoders(SIZES | {"vocab_size": 410}).items():
+        scrambled(model).save_pretrained(out / name)
+        shutil.copy(
+            out / "tokenizers" / designs.get(name, "wordpiece") / "tokenizer.json", out / name
+        )
+        write_states(model.base_model, [random_ids(n) for n in (5, 2, 512, 17)], out / name)
+    shutil.copytree(out / name, out / "sharded", ignore=shutil.ignore_patterns("model.*"))
+    model.save_pretrained(out / "sharded", max_shard_size="50KB")
+
+
+def write_family_gradients(out, sizes):
+    # MPNet's bias must reach a domain's own layers too, and ModernBERT differs in every part.
+    architectures = {"mpnet": ["hybrid", "individual"], "modernbert": SHARED_LAYERS}
+    for name, model in later_encoders(sizes).items():
+        for architecture in architectures.get(name, ["hybrid"]):
+            spare = int(architecture not in ("dense", "individual"))  # The out-of-domain label.
+            labels = [(d + 1 + spare, 2 * d + 1) for d in range(5)]
+            labels = [(15, 9)] if architecture == "dense" else labels
+            examples = [random_example(labels, [n % len(labels)], spare) for n in range(20)]
+            for example in examples[::2] if spare else []:
+                example.foreign_branches = [(example.branch + 2) % 5]
+            reference = Model(model.base_model, architecture, labels)
+            reference.write_gradients(examples, SLOT_WEIGHT, out / f"{name}-{architecture}")
 
 
 def modex_tensors(model, branch_names, take):
@@ -207,6 +253,9 @@ def main():
     # An offline host lacks seqeval, and runs no test that needs it.
     if "--without-seqeval" not in sys.argv[2:]:
         write_seqeval(out / "seqeval.json")
+    write_later_encoders(out)
+    write_family_gradients(out, SIZES)
+    write_family_gradients(out / "wide", WIDE_SIZES)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "support/files.h"
 #include "support/pretrained.h"
+#include "support/tokens.h"
 #include "text/encoding.h"
 #include "text/sentencepiece.h"
 #include "text/unicode.h"
@@ -87,24 +88,12 @@ TEST(ScratchVocabulary, RepeatsFoldsCaseAndGrowsToFitItsAlphabet) {
   EXPECT_THAT(encode(*tokenizer, "Ж", 9).ids, testing::Contains(3));
 }
 
-void expect_ids_of(const Tokenizer& tokenizer, const fs::path& file, size_t count) {
-  const Json reference = read_json(file);
-  ASSERT_EQ(reference.at("texts").size(), count);
-  std::vector<std::string> wrong;
-  for (size_t i = 0; i < count; ++i) {
-    const std::string text = reference["texts"][i];
-    if (encode(tokenizer, text, 512).ids != reference["ids"][i].get<std::vector<int32_t>>())
-      wrong.push_back(text);
-  }
-  EXPECT_THAT(wrong, testing::IsEmpty()) << file;
-}
-
 using PretrainedTokenizer = PretrainedTest;
-INSTANTIATE_TEST_SUITE_P(Hub, PretrainedTokenizer, testing::Values("xlmr", "minilm"));
+INSTANTIATE_TEST_SUITE_P(Hub, PretrainedTokenizer, hub_encoders());
 
 TEST_P(PretrainedTokenizer, MatchesHuggingFaceOnAwkwardText) {
   const auto tokenizer = make_tokenizer(source().tokenizer);
-  expect_ids_of(*tokenizer, reference() / "awkward.json", 10);
+  expect_tokens_of(*tokenizer, reference() / "awkward.json", 10);
   expect_one_label_per_word(*tokenizer);
   if (GetParam() == "xlmr") {
     EXPECT_THAT(encode(*tokenizer, "Hello World!", 512).ids, ElementsAre(0, 35378, 6661, 38, 2));
@@ -117,7 +106,7 @@ TEST_P(PretrainedTokenizer, MatchesHuggingFaceOnAllOfThreeLanguages) {
     GTEST_SKIP() << "MASSIVE is not in MODEX_DATA";
   const auto tokenizer = make_tokenizer(source().tokenizer);
   for (const char* file : {"en-US.json", "de-DE.json", "zh-CN.json"})
-    expect_ids_of(*tokenizer, reference() / file, 16521);
+    expect_tokens_of(*tokenizer, reference() / file, 16521);
 }
 
 }  // namespace

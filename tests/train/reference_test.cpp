@@ -22,6 +22,26 @@ std::vector<Example> examples_of(const Json& step) {
   return examples;
 }
 
+NamedTensors tensors_in(const fs::path& path) {
+  SafetensorsReader file(path);
+  NamedTensors tensors;
+  for (const std::string& name : file.names()) tensors[name] = file.read(name);
+  return tensors;
+}
+
+std::unique_ptr<SmallTrainer> trainer_from(const fs::path& folder,
+                                           const SmallTrainer::Options& options) {
+  auto trainer = std::make_unique<SmallTrainer>(world(), options);
+  SafetensorsReader weights(folder / "weights.safetensors");
+  for (const auto& [name, tensor] : weights_of(trainer->model())) {
+    if (!options.spec.has_classifier() ||
+        !(name.starts_with("classifier") || name.starts_with("router")))
+      weights.read_into(name, tensor);
+  }
+  round_weights(trainer->model());
+  return trainer;
+}
+
 class PyTorch : public testing::TestWithParam<std::string> {
  protected:
   static fs::path folder() {
@@ -38,15 +58,7 @@ class PyTorch : public testing::TestWithParam<std::string> {
                                                     const TrainableSet& trainable = all_units) {
     const NluSpec spec = gated() ? gated_spec(std::stoi(GetParam().substr(3)))
                                  : small_spec(named<Architecture>(GetParam()));
-    auto trainer = std::make_unique<SmallTrainer>(
-        world(), SmallTrainer::Options{.spec = spec, .replicas = replicas, .trainable = trainable});
-    SafetensorsReader weights(folder() / "weights.safetensors");
-    for (const auto& [name, tensor] : weights_of(trainer->model())) {
-      if (!spec.has_classifier() || !(name.starts_with("classifier") || name.starts_with("router")))
-        weights.read_into(name, tensor);
-    }
-    round_weights(trainer->model());
-    return trainer;
+    return trainer_from(folder(), {.spec = spec, .replicas = replicas, .trainable = trainable});
   }
 
   Json steps = read_json(folder() / "steps.json");
@@ -56,9 +68,7 @@ INSTANTIATE_TEST_SUITE_P(Architectures, PyTorch,
                                          "top2", "lowrank"));
 
 TEST_P(PyTorch, GivesEveryGradientAlike) {
-  SafetensorsReader file(folder() / "grads.safetensors");
-  NamedTensors expected;
-  for (const std::string& name : file.names()) expected[name] = file.read(name);
+  const NamedTensors expected = tensors_in(folder() / "grads.safetensors");
   for (const int replicas : replica_counts()) {
     const NamedTensors actual = make_trainer(replicas)->gradients(examples_of(steps[0]));
     expect_match(actual, expected);
@@ -84,6 +94,31 @@ TEST_P(PyTorch, GivesTenStepsOfAdamWAlike) {
                   target().tolerance(1e-4, 5e-2) * grad_norm);
     }
   }
+}
+
+using FamilyInPyTorch = testing::TestWithParam<const char*>;
+INSTANTIATE_TEST_SUITE_P(Encoders, FamilyInPyTorch,
+                         testing::Values("distilbert-hybrid", "roberta-hybrid", "mpnet-hybrid",
+                                         "mpnet-individual", "modernbert-hybrid",
+                                         "modernbert-lowrank", "modernbert-dense", "modernbert-sue",
+                                         "modernbert-moe", "modernbert-individual"));
+
+TEST_P(FamilyInPyTorch, GivesEveryGradientAlike) {
+  const std::string name = GetParam();
+  const fs::path folder = reference_folder() / (wide_models() ? "small/wide" : "small") / name;
+  NluSpec spec = small_spec(named<Architecture>(name.substr(name.find('-') + 1)));
+  spec.encoder = read_encoder_shape(folder);
+  spec.frozen_embeddings = true;
+  const NamedTensors expected = tensors_in(folder / "grads.safetensors");
+  const std::vector<Example> batch = examples_of(read_json(folder / "steps.json")[0]);
+  const NamedTensors actual = trainer_from(folder, {.spec = spec})->gradients(batch);
+  expect_match(actual, expected);
+  if (world().size() == 1) {
+    EXPECT_EQ(actual.size(), expected.size());
+  }
+  const TrainableSet first_branch = [](const Unit& unit) { return unit.branch == 0; };
+  expect_match(trainer_from(folder, {.spec = spec, .trainable = first_branch})->gradients(batch),
+               expected);
 }
 
 }  // namespace
