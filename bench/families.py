@@ -68,7 +68,8 @@ def embed(encoder: Any, ids: Tensor, positions: Tensor) -> Tensor:
     if is_modern(encoder):
         states: Tensor = parts(ids)
     elif isinstance(encoder, transformers.MPNetModel):
-        states = parts(ids, positions + parts.padding_idx + 1)
+        places = parts.position_embeddings(positions + parts.padding_idx + 1)
+        states = parts.dropout(parts.LayerNorm(parts.word_embeddings(ids) + places))
     else:
         sums = parts.word_embeddings(ids) + parts.position_embeddings(positions)
         states = parts.dropout(parts.LayerNorm(sums + parts.token_type_embeddings.weight[0]))
