@@ -5,6 +5,7 @@ model:
   architecture: adapter
   encoder: sentence-transformers/all-MiniLM-L6-v2
   dropout: 0.1
+  slot_penalty: 1.5
 train:
   min_epochs: 8
   learning_rate: 2e-4

@@ -144,6 +144,7 @@ std::vector<ConfigKey> nlu_keys(RunConfig& config) {
       choice("model.router", model.router, static_cast<size_t>(RouterKind::kNone)),
       number("model.mixing", model.mixing, 1, ModelConfig::kMostMixed),
       choice("model.fallback", model.fallback),
+ number("model.slot_penalty", model.slot_penalty, 0, 100),
       number("model.ood_ratio", model.ood_ratio, 0, 100),
       number_or(count_key("model.rank", model.expert_rank, 100'000), model.expert_rank, "auto",
                 ModelConfig::kAuto),

@@ -11,7 +11,7 @@ namespace {
 bool continues(size_t tag) { return tag > 0 && tag % 2 == 0; }
 
 // Viterbi, where a continuing tag may only follow a tag of its own slot.
-std::vector<size_t> best_tags(std::span<const float> scores, size_t stride, size_t tags) {
+std::vector<size_t> best_tags(std::span<const float> scores, size_t stride, size_t tags, float penalty) {
   const size_t words = scores.size() / stride;
   std::vector<size_t> came_from(words * tags);
   std::vector<float> totals(tags, -std::numeric_limits<float>::infinity());
@@ -24,7 +24,7 @@ std::vector<size_t> best_tags(std::span<const float> scores, size_t stride, size
       size_t from = best;
       if (continues(tag)) from = totals[tag - 1] >= totals[tag] ? tag - 1 : tag;
       came_from[(word * tags) + tag] = from;
-      next[tag] = totals[from] + scores[(word * stride) + tag];
+      next[tag] = totals[from] + scores[(word * stride) + tag] - (tag % 2 == 1 ? penalty : 0);
     }
     totals.swap(next);
   }
@@ -69,11 +69,10 @@ std::vector<int32_t> tags_of(std::span<const Slot> slots, size_t words,
   return tags;
 }
 
-std::vector<Slot> best_slots(std::span<const float> scores, size_t stride,
-                             std::span<const std::string> names) {
+std::vector<Slot> best_slots(std::span<const float> scores, size_t stride, std::span<const std::string> names, float penalty) {
   std::vector<Slot> slots;
   int32_t word = 0;
-  for (const size_t tag : best_tags(scores, stride, tag_count(names.size()))) {
+  for (const size_t tag : best_tags(scores, stride, tag_count(names.size()), penalty)) {
     if (continues(tag) && !slots.empty()) {
       ++slots.back().range.end;
     } else if (tag > 0) {

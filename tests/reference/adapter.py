@@ -19,7 +19,7 @@ class AdapterModel(StockModel):
     def __init__(self, encoder, labels):
         super().__init__(encoder, encoder.config.num_hidden_layers, labels)
         width = encoder.config.hidden_size
-        self.branches = [Branch([None], width, *counts, width // 2) for counts in labels]
+        self.branches = [Branch(self.lower[:1], width, *counts, width // 2) for counts in labels]
         self.registered_branches = nn.ModuleList(self.branches)
         self.norm = nn.LayerNorm(width, eps=encoder.config.layer_norm_eps)
         self.first_classes = list(accumulate((intents for intents, _ in labels), initial=0))

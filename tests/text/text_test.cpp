@@ -66,5 +66,13 @@ TEST(Tags, DecodingFindsTheBestWellFormedSequence) {
   }
 }
 
+TEST(Tags, APenaltyJoinsOrDropsDoubtfulSlots) {
+  const std::vector<std::string> names = {"city"};
+  // O, B and I for three words.
+  const std::vector<float> scores = {-9, 0, -9, -9, -0.5F, -1, -1, -0.5F, -9};
+  EXPECT_EQ(best_slots(scores, 3, names).size(), 3);
+  EXPECT_EQ(best_slots(scores, 3, names, 1), (std::vector<Slot>{{"city", {0, 2}}}));
+}
+
 }  // namespace
 }  // namespace modex::text_test

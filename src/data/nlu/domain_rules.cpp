@@ -5,6 +5,7 @@
 
 #include "core/format.h"
 #include "text/unicode.h"
+#include "text/out_of_scope.h"
 
 namespace modex {
 namespace {
@@ -234,8 +235,9 @@ class DomainAssigner {
       const auto found = rules_->mapping.find(group.intent);
       return found == rules_->mapping.end() ? "" : found->second;
     });
-    if (const Names left = open_intents(); !left.empty())
-      log_->reject(rules_->choice, 0, "no domain is given to the intents " + listed(left, 30));
+    place([](const LabelGroup& group) { return is_out_of_scope(group.intent) ? group.intent : ""; });
+ if (const Names left = open_intents(); !left.empty())
+ log_->reject(rules_->choice, 0, "no domain is given to the intents " + listed(left, 30));
   }
 
   void assume_one() {

@@ -38,7 +38,7 @@ NluSpec spec_without_gates(const ModelConfig& config, const EncoderShape& encode
           .whole_encoders = chosen.experts == Experts::kWholeEncoders,
           .router = chosen.heads_per_domain ? checked_router(config) : RouterKind::kNone,
           .mixing = config.mixing,
-          .fallback = config.fallback,
+          .fallback = config.fallback, .slot_penalty = config.slot_penalty,
           .expert_rank = chosen.low_rank ? rank : 0};
 }
 
@@ -60,6 +60,7 @@ NluSpec classifier_spec(const NluSpec& spec) {
   return {.architecture = Architecture::kClassifier,
           .encoder_name = spec.encoder_name,
           .encoder = spec.encoder,
+          .encoder_revision = spec.encoder_revision,
           .shared_layers = spec.encoder.layers,
           .heads_per_domain = true,
           .frozen_embeddings = spec.frozen_embeddings,

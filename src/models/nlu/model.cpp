@@ -89,7 +89,7 @@ void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {
                                  spec.encoder.norm_epsilon);
       continue;
     }
-    level.layer.emplace(unit, layer, spec.encoder);
+    level.layer.emplace(unit, layer, embeddings_);
     if (spec.expert_rank > 0) level.shared.emplace(unit, layer, spec.encoder);
   }
 }
@@ -137,12 +137,12 @@ void NluModel::add_branch(int index, const NluSpec& spec, UnitRegistry& registry
                                  .role = Unit::Role::kExpert,
                                  .branch = index,
                                  .expert_number = labels.first_expert + number});
-    if (spec.whole_encoders) encoders_.add(expert, shape);
+    if (spec.whole_encoders) encoders_.add(expert, embeddings_);
     for (Level& level : levels_) {
       const int64_t layer = spec.shared_layers + level.networks.number;
-      level.networks.experts.push_back(
-          spec.expert_rank > 0 ? FeedForward(expert, layer, shape.width, spec.expert_rank)
-                               : FeedForward(expert, layer, shape));
+      level.networks.experts.push_back(spec.expert_rank > 0
+                                           ? FeedForward(expert, layer, shape, spec.expert_rank)
+                                           : FeedForward(expert, layer, shape));
     }
   }
 }
@@ -154,7 +154,8 @@ const Router& NluModel::router() const {
 
 at::Tensor NluModel::router_logits(const Tape& tape, const at::Tensor& states,
                                    const PackingPtr& packing) const {
-  const at::Tensor kept = dropout(tape, states, packing, "router", at::kFloat);
+  const at::Tensor kept =
+      dropout(tape, trunk_.readable(tape, states), packing, "router", at::kFloat);
   return router()(tape, mean_pool(tape, kept, packing));
 }
 

@@ -10,8 +10,6 @@
 namespace modex {
 
 // These names are the keys of manifest.json, which calls `expert_rank` "rank".
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderShape, vocabulary, width, layers, heads, inner_width,
-                                   positions, first_position, norm_epsilon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MadeSplits, seed, dev, test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, words, fingerprint,
                                    made_splits)
@@ -20,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, slope, intercept, similarity_edg
                                    threshold)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
-                                   domains, gates, top_k, whole_encoders, router, mixing, fallback,
+                                   domains, gates, top_k, whole_encoders, router, mixing, fallback, slot_penalty,
                                    expert_rank)
 
 std::vector<Branch> NluSpec::branches() const {
@@ -110,6 +108,7 @@ Json nlu_spec_to_json(const NluSpec& spec) {
   json["rank"] = spec.expert_rank;
   for (size_t i = 0; Json& domain : json["domains"])
     domain.update(entity_fields(spec.domains[i++]));
+  if (!spec.encoder_revision.empty()) json["encoder_revision"] = spec.encoder_revision;
   return json;
 }
 
@@ -121,12 +120,14 @@ NluSpec nlu_spec_from_json(const Json& json) {
                 {"router", json.at("heads_per_domain") == true ? "head" : "none"},
                 {"mixing", 1},
                 {"fallback", "experts"},
+ {"slot_penalty", 0},
                 {"expert_rank", json.value("rank", 0)}};
   whole.update(json);
   for (Json& domain : whole.at("domains")) domain.emplace("made_splits", MadeSplits{});
   auto spec = whole.get<NluSpec>();
   for (size_t i = 0; Domain& domain : spec.domains)
     read_entity_fields(json["domains"][i++], domain);
+  spec.encoder_revision = json.value("encoder_revision", "");
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&
            gate.families.size() > 1 &&

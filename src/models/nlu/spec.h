@@ -59,6 +59,8 @@ struct NluSpec {
   /// Where the first weights came from.
   std::string encoder_name;
   EncoderShape encoder;
+  /// The hub's commit, if they came from there.
+  std::string encoder_revision;
   /// The layers above these have experts.
   int64_t shared_layers = 0;
   bool heads_per_domain = false;
@@ -74,7 +76,8 @@ struct NluSpec {
   RouterKind router = RouterKind::kNone;
   int mixing = 1;
   Fallback fallback = Fallback::kExperts;
-  /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
+  double slot_penalty = 0;
+ /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
   int64_t expert_rank = 0;
   /// None before the first epoch has ended, or in a model of format 4 or earlier.
   std::optional<Calibration> calibration;

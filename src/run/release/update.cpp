@@ -41,7 +41,7 @@ Settings structure_of(const RunConfig& config) {
   std::erase_if(settings, [](const auto& setting) {
     return std::ranges::none_of(
         std::array{"model.architecture", "model.router", "model.scratch.", "model.expert",
-                   "model.top_k", "model.rank", "train.start_from"},
+                   "model.top_k", "model.slot_penalty", "model.rank", "train.start_from"},
         [&](const char* start) { return setting.first.starts_with(start); });
   });
   // A pretrained one may have moved.

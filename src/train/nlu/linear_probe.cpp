@@ -9,6 +9,7 @@
 #include "train/nlu/mini_batches.h"
 #include "train/nlu/nonsense.h"
 #include "train/nlu/softmax_regression.h"
+#include "nn/rows.h"
 
 namespace modex {
 namespace {
@@ -94,7 +95,7 @@ int64_t start_from_linear_probe(const ShardedNluModel& model, NluCorpus& corpus)
     for_router.push_back(mini_batch.pool(states));
     // All that a new adapter does.
     if (spec.has_adapters()) states = at::layer_norm(states, {spec.encoder.width});
-    for_heads.push_back(mini_batch.pool(states));
+    for_heads.push_back(mean_pool(Tape::inference(), states, mini_batch.batch.packing));
     flops += mini_batch.flops(spec.encoder, spec.shared_layers);
   });
   corpus.service.channel().barrier("the ranks to read their rows");
