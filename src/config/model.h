@@ -58,8 +58,8 @@ struct ModelConfig {
   /// What is run again for the next domain after "out of domain": its experts, or only its heads.
   Fallback fallback = Fallback::kExperts;
   /// What each slot costs in decoding, in nats.
- double slot_penalty = 0;
- double dropout = 0.1;
+  double slot_penalty = 0;
+  double dropout = 0.1;
   /// Out-of-domain examples per real one.
   double ood_ratio = 1;
   /// The inner width of a low-rank expert or an adapter, or kAuto for a share of the encoder's.

@@ -11,7 +11,8 @@ namespace {
 bool continues(size_t tag) { return tag > 0 && tag % 2 == 0; }
 
 // Viterbi, where a continuing tag may only follow a tag of its own slot.
-std::vector<size_t> best_tags(std::span<const float> scores, size_t stride, size_t tags, float penalty) {
+std::vector<size_t> best_tags(std::span<const float> scores, size_t stride, size_t tags,
+                              float penalty) {
   const size_t words = scores.size() / stride;
   std::vector<size_t> came_from(words * tags);
   std::vector<float> totals(tags, -std::numeric_limits<float>::infinity());
@@ -69,7 +70,8 @@ std::vector<int32_t> tags_of(std::span<const Slot> slots, size_t words,
   return tags;
 }
 
-std::vector<Slot> best_slots(std::span<const float> scores, size_t stride, std::span<const std::string> names, float penalty) {
+std::vector<Slot> best_slots(std::span<const float> scores, size_t stride,
+                             std::span<const std::string> names, float penalty) {
   std::vector<Slot> slots;
   int32_t word = 0;
   for (const size_t tag : best_tags(scores, stride, tag_count(names.size()), penalty)) {

@@ -21,6 +21,7 @@ std::vector<int32_t> tags_of(std::span<const Slot> slots, size_t words,
 
 /// The best-scoring well-formed slots, counting words. `scores` has a row of `stride` numbers per
 /// word, of which the first `tag_count(names.size())` are used. Each slot costs `penalty`.
-std::vector<Slot> best_slots(std::span<const float> scores, size_t stride, std::span<const std::string> names, float penalty = 0);
+std::vector<Slot> best_slots(std::span<const float> scores, size_t stride,
+                             std::span<const std::string> names, float penalty = 0);
 
 }  // namespace modex

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "checkpoint/shards.h"
+#include "config/run.h"
 #include "core/scores.h"
 #include "core/usage.h"
 #include "train/reduction.h"
-#include "config/run.h"
 
 namespace modex {
 

@@ -37,7 +37,8 @@ TEST_F(Adapter, UpdatesAndCompositionsKeepTheOtherDomainsAndTheCalibration) {
   };
   const auto expect_others_kept = [&](const fs::path& model) {
     // An intent of alarm, the last of weather, and nonsense.
-    for (const int row : {0, -2, -1}) EXPECT_TRUE(at::equal(router_of(model)[row], router_of(base)[row]));
+    for (const int row : {0, -2, -1})
+      EXPECT_TRUE(at::equal(router_of(model)[row], router_of(base)[row]));
     EXPECT_EQ(calibration_of(model), calibration_of(base));
   };
   expect_others_kept(folder / "new/model");
@@ -46,7 +47,8 @@ TEST_F(Adapter, UpdatesAndCompositionsKeepTheOtherDomainsAndTheCalibration) {
   succeed(1, {"compose", base, "--take", "lists=" + (folder / "new/model").string(),
               "music=" + (folder / "music/model").string(), "--out", folder / "both"});
   expect_others_kept(folder / "both");
-  const Json scores = Json::parse(succeed(1, {"eval", folder / "both", "--data", team_rows, "--json"}).out);
+  const Json scores =
+      Json::parse(succeed(1, {"eval", folder / "both", "--data", team_rows, "--json"}).out);
   EXPECT_GT(scores.at("intent_accuracy"), 0.7);
 }
 
@@ -83,11 +85,12 @@ TEST_F(Adapter, AReleaseIsGatedOnWhatItRejects) {
 }
 
 TEST_F(Adapter, ASwappedSlotHasAnotherValueOfItsOwnKind) {
-  const NluStore store(nlu_store_for(folder.write("swap.csv",
-                                                  "text,intent,domain,split\n"
-                                                  "é [from : Åre] to [to : Rio] now,go,trips,train\n"
-                                                  "[to : São Paulo] from [from : Y],go,trips,train\n"
-                                                  "call [to : Bob],call,phone,train\n")));
+  const NluStore store(
+      nlu_store_for(folder.write("swap.csv",
+                                 "text,intent,domain,split\n"
+                                 "é [from : Åre] to [to : Rio] now,go,trips,train\n"
+                                 "[to : São Paulo] from [from : Y],go,trips,train\n"
+                                 "call [to : Bob],call,phone,train\n")));
   const SlotValues values(store);
   const Utterance row{"é Åre to Rio now", "trips", "go", {{"from", {2, 5}}, {"to", {9, 12}}}};
   Random random(1);

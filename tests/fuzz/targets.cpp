@@ -216,7 +216,7 @@ FuzzTarget chosen_target() {
       {"csv", rows_of<read_table>},
       {"decoding", decoding},
       {"encoder_config", encoder_config},
-{"inline_slots", inline_slots},
+      {"inline_slots", inline_slots},
       {"json_array", json_file},
       {"json_rows", rows_of<read_json_lines>},
       {"json_splits", json_file},
@@ -231,9 +231,9 @@ FuzzTarget chosen_target() {
       {"safetensors", safetensors},
       {"seq", seq},
       {"shard_index", shard_index},
-{"tokenizer_json", tokenizer_json},
-{"unigram_json", tokenizer_json},
-{"vectors", vectors},
+      {"tokenizer_json", tokenizer_json},
+      {"unigram_json", tokenizer_json},
+      {"vectors", vectors},
       {"wordpiece", wordpiece}};
   const auto found = targets.find(environment("MODEX_FUZZ").value_or(""));
   if (found == targets.end()) throw Error("MODEX_FUZZ must name a file of tests/fuzz/seeds");

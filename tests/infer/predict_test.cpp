@@ -57,7 +57,7 @@ TEST_F(FallBack, ARefusalGoesToTheNextDomain) {
 }
 
 TEST_F(FallBack, IfThreeRefuseTheLikeliestDomainGivesItsBestRealIntent) {
- for (const int domain : {2, 4, 0}) refuse_in(domain);
+  for (const int domain : {2, 4, 0}) refuse_in(domain);
   expect_answer(2, true);
 }
 
@@ -67,8 +67,8 @@ TEST(Predict, GivesTheSameAloneAsInABatchOnManyRanks) {
   std::vector<std::string> texts = {"wake me up", "", "   ", "这周五 ok", "x, y"};
   // Rank 0 has more tokens than fit one batch, and the others wait on it.
   texts.insert(texts.begin(), world().rank() == 0 ? 9 : 1, too_long);
-  for (const Architecture architecture :
-       {Architecture::kHybrid, Architecture::kDense, Architecture::kIndividual, Architecture::kAdapter}) {
+  for (const Architecture architecture : {Architecture::kHybrid, Architecture::kDense,
+                                          Architecture::kIndividual, Architecture::kAdapter}) {
     const SmallTrainer one(alone(), {.spec = small_spec(architecture)});
     const SmallTrainer many(world(), {.spec = small_spec(architecture)});
     const std::vector<Prediction> together = predict(many.model(), texts);

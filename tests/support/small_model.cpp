@@ -163,7 +163,10 @@ Stepper::Queued SmallTrainer::queue_step(const RankBatch& share) {
 
 Contribution SmallTrainer::accumulate(const RankBatch& share) {
   return accumulate_gradients(model_, stage(model_, share),
-                              {.dropout = options_.dropout, .slot_weight = 2, .balance_weight = 3, .label_smoothing = model_.spec().has_adapters() ? 0.1 : 0},
+                              {.dropout = options_.dropout,
+                               .slot_weight = 2,
+                               .balance_weight = 3,
+                               .label_smoothing = model_.spec().has_adapters() ? 0.1 : 0},
                               balance_, stepper_.reducer());
 }
 

@@ -79,7 +79,9 @@ TEST(Nonsense, IsInTheScriptOfTheRowsAndHasNoDigits) {
   const std::vector<Utterance> nonsense = make_nonsense(rows, 20, Random(1));
   ASSERT_EQ(nonsense.size(), 20);
   for (const Utterance& row : nonsense)
-    EXPECT_THAT(decode_utf8(row.text), testing::Each(testing::AnyOfArray(std::vector{U'д', U'а', U'н', U'е', U'т', U' '})));
+    EXPECT_THAT(
+        decode_utf8(row.text),
+        testing::Each(testing::AnyOfArray(std::vector{U'д', U'а', U'н', U'е', U'т', U' '})));
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ std::vector<Example> examples_of(const Json& step) {
                         .tags = json.at("tags"),
                         .branch = json.at("branch"),
                         .intent = json.at("intent"),
-                        .foreign_branches = json.at("foreign_branches"), .borrowed = json.at("intent") == Example::kBackground});
+                        .foreign_branches = json.at("foreign_branches"),
+                        .borrowed = json.at("intent") == Example::kBackground});
     for (const Json& word : json.at("words")) examples.back().words.push_back({word[0], word[1]});
   }
   return examples;

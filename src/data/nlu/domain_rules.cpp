@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/format.h"
-#include "text/unicode.h"
 #include "text/out_of_scope.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -235,9 +235,10 @@ class DomainAssigner {
       const auto found = rules_->mapping.find(group.intent);
       return found == rules_->mapping.end() ? "" : found->second;
     });
-    place([](const LabelGroup& group) { return is_out_of_scope(group.intent) ? group.intent : ""; });
- if (const Names left = open_intents(); !left.empty())
- log_->reject(rules_->choice, 0, "no domain is given to the intents " + listed(left, 30));
+    place(
+        [](const LabelGroup& group) { return is_out_of_scope(group.intent) ? group.intent : ""; });
+    if (const Names left = open_intents(); !left.empty())
+      log_->reject(rules_->choice, 0, "no domain is given to the intents " + listed(left, 30));
   }
 
   void assume_one() {

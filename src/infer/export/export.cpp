@@ -50,12 +50,17 @@ Tensors read_path(const SavedModel& model, const Branch& branch) {
 // nothing either, so it takes over the scales of the norm before it.
 void add_adapter_layer(EncoderShape& shape, Tensors& path) {
   if (describe(shape.family).pre_norm) {
-    throw InputError("a {} encoder of transformers cannot hold an adapter; export the whole model, or train with model.architecture=lowrank", shape.family);
+    throw InputError(
+        "a {} encoder of transformers cannot hold an adapter; export the whole model, or train "
+        "with model.architecture=lowrank",
+        shape.family);
   }
   const std::string last = format_text("layer.{}.", shape.layers - 1);
   const std::string added = format_text("layer.{}.", shape.layers++);
   for (const char* kind : {"weight", "bias"}) {
-    const auto name = [&](const std::string& layer, const char* part) { return format_text("{}{}.{}", layer, part, kind); };
+    const auto name = [&](const std::string& layer, const char* part) {
+      return format_text("{}{}.{}", layer, part, kind);
+    };
     for (const char* map : {"qkv", "attention_output", "up", "down"})
       path[name(added, map)] = path.at(name(last, map)).clone().zero_();
     path[name(added, "attention_norm")] = path.at(name(last, "output_norm")).clone();
@@ -69,7 +74,7 @@ void add_adapter_layer(EncoderShape& shape, Tensors& path) {
 // without one get units that add nothing.
 EncoderShape merge_deltas(const NluSpec& spec, Tensors& path) {
   EncoderShape shape = spec.encoder;
- if (spec.has_adapters()) add_adapter_layer(shape, path);
+  if (spec.has_adapters()) add_adapter_layer(shape, path);
   for (int64_t layer = 0; spec.expert_rank > 0 && layer < shape.layers; ++layer) {
     const auto whole = [&](const char* name) -> at::Tensor& {
       return path.at(format_text("layer.{}.{}", layer, name));

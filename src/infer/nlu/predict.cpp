@@ -141,7 +141,8 @@ class Rounds {
  private:
   void ask_router(const at::Tensor& states) {
     const Router& router = network_->router();
-    const at::Tensor pooled = mean_pool(tape_, network_->trunk().readable(tape_, states).to(at::kFloat), packing_);
+    const at::Tensor pooled =
+        mean_pool(tape_, network_->trunk().readable(tape_, states).to(at::kFloat), packing_);
     const at::Tensor logits = router(tape_, pooled);
     const HostMatrix routing(logits.softmax(1));
     if (router.scores_intents())
@@ -285,14 +286,16 @@ class Rounds {
     for (size_t i = 0; i < branch.intents.size(); ++i) {
       if (branch.intents[i].domain == intent.domain) domain_share += intents[i];
     }
-    prediction = {.parse = {*candidate.text, intent.domain, intent.name,
-                            slots_in_code_points(best_slots(tags, tag_columns, branch.slots, static_cast<float>(model_->spec().slot_penalty)),
-                                                 candidate.encoding.words)},
-                  .domain_confidence = network_->has_router() ? choice.probability : domain_share,
-                  .intent_confidence = intents[best],
-                  .out_of_domain = refused || is_blank(candidate.encoding),
-                  .truncated = candidate.encoding.truncated,
-                  .refused_by = std::move(prediction.refused_by)};
+    prediction = {
+        .parse = {*candidate.text, intent.domain, intent.name,
+                  slots_in_code_points(best_slots(tags, tag_columns, branch.slots,
+                                                  static_cast<float>(model_->spec().slot_penalty)),
+                                       candidate.encoding.words)},
+        .domain_confidence = network_->has_router() ? choice.probability : domain_share,
+        .intent_confidence = intents[best],
+        .out_of_domain = refused || is_blank(candidate.encoding),
+        .truncated = candidate.encoding.truncated,
+        .refused_by = std::move(prediction.refused_by)};
     weigh(prediction, route, best);
     model_->entity_finder().complete(prediction,
                                      {tags, tag_columns, branch.slots, candidate.encoding.words});

@@ -38,7 +38,8 @@ NluSpec spec_without_gates(const ModelConfig& config, const EncoderShape& encode
           .whole_encoders = chosen.experts == Experts::kWholeEncoders,
           .router = chosen.heads_per_domain ? checked_router(config) : RouterKind::kNone,
           .mixing = config.mixing,
-          .fallback = config.fallback, .slot_penalty = config.slot_penalty,
+          .fallback = config.fallback,
+          .slot_penalty = config.slot_penalty,
           .expert_rank = chosen.low_rank ? rank : 0};
 }
 

@@ -18,8 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, slope, intercept, similarity_edg
                                    threshold)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
-                                   domains, gates, top_k, whole_encoders, router, mixing, fallback, slot_penalty,
-                                   expert_rank)
+                                   domains, gates, top_k, whole_encoders, router, mixing, fallback,
+                                   slot_penalty, expert_rank)
 
 std::vector<Branch> NluSpec::branches() const {
   std::vector<Branch> result;
@@ -120,7 +120,7 @@ NluSpec nlu_spec_from_json(const Json& json) {
                 {"router", json.at("heads_per_domain") == true ? "head" : "none"},
                 {"mixing", 1},
                 {"fallback", "experts"},
- {"slot_penalty", 0},
+                {"slot_penalty", 0},
                 {"expert_rank", json.value("rank", 0)}};
   whole.update(json);
   for (Json& domain : whole.at("domains")) domain.emplace("made_splits", MadeSplits{});

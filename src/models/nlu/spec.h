@@ -77,7 +77,7 @@ struct NluSpec {
   int mixing = 1;
   Fallback fallback = Fallback::kExperts;
   double slot_penalty = 0;
- /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
+  /// Above 0, an expert is a network of this inner width, which adds to its layer's shared one.
   int64_t expert_rank = 0;
   /// None before the first epoch has ended, or in a model of format 4 or earlier.
   std::optional<Calibration> calibration;

@@ -71,8 +71,8 @@ Calibration fit_calibration(std::vector<Evidence> held_out, std::span<const Evid
   const std::span<const Evidence> rows = enough ? held_out : trained;
   if (const double usual = rows.empty() ? 0 : quantile_of(rows, 0.5, &Evidence::similarity);
       usual > 0) {
-    fit.similarity_edge =
-        enough ? quantile_of(rows, kFalseRejections / 2, &Evidence::similarity) : usual * kEdgeOfTrained;
+    fit.similarity_edge = enough ? quantile_of(rows, kFalseRejections / 2, &Evidence::similarity)
+                                 : usual * kEdgeOfTrained;
     fit.similarity_range = (usual - fit.similarity_edge) / 8;
   }
   if (!enough) return fit;

@@ -72,7 +72,7 @@ NluInitialization saved_initialization(const RunConfig& config,
     if (config.model.top_k > 1) spec.top_k = config.model.top_k;
     spec.mixing = config.model.mixing;
     spec.fallback = config.model.fallback;
- spec.slot_penalty = config.model.slot_penalty;
+    spec.slot_penalty = config.model.slot_penalty;
     return {{std::move(spec), std::move(tokenizer)}};
   } catch (const InputError& error) {
     throw InputError("cannot start from {}: {}", config.train.start_from, error.what());

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "core/random.h"
+#include "nn/rows.h"
 #include "train/nlu/mini_batches.h"
 #include "train/nlu/nonsense.h"
 #include "train/nlu/softmax_regression.h"
-#include "nn/rows.h"
 
 namespace modex {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "checkpoint/model_files.h"
 #include "checkpoint/record.h"
+#include "config/schedule.h"
 #include "core/phases.h"
 #include "infer/nlu/samples.h"
 #include "train/nlu/cost.h"
@@ -12,7 +13,6 @@
 #include "train/nlu/gradients.h"
 #include "train/nlu/linear_probe.h"
 #include "train/nlu/router_fit.h"
-#include "config/schedule.h"
 
 namespace modex {
 namespace {
@@ -44,7 +44,7 @@ NluTask::NluTask(const RunConfig& config, NluCorpus& corpus, const DeviceContext
       model_(std::move(initialization.model), context, units_trained_by(update_),
              Workload::of(config)),
       balance_(model_.spec(), model_.device()),
- label_smoothing_(adapted(config.train).label_smoothing),
+      label_smoothing_(adapted(config.train).label_smoothing),
       batches_(config, model_.spec(), model_.tokenizer(), rows_trained_by(update_, corpus),
                update_ ? &*update_ : nullptr),
       partition_(BatchPartition::of(config, model_.spec())),

@@ -41,7 +41,7 @@ class NluTask final : public Task {
   const Layout& layout() const override { return model_.layout(); }
   int64_t steps_per_epoch() const override { return batches_.steps_per_epoch(); }
   TrainConfig adapted(const TrainConfig& train) const override;
- void start_training() override;
+  void start_training() override;
   Contribution accumulate(GradientReducer& reducer) override;
   void prefetch() override;
   UsageReader end_step() override { return balance_.end_step(layout().world()); }
@@ -80,7 +80,7 @@ class NluTask final : public Task {
   FrozenFiles loaded_;
   ShardedNluModel model_;
   GateBalance balance_;
- double label_smoothing_;
+  double label_smoothing_;
   BatchMaker batches_;
   BatchPartition partition_;
   NluStream stream_;
