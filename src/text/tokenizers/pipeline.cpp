@@ -90,13 +90,13 @@ class PipelineTokenizer final : public Tokenizer {
     Range range = word.origin_of(token.begin, token.end);
     if (!stages_.trim_offsets) return range;
     const auto text = std::u32string_view(word.text).substr(token.begin, token.end - token.begin);
-    const auto spaces = [](auto begin, auto end) {
+    const auto spaces = [](const auto& begin, const auto& end) {
       const auto blank = [](char32_t c) { return c == kSpaceByte || is_space(c); };
       return static_cast<int32_t>(std::find_if_not(begin, end, blank) - begin);
     };
     const int32_t leading = spaces(text.begin(), text.end());
-    if (!(stages_.adds_prefix_space && leading == 1 && (first || range.begin == 0)))
-      range.begin = std::min(range.begin + leading, range.end);
+    const bool added = stages_.adds_prefix_space && leading == 1 && (first || range.begin == 0);
+    if (!added) range.begin = std::min(range.begin + leading, range.end);
     if (const int32_t trailing = spaces(text.rbegin(), text.rend()); trailing <= range.end)
       range.end = std::max(range.end - trailing, range.begin);
     return range;

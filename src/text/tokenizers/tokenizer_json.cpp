@@ -25,7 +25,7 @@ bool is_set(const Stage& stage, const char* key) {
 }
 
 template <typename T>
-T option(const Stage& stage, const char* key, T otherwise) {
+T option(const Stage& stage, const char* key, const T& otherwise) {
   return is_set(stage, key) ? stage[key].get<T>() : otherwise;
 }
 
