@@ -15,7 +15,7 @@ struct RelativeBias {
 
   /// Each direction has 8 buckets of one distance, and then two for each doubling up to 128.
   C10_HOST_DEVICE static int32_t bucket(int32_t distance) {
-    constexpr int32_t kExact = kBuckets / 4;
+    constexpr int64_t kExact = kBuckets / 4;
     const int64_t size = distance < 0 ? -distance : distance;
     auto found = static_cast<int32_t>(size < kExact ? size : kExact);
     for (int64_t square = 2 * kExact * kExact; square <= size * size && found < 2 * kExact - 1;
