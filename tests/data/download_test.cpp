@@ -18,7 +18,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Response = HttpServer::Response;
 
-const std::string kAtOnce = "Retry-After: 0\r\n";
+constexpr const char* kAtOnce = "Retry-After: 0\r\n";
 
 class Fetch : public ProgramTest {
  protected:
@@ -190,7 +190,7 @@ TEST_F(Hub, AServerThatIgnoresTheRangeStillGivesTheFile) {
 }
 
 TEST_F(Hub, PartsThatDoNotFitAreNotJoined) {
-  const Response cut{200, weights.substr(0, 1000), "ETag: \"old\"\r\n" + kAtOnce, 9};
+  const Response cut{200, weights.substr(0, 1000), std::string(kAtOnce) + "ETag: \"old\"\r\n", 9};
   troubles = {cut};
   EXPECT_THAT(input_error_of([] { find_pretrained("team/small"); }), HasSubstr("changed while"));
   troubles = {cut, {206, "rest", "ETag: \"old\"\r\nContent-Range: bytes 5-8/9\r\n"}};
