@@ -40,7 +40,7 @@ def race(args: Namespace, batches: Path) -> tuple[list[Figures], list[Entry]]:
         device, precision = modex[0]["device"], modex[0]["precision"]
         if turn == 0:
             layouts = [x for p in args.peers for x in layouts_of(p, args.ranks, device, precision)]
-            running = entries = [Entry(layout) for layout in layouts]
+            running = entries = [Entry(x) for x in layouts if not (args.eager and x.compiled)]
         for entry in running:
             try:
                 entry.runs.append(
@@ -59,6 +59,7 @@ def race(args: Namespace, batches: Path) -> tuple[list[Figures], list[Entry]]:
 def main() -> None:
     parser = options.make_parser(__doc__, rounds=1)
     options.add_subset(parser, "--peers", PEERS)
+    parser.add_argument("--eager", action="store_true", help="leave out torch.compile's layouts")
     args = options.parse(parser)
     try:
         with tempfile.TemporaryDirectory() as folder:
