@@ -62,12 +62,14 @@ def print_added_domain(
     added = domains.pop(domain)["new_exact_match"]
     of_domain = [row for row in scored if row.domain == domain]
     together = modex.score("eval", [joint], of_domain, "added")["exact_match"]
+    rejected = modex.score("eval", [after], of_domain, "added")["false_rejections"]
     domains.pop(OUT_OF_SCOPE, None)
     broken = sum(one["regressions"] for one in domains.values())
     right = sum(one["old_exact_match"] * one["count"] for one in domains.values())
     print(
-        f"{domain} scores {100 * added:.1f} when added and {100 * together:.1f} when trained "
-        f"jointly. The update breaks {broken} of the others' {right:.0f} right answers."
+        f"{domain} scores {100 * added:.1f} when added, with {100 * rejected:.1f}% rejected, and "
+        f"{100 * together:.1f} when trained jointly. The update breaks {broken} of the others' "
+        f"{right:.0f} right answers."
     )
 
 

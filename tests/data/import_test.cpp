@@ -148,6 +148,14 @@ TEST_F(Import, TheCacheFollowsPathsButNotAModelThatCannotMatter) {
   EXPECT_THAT(labels(for_model(folder / "bot", {})), ElementsAre("two a"));
 }
 
+TEST_F(Import, AFileOfAModelsOwnIntentsIsNoNewDomain) {
+  table("bot/alarm.csv", {"wake"});
+  table("bot/more.csv", {"rain", "play"});
+  const std::vector<Domain> known = {{"alarm", {"wake"}}, {"music", {"play"}}, {"sky", {"rain"}}};
+  EXPECT_THAT(labels(for_model(folder / "bot", known)),
+              ElementsAre("alarm wake", "music play", "sky rain"));
+}
+
 TEST_F(Import, MadeSplitsAreStratifiedAndKeepEveryIntentInTraining) {
   std::map<std::string, PerSplit<int>> sizes;
   for (const auto& [text, split] : placement(table_rows("big,a", 1000) + table_rows("ten,a", 10) +

@@ -35,7 +35,9 @@ class AdapterModel(StockModel):
                 continue
             branch = self.branches[example.branch]
             top = self.norm(states + branch.expert(0, states))
-            intent_loss += smoothed_loss(routing, self.first_classes[example.branch] + example.intent)
+            intent_loss += smoothed_loss(
+                routing, self.first_classes[example.branch] + example.intent
+            )
             intent_loss += smoothed_loss(branch.intent(top[0].mean(0)), example.intent)
             tags = torch.tensor(example.tags, dtype=torch.long)
             logits = branch.slot_logits(top, [(0, *word) for word in example.words])

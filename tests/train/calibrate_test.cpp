@@ -23,7 +23,7 @@ std::vector<Evidence> overconfident(size_t count) {
   return rows;
 }
 
-TEST(Calibration, RecoversTheTrueOddsAndRejectsOneRowInFifty) {
+TEST(Calibration, RecoversTheTrueOddsAndRejectsOneRowInForty) {
   std::vector<Evidence> rows = overconfident(20'000);
   const Calibration fit = fit_calibration(rows, {});
   EXPECT_NEAR(fit.slope, 0.5, 0.03);
@@ -31,7 +31,7 @@ TEST(Calibration, RecoversTheTrueOddsAndRejectsOneRowInFifty) {
   const auto is_rejected = [&](const Evidence& row) {
     return fit.confidence(row.probability, row.similarity) < fit.threshold;
   };
-  EXPECT_EQ(std::ranges::count_if(rows, is_rejected), 400);
+  EXPECT_EQ(std::ranges::count_if(rows, is_rejected), 500);
   EXPECT_TRUE(is_rejected({.probability = 1, .similarity = 0.2F}));
   Random(2).shuffle(rows);
   EXPECT_EQ(fit_calibration(rows, {}), fit);
@@ -40,7 +40,7 @@ TEST(Calibration, RecoversTheTrueOddsAndRejectsOneRowInFifty) {
 TEST(Calibration, KeepsLikelyAnswersWhenDevIsAllRight) {
   const std::vector<Evidence> rows(500, {.probability = 0.9F, .right = true});
   const Calibration fit = fit_calibration(rows, {});
-  EXPECT_EQ(fit.threshold, 0.5);
+  EXPECT_EQ(fit.threshold, 0.8);
   EXPECT_GT(fit.confidence(0.9, 0), 0.98);
 }
 

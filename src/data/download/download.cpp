@@ -187,8 +187,13 @@ Attempt attempt_once(Transfer& transfer, const std::string& bearer_token) {
   }
   trust_system_certificates(curl);
 
-  const CURLcode code = curl_easy_perform(curl);
+  CURLcode code = curl_easy_perform(curl);
   if (receiver.failure) std::rethrow_exception(receiver.failure);
+  // A proxy may send less than the rest of the file, and call that a success.
+  if (const std::string range = receiver.header("Content-Range");
+      code == CURLE_OK && receiver.status() == kPartialContent && !range.ends_with("/*") &&
+      !range.ends_with(format_text("/{}", transfer.bytes)))
+    code = CURLE_PARTIAL_FILE;
   Attempt result{{receiver.status(), std::move(receiver.headers)},
                  code,
                  problem[0] != '\0' ? problem.data() : curl_easy_strerror(code),

@@ -67,7 +67,7 @@ class DomainAssigner {
     const Names names = trained_names();
     if (rules_->known.empty() ? names.size() > 1 : are_half_known(names)) {
       refuse_files_of_several_domains();
-      apply_names(names);
+      apply_names(without_mixed_files(names));
     }
     apply_known_intents();
     apply_other_rows();
@@ -146,6 +146,20 @@ class DomainAssigner {
     Names intents;
     for (auto& [file, own] : open_intents_by_file()) intents.merge(own);
     return intents;
+  }
+
+  // A file that mostly holds the model's intents is no new domain, whatever its name.
+  Names without_mixed_files(Names names) const {
+    const auto is_known = [&](const std::string& intent) {
+      return known_of_intent_.contains(intent);
+    };
+    for (const auto& [file, intents] : open_intents_by_file()) {
+      const std::string name = name_of(*file);
+      if (known_as(name).empty() &&
+          2 * std::ranges::count_if(intents, is_known) > std::ssize(intents))
+        names.erase(name);
+    }
+    return names;
   }
 
   // All of a model's rows may have been in one file, whose name is also that of a domain.

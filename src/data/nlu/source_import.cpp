@@ -171,7 +171,10 @@ void SourceImport::add(const SourceFile& file, const SourceRow& row) {
   groups_[entry.group].held_out &= entry.split != Split::kTrain;
   domain_fields_ |= !row.published && !utterance.domain.empty();
   named_domains_ &= !utterance.domain.empty();
-  for (const EntityRule& synonym : row.synonyms) source_rules_.add(entry.group, synonym);
+  // A model must hold nothing of the rows that are set aside to score it.
+  if (entry.split == Split::kTrain) {
+    for (const EntityRule& synonym : row.synonyms) source_rules_.add(entry.group, synonym);
+  }
   rows_.push_back(entry);
   spool_.append(utterance);
   check_label_counts();

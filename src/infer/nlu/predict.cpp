@@ -225,13 +225,14 @@ class Rounds {
     if (!of_intents_) return intents;
     constexpr float kLeast = 1e-30F;
     const std::span<const float> routed = of_intents_->probabilities.rows(route.utterance);
-    float total = 0;
-    for (int i = 0; i < std::ssize(network_->branches()[route.branch].intents); ++i) {
-      intents[i] = std::sqrt(intents[i]) *
-                   std::sqrt(routed[network_->router().class_of(route.branch, i)] + kLeast);
-      total += intents[i];
-    }
-    for (float& intent : intents) intent /= std::max(total, kLeast);
+    const std::span real(intents.data(), network_->branches()[route.branch].intents.size());
+    // Together they keep what any "out of domain" leaves them.
+    const float share = std::reduce(real.begin(), real.end());
+    for (int i = 0; i < std::ssize(real); ++i)
+      real[i] = std::sqrt(real[i]) *
+                std::sqrt(routed[network_->router().class_of(route.branch, i)] + kLeast);
+    const float total = std::max(std::reduce(real.begin(), real.end()), kLeast);
+    for (float& intent : real) intent = intent / total * share;
     return intents;
   }
 

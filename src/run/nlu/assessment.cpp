@@ -1,5 +1,7 @@
 #include "run/nlu/assessment.h"
 
+#include <cmath>
+
 #include "core/scores.h"
 #include "train/nlu/cost.h"
 #include "train/nlu/evaluate.h"
@@ -59,7 +61,7 @@ Json layers_to_json(const std::vector<LayerAccuracy>& accuracies) {
 void check_for_chance(const Scores& scores, const Breakdown& breakdown, const Channel& channel) {
   if (!channel.is_root()) return;
   const auto intents = std::ranges::find(scores.metrics, "intent_accuracy", &Scores::Metric::name);
-  warn_if_at_chance(intents->value, breakdown.top_intent_share());
+  if (!std::isnan(intents->value)) warn_if_at_chance(intents->value, breakdown.top_intent_share());
 }
 
 }  // namespace

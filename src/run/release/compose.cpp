@@ -119,7 +119,10 @@ class Composer {
     if (service) stored = service->submit(count).get();
     std::vector<Utterance> others;
     for (const Domain& domain : domains()) {
-      if (stored.contains(domain.name)) continue;
+      // The data may be older than a domain's newest intents.
+      const bool adds_samples =
+          model_.spec().router == RouterKind::kIntents && samples_.contains(domain.name);
+      if (stored.contains(domain.name) && !adds_samples) continue;
       if (!samples_.contains(domain.name)) {
         throw InputError("the router needs texts of '{}', and {} has none in its {}; give --data",
                          domain.name, composition_->source_of(domain.name).folder.string(),

@@ -7,12 +7,14 @@
 namespace modex {
 namespace {
 
-constexpr double kFalseRejections = 0.02;
+constexpr double kFalseRejections = 0.025;
+/// The share of dev that lies beyond the edge of similarity.
+constexpr double kBeyondEdge = 0.01;
 constexpr double kFixedThreshold = 0.2;
 /// Without dev, the share of the training rows' similarity at which a text stops being in scope.
 constexpr double kEdgeOfTrained = 0.4;
-/// An answer that is likelier right than wrong is never rejected.
-constexpr double kHighestThreshold = 0.5;
+/// So that an easy dev set does not make a model reject safe answers.
+constexpr double kHighestThreshold = 0.8;
 
 double quantile_of(std::span<const Evidence> rows, double share, const auto& value_of) {
   std::vector<double> values(rows.size());
@@ -71,8 +73,8 @@ Calibration fit_calibration(std::vector<Evidence> held_out, std::span<const Evid
   const std::span<const Evidence> rows = enough ? held_out : trained;
   if (const double usual = rows.empty() ? 0 : quantile_of(rows, 0.5, &Evidence::similarity);
       usual > 0) {
-    fit.similarity_edge = enough ? quantile_of(rows, kFalseRejections / 2, &Evidence::similarity)
-                                 : usual * kEdgeOfTrained;
+    fit.similarity_edge =
+        enough ? quantile_of(rows, kBeyondEdge, &Evidence::similarity) : usual * kEdgeOfTrained;
     fit.similarity_range = (usual - fit.similarity_edge) / 8;
   }
   if (!enough) return fit;

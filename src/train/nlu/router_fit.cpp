@@ -16,16 +16,34 @@
 namespace modex {
 namespace {
 
-/// Each domain's training rows in the store, which may be fewer than the model was trained on.
-std::vector<int64_t> stored_rows(const NluSpec& spec, NluService& service) {
-  return service.share("the domains' sizes", [&](const NluStore& store) {
-    std::vector<int64_t> sizes(spec.domains.size());
-    for (const auto& [name, rows] : store.rows_per_domain(Split::kTrain)) {
-      if (const std::optional<int> domain = spec.find_domain(name)) sizes[*domain] = rows;
-    }
-    return sizes;
-  });
-}
+/// The router's classes, by number.
+class RouterClasses {
+ public:
+  explicit RouterClasses(const NluSpec& spec) : of_intents_(spec.router == RouterKind::kIntents) {
+    for (const IntentLabel& label : spec.router_classes())
+      numbers_.emplace(label, std::ssize(numbers_));
+  }
+  std::optional<int64_t> of(const Utterance& row) const {
+    const auto found = numbers_.find({row.domain, of_intents_ ? row.intent : ""});
+    return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+  }
+  /// About how many rows of each a refit takes at most.
+  double enough_rows() const { return of_intents_ ? 256 : 2048; }
+  /// Each one's training rows in the store, which may be fewer than the model was trained on.
+  std::vector<int64_t> stored_rows(NluService& service) const {
+    return service.share("the classes' sizes", [&](const NluStore& store) {
+      std::vector<int64_t> sizes(numbers_.size());
+      store.for_each(Split::kTrain, [&](const Utterance& row) {
+        if (const std::optional<int64_t> number = of(row)) ++sizes[*number];
+      });
+      return sizes;
+    });
+  }
+
+ private:
+  bool of_intents_;
+  std::map<IntentLabel, int64_t> numbers_;
+};
 
 /// Each domain counts for as many rows as it has, however few of them are here.
 void weigh_rows(SoftmaxRegression& regression, const NluSpec& spec, const Protection& protection,
@@ -100,7 +118,6 @@ void add_background(const NluSpec& spec, const Samples& samples, std::vector<Utt
 
 int64_t refit_head(const ShardedNluModel& model, NluService* service,
                    std::span<const Utterance> others, const Protection& protection) {
-  constexpr double kRowsPerDomain = 2048;
   const NluSpec& spec = model.spec();
   const Linear& head = model.network().router().head();
   const at::Tensor& weight = head.weight->value;
@@ -108,23 +125,19 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
 
   std::vector<at::Tensor> pooled = {weight.narrow(0, 0, 0)};
   SoftmaxRegression regression;
-  std::map<IntentLabel, int64_t> classes;
-  for (const IntentLabel& label : spec.router_classes())
-    classes.emplace(label, std::ssize(classes));
+  const RouterClasses classes(spec);
   int64_t done = 0;
   int64_t flops = 0;
   const auto read = [&](std::span<const Utterance> rows, std::span<const int64_t> sizes) {
     std::vector<Utterance> taken;
     for (const Utterance& row : rows) {
-      const auto label =
-          classes.find({row.domain, spec.router == RouterKind::kIntents ? row.intent : ""});
-      if (label == classes.end()) continue;
-      const std::optional<int> domain = spec.find_domain(row.domain);
-      const auto size = static_cast<double>(sizes.empty() || !domain ? 0 : sizes[*domain]);
+      const std::optional<int64_t> label = classes.of(row);
+      if (!label) continue;
+      const auto size = static_cast<double>(sizes.empty() ? 0 : sizes[*label]);
       Random of_text = Random(0).fork(row.text);
-      if (of_text.uniform() * size >= kRowsPerDomain) continue;
+      if (of_text.uniform() * size >= classes.enough_rows()) continue;
       taken.push_back(row);
-      regression.labels.push_back(label->second);
+      regression.labels.push_back(*label);
       regression.keys.push_back(of_text.next());
     }
     for_each_mini_batch(model, taken, [&](const MiniBatch& mini_batch) {
@@ -137,7 +150,7 @@ int64_t refit_head(const ShardedNluModel& model, NluService* service,
     });
   };
   if (service != nullptr) {
-    const std::vector<int64_t> stored = stored_rows(spec, *service);
+    const std::vector<int64_t> stored = classes.stored_rows(*service);
     scatter_rows(*service, {}, [&](std::span<const Utterance> rows) { read(rows, stored); });
   }
   read(own_part(others, world), {});

@@ -1,7 +1,5 @@
 #include "train/nlu/task.h"
 
-#include <cmath>
-
 #include "checkpoint/model_files.h"
 #include "checkpoint/record.h"
 #include "config/schedule.h"
@@ -238,7 +236,10 @@ std::optional<Scores> NluTask::evaluate_dev() {
                             .evidence = &evidence});
   // An update must not change what the other domains reject.
   if (!update_ && !model_.spec().is_classifier()) calibrate(evidence);
-  if (std::isnan(scores.metrics[0].value)) return std::nullopt;
+  // Epochs are compared by their numbers of right rows, which are all in scope.
+  scores.count = std::ssize(evidence);
+  corpus_->service.channel().sum({&scores.count, 1}, "the rows in scope");
+  if (scores.count == 0) return std::nullopt;
   return scores;
 }
 

@@ -64,7 +64,8 @@ GivenSpan span_in(const Json& item) {
   }
   const auto words = [&](const char* key) -> std::optional<std::string> {
     const Json* given = first_field(item, {key});
-    if (given == nullptr) return std::nullopt;
+    // A structured value, such as a resolved date, says nothing of the words.
+    if (given == nullptr || given->is_structured()) return std::nullopt;
     return given->is_string() ? given->get<std::string>() : given->dump();
   };
   return {{slot_name_in(item, name->get<std::string>()), range_in(item)},
