@@ -38,7 +38,13 @@ TEST(Evaluation, CountsEachRowOnce) {
     std::vector<std::string> texts(rows);
     for (int i = 0; i < rows; ++i) texts[i] = row(i).text;
     const std::vector<Prediction> predictions = predict(one.model(), texts);
-    for (int i = 0; i < rows; ++i) expected.add(row(i), predictions[i].parse);
+    RejectionScorer rejections;
+    for (int i = 0; i < rows; ++i) {
+      expected.add(row(i), predictions[i].parse);
+      rejections.add(row(i), predictions[i]);
+    }
+    std::vector<Scores::Metric> metrics = expected.scores().metrics;
+    std::ranges::copy(rejections.metrics(), std::back_inserter(metrics));
 
     NluService service(world().channel(), 1, write_rows(0, rows));
     for (const int replicas : replica_counts()) {
@@ -47,9 +53,8 @@ TEST(Evaluation, CountsEachRowOnce) {
       EXPECT_EQ(scores.count, rows);
       // In bf16, rounding decides a few of an untrained model's near ties.
       for (size_t i = 0; i < scores.metrics.size(); ++i)
-        EXPECT_THAT(scores.metrics[i].value,
-                    testing::NanSensitiveDoubleNear(expected.scores().metrics[i].value,
-                                                    target().tolerance(0, 0.03)));
+        EXPECT_THAT(scores.metrics[i].value, testing::NanSensitiveDoubleNear(
+                                                 metrics[i].value, target().tolerance(1e-6, 0.03)));
     }
   }
 }

@@ -148,15 +148,14 @@ class DomainAssigner {
     return intents;
   }
 
-  // A file that mostly holds the model's intents is no new domain, whatever its name.
+  // A file of several intents, all of which the model knows, is no new domain, whatever its name.
   Names without_mixed_files(Names names) const {
     const auto is_known = [&](const std::string& intent) {
       return known_of_intent_.contains(intent);
     };
     for (const auto& [file, intents] : open_intents_by_file()) {
       const std::string name = name_of(*file);
-      if (known_as(name).empty() &&
-          2 * std::ranges::count_if(intents, is_known) > std::ssize(intents))
+      if (known_as(name).empty() && intents.size() > 1 && std::ranges::all_of(intents, is_known))
         names.erase(name);
     }
     return names;
