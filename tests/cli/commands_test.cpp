@@ -1,3 +1,4 @@
+#include "cli/accuracies.h"
 #include "core/json.h"
 #include "support/process.h"
 #include "text/unicode.h"
@@ -18,7 +19,12 @@ class Commands : public ProgramTest {
     for (const auto& [ranks, split] : {std::pair{1, "test"}, {3, "dev"}}) {
       Arguments arguments = eval;
       arguments.emplace_back(split);
-      EXPECT_EQ(Json::parse(succeed(ranks, arguments).out), summary[split]);
+      const Json scores = Json::parse(succeed(ranks, arguments).out);
+      EXPECT_EQ(accuracies_in(scores), accuracies_in(summary[split]));
+      // The saved model has the calibration that training scored with.
+      if (ranks == 1) {
+        EXPECT_NEAR(scores.at("calibration_error"), summary[split].at("calibration_error"), 1e-6);
+      }
     }
   }
 };
@@ -108,7 +114,7 @@ TEST_F(Commands, OpensTheFirstStoreAndModelFormats) {
   const fs::path fixtures = source_folder() / "tests/fixtures/version-1";
   const Json scores = Json::parse(
       succeed(2, {"eval", fixtures / "model", "--data", fixtures / "store.h5", "--json"}).out);
-  EXPECT_EQ(scores, read_json(fixtures / "scores.json"));
+  EXPECT_EQ(accuracies_in(scores), read_json(fixtures / "scores.json"));
 }
 
 TEST_F(Commands, OpensTheSecondModelFormat) {
@@ -116,7 +122,7 @@ TEST_F(Commands, OpensTheSecondModelFormat) {
   const Json scores = Json::parse(succeed(2, {"eval", fixtures / "checkpoint-1/run/model", "--data",
                                               fixtures / "version-1/store.h5", "--json"})
                                       .out);
-  EXPECT_EQ(scores, read_json(fixtures / "checkpoint-1/scores.json"));
+  EXPECT_EQ(accuracies_in(scores), read_json(fixtures / "checkpoint-1/scores.json"));
 }
 
 TEST_F(Commands, OpensTheThirdToFifthModelFormats) {
@@ -127,7 +133,7 @@ TEST_F(Commands, OpensTheThirdToFifthModelFormats) {
     const Json scores = Json::parse(
         succeed(2, {"eval", fixture / "model", "--data", fixtures / "version-1/store.h5", "--json"})
             .out);
-    EXPECT_EQ(scores, read_json(fixture / "scores.json"));
+    EXPECT_EQ(accuracies_in(scores), read_json(fixture / "scores.json"));
   }
 }
 

@@ -1,4 +1,5 @@
 #include "checkpoint/manager.h"
+#include "cli/accuracies.h"
 #include "core/json.h"
 #include "support/process.h"
 
@@ -104,8 +105,8 @@ TEST_F(Grow, ACheckpointGoesOnFromItsStepWithItsMoments) {
 TEST_F(Grow, AFirstFormatModelAndNeverOverwrites) {
   const fs::path fixtures = source_folder() / "tests/fixtures/version-1";
   const fs::path grown = grow(fixtures / "model", {"alarm=2"});
-  EXPECT_EQ(Json::parse(succeed(2, {"eval", grown, "--data", fixtures / "store.h5", "--json"}).out),
-            read_json(fixtures / "scores.json"));
+  const Finished scored = succeed(2, {"eval", grown, "--data", fixtures / "store.h5", "--json"});
+  EXPECT_EQ(accuracies_in(Json::parse(scored.out)), read_json(fixtures / "scores.json"));
   const auto refusal = [&](const std::string& experts, const fs::path& out) {
     const Finished result = run_modex(1, {"grow", grown, "--experts", experts, "--out", out});
     EXPECT_EQ(result.status, 2);

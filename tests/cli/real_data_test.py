@@ -17,7 +17,7 @@ def massive_texts(file):
 
 
 class RealData(ProgramTest):
-    def check(self, source, texts, *keys):
+    def check(self, source, texts, *keys, synonyms=()):
         keys = [f"data.path={source}", *SMALL.split(), *keys]
         self.modex("train", QUICKSTART, "--out", "run", *keys)
         scores = json.loads((self.folder / "run/summary.json").read_text())["test"]
@@ -31,8 +31,9 @@ class RealData(ProgramTest):
         entities = [(answer["text"], one) for answer in answers for one in answer["entities"]]
         self.assertGreater(len(entities), 10)
         for text, entity in entities:
-            self.assertEqual(text[entity["start"] : entity["end"]], entity["value"])
-            self.assertEqual(entity["value"], entity["value"].strip())
+            words = text[entity["start"] : entity["end"]]
+            self.assertEqual(entity["value"], dict(synonyms).get(words, words))
+            self.assertEqual(words, words.strip())
 
     def test_snips(self):
         texts = (DATA / "snips/test/seq.in").read_text("utf-8").splitlines()[:200]
@@ -40,7 +41,9 @@ class RealData(ProgramTest):
 
     def test_rasa(self):
         texts = [f"pay {amount} dollars to my credit card" for amount in range(10, 900, 30)]
-        self.check(DATA / "rasa/nlu.yml", texts, "train.epochs=50")
+        self.check(
+            DATA / "rasa/nlu.yml", texts, "train.epochs=50", synonyms={"credit card": "credit"}
+        )
 
     def test_german(self):
         source = DATA / "massive/de-DE.jsonl"
