@@ -50,6 +50,7 @@ TEST_F(Adapter, UpdatesAndCompositionsKeepTheOtherDomainsAndTheCalibration) {
   const Json scores =
       Json::parse(succeed(1, {"eval", folder / "both", "--data", team_rows, "--json"}).out);
   EXPECT_GT(scores.at("intent_accuracy"), 0.7);
+  EXPECT_GT(calibration_of(base).at("longest_row"), 0);
 }
 
 TEST_F(Adapter, AReleaseIsGatedOnWhatItRejects) {

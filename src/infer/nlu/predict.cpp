@@ -145,8 +145,9 @@ class Rounds {
         mean_pool(tape_, network_->trunk().readable(tape_, states).to(at::kFloat), packing_);
     const at::Tensor logits = router(tape_, pooled);
     const HostMatrix routing(logits.softmax(1));
+    const double longest_row = model_->spec().calibration.value_or(Calibration{}).longest_row;
     if (router.scores_intents())
-      of_intents_ = {routing, HostMatrix(router.similarities(pooled, logits))};
+      of_intents_ = {routing, HostMatrix(router.similarities(pooled, logits, longest_row))};
     std::vector<float> domains(network_->branches().size());
     for (size_t i = 0; i < candidates_.size(); ++i) {
       Candidate& candidate = candidates_[i];

@@ -23,6 +23,9 @@ struct Calibration {
   double similarity_range = 0;
   /// A lower confidence is rejected.
   double threshold = 0;
+  /// The length of the router's longest row. An update's rows grow longer, to set the fixed states
+  /// further apart, which must not make those states seem less like them.
+  double longest_row = 0;
 
   double confidence(double probability, double similarity) const {
     const double in_scope =

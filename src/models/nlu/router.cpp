@@ -81,9 +81,12 @@ at::Tensor Router::operator()(const Tape& tape, const at::Tensor& pooled) const 
   return mixture_logits(pooled, means_->value, variances_->value, domains_);
 }
 
-at::Tensor Router::similarities(const at::Tensor& pooled, const at::Tensor& logits) const {
-  const auto lengths = [](const at::Tensor& rows) { return rows.norm(2, 1).clamp_min_(1e-6); };
-  return logits.div(lengths(head().weight->value)).div_(lengths(pooled).unsqueeze(1));
+at::Tensor Router::similarities(const at::Tensor& pooled, const at::Tensor& logits,
+                                double longest_row) const {
+  constexpr double kLeast = 1e-6;
+  const at::Tensor rows = row_lengths();
+  if (longest_row > 0) rows.clamp_max_(longest_row);
+  return logits.div(rows.clamp_min_(kLeast)).div_(pooled.norm(2, 1, true).clamp_min_(kLeast));
 }
 
 const Linear& Router::head() const {

@@ -55,8 +55,11 @@ class Router {
   }
   /// Only if it scores intents.
   int64_t background_class() const { return first_classes_.back(); }
-  /// A head's logits as cosines: divided by the lengths of their rows and of the states.
-  at::Tensor similarities(const at::Tensor& pooled, const at::Tensor& logits) const;
+  /// A head's logits as cosines: divided by the lengths of their rows and of the states. A row
+  /// counts as no longer than `longest_row`, unless that is 0.
+  at::Tensor similarities(const at::Tensor& pooled, const at::Tensor& logits,
+                          double longest_row) const;
+  at::Tensor row_lengths() const { return head().weight->value.norm(2, 1); }
 
   bool learns() const { return head_ && head_->weight->grad.defined(); }
   /// Not for prototypes and mixtures.

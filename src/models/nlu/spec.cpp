@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, name, intents, slots, utterances, wor
                                    made_splits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gate, domain, families)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, slope, intercept, similarity_edge, similarity_range,
-                                   threshold)
+                                   threshold, longest_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NluSpec, architecture, encoder_name, encoder, shared_layers,
                                    heads_per_domain, out_of_domain_label, frozen_embeddings,
                                    domains, gates, top_k, whole_encoders, router, mixing, fallback,

@@ -229,13 +229,15 @@ std::optional<Scores> NluTask::evaluate_dev() {
   // The shared layers have moved since the last time.
   if (fits_router_each_epoch())
     flops_.router += static_cast<double>(fit_statistics(model_, corpus_->service, {}));
+  // An update must not change what the other domains reject.
+  const bool calibrates = !update_ && !model_.spec().is_classifier();
+  if (calibrates) model_.calibrate(std::nullopt);
   std::vector<Evidence> evidence;
   Scores scores = evaluate(model_, corpus_->service,
                            {.split = Split::kDev,
                             .domains = update_ ? update_->trained : std::vector<std::string>(),
                             .evidence = &evidence});
-  // An update must not change what the other domains reject.
-  if (!update_ && !model_.spec().is_classifier()) calibrate(evidence);
+  if (calibrates) calibrate(evidence);
   // Epochs are compared by their numbers of right rows, which are all in scope.
   scores.count = std::ssize(evidence);
   corpus_->service.channel().sum({&scores.count, 1}, "the rows in scope");
@@ -261,7 +263,10 @@ void NluTask::calibrate(const std::vector<Evidence>& of_dev) {
       trained.push_back(Evidence::of(one, true));
     trained = of_all_ranks(trained);
   }
-  model_.calibrate(fit_calibration(std::move(held_out), trained));
+  Calibration fit = fit_calibration(std::move(held_out), trained);
+  if (model_.spec().router == RouterKind::kIntents)
+    fit.longest_row = model_.network().router().row_lengths().max().item<double>();
+  model_.calibrate(fit);
 }
 
 }  // namespace modex
