@@ -25,15 +25,19 @@ def main() -> None:
 
     command = [arguments.modex, "predict", arguments.model, "--fallback", arguments.fallback]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        rejected: dict[str, bool] = {}
 
         def milliseconds(text: str) -> float:
             assert server.stdin is not None and server.stdout is not None
             start = time.perf_counter()
             server.stdin.write(text.encode() + b"\n")
             server.stdin.flush()
-            if not server.stdout.readline():
+            answer = server.stdout.readline()
+            seconds = time.perf_counter() - start
+            if not answer:
                 raise SystemExit("modex has stopped")
-            return 1000 * (time.perf_counter() - start)
+            rejected[text] = json.loads(answer).get("out_of_domain", False)
+            return 1000 * seconds
 
         print(f"first answer: {milliseconds(texts[0]):.0f} ms,", end=" ")
         print(f"{resident_megabytes(server.pid):.0f} MB")
@@ -44,6 +48,10 @@ def main() -> None:
                 f"{statistics.quantiles(times, n=100)[-1]:.1f} ms, slowest {max(times):.1f} ms, "
                 f"{resident_megabytes(server.pid):.0f} MB"
             )
+        for name, wanted in [("accepted", False), ("rejected", True)]:
+            own = [ms for text, ms in zip(texts, times, strict=True) if rejected[text] == wanted]
+            if own:
+                print(f"{len(own)} {name}: median {statistics.median(own):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -88,7 +88,9 @@ def score_corpus(name: str, arguments: argparse.Namespace) -> None:
             for override in arguments.overrides:
                 encoder = override.partition("model.encoder=")[2] or encoder
             baseline = FrozenBaseline(encoder)
-            share = baseline.accuracy(in_scope["train"], in_scope["dev"], in_scope[arguments.split])
+            # As in modex's accuracies, a corpus's own out-of-scope intent is not counted.
+            counted = [row for row in scored if row.intent != OUT_OF_SCOPE]
+            share = baseline.accuracy(in_scope["train"], in_scope["dev"], counted)
             print_row(name, contender, [{"intent_accuracy": share}])
             continue
         models, runs = [], []
