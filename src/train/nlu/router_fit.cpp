@@ -50,6 +50,7 @@ void weigh_rows(SoftmaxRegression& regression, const NluSpec& spec, const Protec
                 Channel& channel) {
   // Nonsense counts as one more domain, which never changes.
   std::vector<double> sizes;
+  sizes.reserve(spec.domains.size() + 1);
   for (const Domain& domain : spec.domains) sizes.push_back(static_cast<double>(domain.utterances));
   const bool of_intents = spec.router == RouterKind::kIntents;
   sizes.push_back(of_intents ? std::reduce(sizes.begin(), sizes.end()) / kRowsPerNonsense : 0);
