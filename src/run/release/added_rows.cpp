@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/files.h"
 #include "core/hash.h"
 #include "data/nlu/import.h"
 #include "data/service/nlu_store_writer.h"
