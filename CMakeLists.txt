@@ -22,7 +22,7 @@ include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core text config kernels parallel nn data models checkpoint infer train report run cli)
+foreach(folder core text config kernels parallel nn data models checkpoint infer train report run serve cli)
   add_subdirectory(src/${folder})
 endforeach()
 include(cmake/install.cmake)

@@ -27,6 +27,8 @@ dependencies:
   - libutf8proc=2.11.3
   - re2=2025.11.05
   - cli11=2.7.2
+  - cpp-httplib=0.43.2
+  - prometheus-cpp=1.3.0
   - nlohmann_json=3.12.0
   - libcurl=8.23.0
   - libarchive=3.8.7=lgpl*  # The other build links GPL code.

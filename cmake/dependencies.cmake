@@ -17,10 +17,13 @@ find_package(LibArchive REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
+# Only its header: its package would add TLS and compression, which the server does not use.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 # A PyTorch wheel leaves that target empty, and brings an older protobuf's headers, which would hide

@@ -52,4 +52,11 @@ void Manifest::write(const fs::path& folder) const {
                                {"files", files}});
 }
 
+void check_not_int8(const fs::path& folder) {
+  if (!Manifest::read(folder).is_int8()) return;
+  throw InputError(
+      "{} has 8-bit weights, which only predict; use the model that it was exported from",
+      folder.string());
+}
+
 }  // namespace modex

@@ -46,9 +46,13 @@ struct Manifest {
     return folder / kFile;
   }
   TaskKind task() const { return model.value("task", TaskKind::kNlu); }
+  bool is_int8() const { return model.value("int8", false); }
 
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
 };
+
+/// Throws an InputError if a model that is to be trained or converted has 8-bit weights.
+void check_not_int8(const std::filesystem::path& folder);
 
 }  // namespace modex

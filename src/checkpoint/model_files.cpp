@@ -1,17 +1,28 @@
 #include "checkpoint/model_files.h"
 
+#include <ATen/ops/empty.h>
+
 #include "checkpoint/manifest.h"
+#include "kernels/int8.h"
 #include "nn/safetensors.h"
 
 namespace modex {
 
 std::string weights_file(const std::string& unit) { return "units/" + unit + ".safetensors"; }
 std::string moments_file(const std::string& unit) { return "optimizer/" + unit + ".safetensors"; }
+std::string scales_of(const std::string& tensor) { return tensor + ".scales"; }
 
 void read_unit(const Unit& unit, const fs::path& file) {
   SafetensorsReader reader(file);
-  for (const Parameter& parameter : unit.parameters)
-    reader.read_into(parameter.name, parameter.value);
+  for (const Parameter& parameter : unit.parameters) {
+    const bool packed = parameter.storage == Parameter::Storage::kInt8Map;
+    const Int8Rows read = packed ? Int8Rows{at::empty(parameter.shape, at::kChar),
+                                            at::empty({parameter.shape[0]}, at::kFloat)}
+                                 : Int8Rows{parameter.value, parameter.scales};
+    reader.read_into(parameter.name, read.values);
+    if (read.scales.defined()) reader.read_into(scales_of(parameter.name), read.scales);
+    if (packed) pack_int8(read, parameter.value);
+  }
   unit.round_values();
 }
 

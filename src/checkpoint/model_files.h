@@ -10,6 +10,8 @@ namespace modex {
 // Paths within a model or a checkpoint.
 std::string weights_file(const std::string& unit);
 std::string moments_file(const std::string& unit);
+/// The name of the tensor that has the scale of each row of an 8-bit one.
+std::string scales_of(const std::string& tensor);
 
 /// Fills a unit from a file that has been checked.
 void read_unit(const Unit& unit, const std::filesystem::path& file);

@@ -5,5 +5,5 @@ target_compile_options(cli_plain PRIVATE -O0)  # CLI11 takes long to optimize, a
 set_target_properties(cli_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 add_executable(modex $<TARGET_OBJECTS:cli_plain>)
-target_link_libraries(modex PRIVATE modex_run)
+target_link_libraries(modex PRIVATE modex_serve)
 add_dependencies(modex modex_loopback)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <iostream>
+#include <limits>
 
 #include "cli/model_commands.h"
 #include "cli/source_flags.h"
@@ -18,6 +19,7 @@
 #include "run/reports.h"
 #include "run/study/study.h"
 #include "run/version.h"
+#include "serve/server.h"
 
 namespace modex {
 namespace {
@@ -27,8 +29,8 @@ bool is_override(std::string_view word) { return word.find('=') != std::string_v
 /// The command line. Parsing it runs the chosen command.
 class CommandLine {
  public:
-  explicit CommandLine(MpiSession& session)
-      : session_(&session), is_root_(session.world().rank() == 0) {
+  explicit CommandLine(MpiSession* session)
+      : session_(session), rank_(session != nullptr ? session->world().rank() : 0) {
     app_.set_version_flag("--version", version_text);
     app_.require_subcommand(1);
     app_.footer("Example: modex train configs/quickstart.yaml --out runs/first");
@@ -38,6 +40,7 @@ class CommandLine {
     add_report();
     add_eval();
     add_predict();
+    add_serve();
     add_diff();
     add_compose();
     add_export();
@@ -54,14 +57,14 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
-      if (is_root_) app_.exit(help);
+      if (rank_ == 0) app_.exit(help);
     } catch (const CLI::ParseError& error) {
       const std::vector<std::string> unknown = app_.remaining(true);
       throw InputError("{}; see --help",
                        unknown.empty() ? error.what() : describe_unknown(unknown[0]));
     } catch (const std::exception& error) {
       if (!is_out_of_memory(error)) throw;
-      throw Error("out of memory on rank {}; {}", session_->world().rank(), memory_advice());
+      throw Error("out of memory on rank {}; {}", rank_, memory_advice());
     }
     return status_;
   }
@@ -248,7 +251,30 @@ class CommandLine {
     add_encoding(*predict, predict_.encoding);
     add_routing(*predict, predict_.routing);
     add_device(*predict, predict_.device);
-    predict->callback([this] { run_predict(*session_, predict_, std::cin, std::cout); });
+    predict->callback([this] {
+      // Only rank 0 has standard input. The others wait for as long as lines come.
+      if (session_ != nullptr) session_->set_timeout(std::numeric_limits<double>::infinity());
+      if (rank_ == 0) run_predict(predict_, std::cin, std::cout);
+    });
+  }
+
+  void add_serve() {
+    CLI::App* serve = add_command(app_, "serve", "Answer over HTTP, with Rasa's API",
+                                  "serve runs/tiny/model --port 5005");
+    serve->add_option("model", serve_.model, "A model folder, which SIGHUP opens again")
+        ->required();
+    serve->add_option("--host", serve_.host, "Any but loopback needs a token in MODEX_TOKEN")
+        ->capture_default_str();
+    add_count(*serve, "--port", serve_.port, "0 takes a free one", 0, 65535)->capture_default_str();
+    add_count(*serve, "--threads", serve_.threads, "Batches that run at once. Default: the cores",
+              1, 1024);
+    add_count(*serve, "--max-connections", serve_.max_connections, "Open connections", 1, 10'000)
+        ->capture_default_str();
+    add_count(*serve, "--max-queue", serve_.max_queue, "Texts that wait for a thread")
+        ->capture_default_str();
+    add_routing(*serve, serve_.routing);
+    add_device(*serve, serve_.device);
+    serve->callback([this] { run_serve(serve_); });
   }
 
   void add_diff() {
@@ -288,11 +314,19 @@ class CommandLine {
   }
 
   void add_export() {
-    CLI::App* command =
-        add_command(app_, "export", "Copy a model for serving, or one domain for transformers",
-                    "export runs/tiny/model --domain alarm --out alarm-hf");
+    CLI::App* command = add_command(
+        app_, "export", "Write a model for serving, for ONNX Runtime or for transformers",
+        "export runs/tiny/model --int8 --out serving");
     command->add_option("model", export_.model, "A model or a checkpoint")->required();
     command->add_option("--domain", export_.domain, "Write this domain as a Hugging Face folder");
+    command->add_flag("--int8", export_.int8, "Write 8-bit weights, which predict faster on a CPU")
+        ->excludes("--domain");
+    command->add_flag("--onnx", export_.onnx, "Write the whole model as one ONNX graph")
+        ->excludes("--domain", "--int8");
+    command
+        ->add_flag("--without-rules", export_.without_rules,
+                   "Leave out the lookups, regexes and affixes, which a graph cannot hold")
+        ->needs("--onnx");
     command->add_option("--out", export_.out, "The new folder")->required();
     on_root(*command, [this] { run_export(export_); });
   }
@@ -410,17 +444,18 @@ class CommandLine {
   }
 
   void on_root(CLI::App& command, const std::function<void()>& action) const {
-    if (is_root_) command.callback(action);
+    if (rank_ == 0) command.callback(action);
   }
 
   MpiSession* session_;
-  bool is_root_;
+  int rank_;
   CLI::App app_{"Trains language-understanding models made of domain experts.", "modex"};
   TrainArguments train_;
   UpdateArguments update_;
   StudyArguments study_;
   EvalArguments eval_;
   PredictArguments predict_;
+  ServeArguments serve_;
   DiffArguments diff_;
   ComposeArguments compose_;
   ExportArguments export_;
@@ -443,7 +478,7 @@ bool trains(std::string_view command) {
   return command == "train" || command == "update" || command == "study";
 }
 
-int run_command_line(MpiSession& session, int argc, char** argv) {
+int run_command_line(MpiSession* session, int argc, char** argv) {
   return CommandLine(session).run(argc, argv);
 }
 

@@ -1,10 +1,10 @@
-
 #include <csignal>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/command_line.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "core/quick_exit.h"
 #include "core/signals.h"
 #include "kernels/errors.h"
@@ -17,31 +17,50 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
-int run(MpiSession& session, int argc, char** argv) {
-  const auto fail = [&](int status, const std::string& message) {
-    session.fail(status, "modex: error: " + message);
-  };
+struct Failure {
+  int status;
+  std::string message;
+};
+
+Failure failure_of(const std::exception& error) {
+  const std::string prefix = "modex: error: ";
+  if (const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&error)) {
+    return {of_file->code() == std::errc::permission_denied ? kBadInput : kFailed,
+            prefix + format_text("cannot use {}: {}", of_file->path1().string(),
+                                 of_file->code().message())};
+  }
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return {kBadInput, prefix + error.what()};
+  return {kFailed, prefix + message_of(error)};
+}
+
+int run_and_flush(MpiSession* session, int argc, char** argv) {
+  const int status = run_command_line(session, argc, argv);
+  if (!std::cout.flush()) throw Error("cannot write to standard output");
+  return status;
+}
+
+int run_with_mpi(int argc, char** argv) {
+  MpiSession session;
   try {
     check_world_against_launcher(session.world().size());
     if (session.world().rank() == 0) report_start();
-    const int status = run_command_line(session, argc, argv);
-    if (!std::cout.flush()) throw Error("cannot write to standard output");
+    const int status = run_and_flush(&session, argc, argv);
     if (session.world().rank() == 0) report_finish(status);
     session.finish();
     return status;
   } catch (const PeerFailure&) {
     session.fail(kFailed, "");
   } catch (const LostContact& error) {
-    session.fail(kFailed, format_text("modex: error: {}", error.what()), FailureKind::kLostContact);
-  } catch (const InputError& error) {
-    fail(kBadInput, error.what());
-  } catch (const std::filesystem::filesystem_error& error) {
-    fail(error.code() == std::errc::permission_denied ? kBadInput : kFailed,
-         format_text("cannot use {}: {}", error.path1().string(), error.code().message()));
+    session.fail(kFailed, failure_of(error).message, FailureKind::kLostContact);
   } catch (const std::exception& error) {
-    fail(kFailed, message_of(error));
+    const auto [status, message] = failure_of(error);
+    session.fail(status, message);
   }
-  return kFailed;
+}
+
+/// Several tasks of `predict` need MPI to agree on the one that answers.
+bool needs_mpi(std::string_view command) {
+  return command != "serve" && (command != "predict" || has_sibling_tasks());
 }
 
 }  // namespace
@@ -52,13 +71,15 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);     // A file size limit then gives an error that names the file.
   modex::skip_library_teardown();
   modex::tidy_on_fatal_signals();
+  const std::string_view command = argc > 1 ? argv[1] : "";
   // Before MPI starts, which can take long.
-  if (argc > 1 && modex::trains(argv[1])) modex::exit_on_stop_signals();
+  if (modex::trains(command)) modex::exit_on_stop_signals();
   try {
-    modex::MpiSession session;
-    return modex::run(session, argc, argv);
+    return modex::needs_mpi(command) ? modex::run_with_mpi(argc, argv)
+                                     : modex::run_and_flush(nullptr, argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "modex: error: " << error.what() << '\n';
-    return modex::kFailed;
+    const auto [status, message] = modex::failure_of(error);
+    modex::note(message);
+    return status;
   }
 }

@@ -23,6 +23,9 @@ void run_compose(const ComposeArguments& arguments);
 struct ExportArguments {
   std::string model;
   std::optional<std::string> domain;
+  bool int8 = false;
+  bool onnx = false;
+  bool without_rules = false;
   std::string out;
 };
 void run_export(const ExportArguments& arguments);

@@ -23,6 +23,10 @@ constexpr size_t kMostRegexes = 1'000;
 /// In characters.
 constexpr int kLongestMatchedText = 10'000;
 
+/// What `serve` takes: the characters of a text, and the texts of a request.
+constexpr size_t kLongestServedText = 10'000;
+constexpr size_t kLargestServedBatch = 1'000;
+
 constexpr size_t kLargestJson = size_t{256} << 20;
 constexpr size_t kLargestYaml = size_t{64} << 20;
 constexpr size_t kDeepestYaml = 64;

@@ -21,6 +21,8 @@ constexpr int kStop = -1;
 /// The signal that the process is to die of, or kStop.
 std::atomic<int> ending = 0;
 sem_t ending_begun;
+/// A server's signals that have not been taken.
+sem_t queued;
 
 void end_now(int how) {
   if (how == kStop) ::_exit(kStoppedStatus);
@@ -89,5 +91,20 @@ void defer_stop_signals() {
 }
 
 bool stop_signalled() { return signalled; }
+
+void queue_signals() {
+  ::sem_init(&queued, 0, 0);
+  set_handler(SIGHUP, [](int) { ::sem_post(&queued); });
+  handle_stop_signals([](int) {
+    signalled = true;
+    ::sem_post(&queued);
+  });
+}
+
+Signalled wait_for_signal() {
+  while (::sem_wait(&queued) != 0) continue;
+  while (::sem_trywait(&queued) == 0) continue;  // One reload serves all that have come.
+  return signalled ? Signalled::kStop : Signalled::kReload;
+}
 
 }  // namespace modex

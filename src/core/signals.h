@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace modex {
 
 /// The exit status of a run that stopped before its end, and can be resumed.
@@ -12,5 +14,10 @@ void exit_on_stop_signals();
 /// From now on they only make `stop_signalled` true, however often they come.
 void defer_stop_signals();
 bool stop_signalled();
+
+/// For a server. From now on SIGHUP and the stop signals only end a `wait_for_signal`.
+void queue_signals();
+enum class Signalled : uint8_t { kReload, kStop };
+Signalled wait_for_signal();
 
 }  // namespace modex

@@ -7,7 +7,9 @@ modex_library(infer
 
 # Apart, so that the inference library needs no protobuf.
 modex_library(export COLD
-  TORCH_SOURCES export/export.cpp export/hub_tokenizer.cpp
+  TORCH_SOURCES export/export.cpp export/hub_tokenizer.cpp export/onnx/encoder.cpp
+    export/onnx/experts.cpp export/onnx/folder.cpp export/onnx/graph.cpp export/onnx/network.cpp
+    export/onnx/weights.cpp
   PUBLIC modex_infer
   PRIVATE OpenSSL::Crypto PkgConfig::sentencepiece
   TORCH_PRIVATE protobuf::libprotobuf)

@@ -53,7 +53,7 @@ Json to_slurp_json(const Utterance& parse) {
           {"entities", entities}};
 }
 
-std::string to_json_line(const Prediction& prediction) {
+Json prediction_to_json(const Prediction& prediction) {
   const Utterance& parse = prediction.parse;
   Json line = {{"text", parse.text},
                {"domain", choice(parse.domain, prediction.domain_confidence)},
@@ -68,7 +68,11 @@ std::string to_json_line(const Prediction& prediction) {
     line["intent_ranking"].push_back(choice(name, confidence));
   if (prediction.out_of_domain) line["out_of_domain"] = true;
   if (prediction.truncated) line["truncated"] = true;
-  return line.dump();
+  return line;
+}
+
+std::string to_json_line(const Prediction& prediction) {
+  return prediction_to_json(prediction).dump();
 }
 
 }  // namespace modex

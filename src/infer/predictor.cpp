@@ -1,9 +1,6 @@
 #include "infer/predictor.h"
 
 #include <ATen/Context.h>
-#include <c10/core/DeviceGuard.h>
-
-#include <mutex>
 
 #include "core/format.h"
 #include "infer/nlu/served_model.h"
@@ -27,14 +24,11 @@ at::Device device_named(const std::string& name) {
 
 struct Predictor::State {
   State(const std::filesystem::path& folder, const PredictorOptions& options)
-      : device(device_named(options.device)),
-        routing{.top_k = options.top_k, .threshold = options.threshold},
-        model(folder, device) {}
+      : routing{.top_k = options.top_k, .threshold = options.threshold},
+        model(folder, device_named(options.device)) {}
 
-  at::Device device;
   DomainRouting routing;
   ServedModel model;
-  std::mutex turn;
 };
 
 Predictor::Predictor(const std::filesystem::path& folder, const PredictorOptions& options)
@@ -51,8 +45,6 @@ std::vector<Prediction> Predictor::predict(std::span<const std::string> texts) c
   for (size_t index = 0; index < texts.size(); ++index) {
     if (!is_valid_utf8(texts[index])) throw InputError("text {} is not UTF-8", index);
   }
-  const std::scoped_lock lock(state_->turn);
-  const c10::DeviceGuard on_device(state_->device);
   return state_->model.predict(texts, state_->routing);
 }
 

@@ -21,7 +21,7 @@ struct PredictorOptions {
 };
 
 /// A saved model of intents and slots, for use in another program. It reads a domain's experts when
-/// a text first goes there. Threads may share one, and then take turns.
+/// a text first goes there. Threads may share one, and predict side by side.
 class Predictor {
  public:
   /// Throws an InputError if the folder is not a whole model.

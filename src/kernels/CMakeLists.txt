@@ -1,9 +1,10 @@
 modex_library(kernels
   TORCH_SOURCES dropout_mask.cpp errors.cpp gemm.cpp readback.cpp tensors.cpp
-    cpu/attention.cpp cpu/isa.cpp cpu/register_rate.cpp cpu/tiled_gemm.cpp
+    int8.cpp cpu/attention.cpp cpu/int8_gemm.cpp cpu/isa.cpp cpu/register_rate.cpp cpu/tiled_gemm.cpp
   PUBLIC modex_core ${CMAKE_DL_LIBS})
 # Each is compiled for several instruction sets, and takes as long as a whole batch.
-set_source_files_properties(cpu/attention.cpp cpu/tiled_gemm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cpu/attention.cpp cpu/int8_gemm.cpp cpu/tiled_gemm.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(MODEX_CUDA)
   # Apart, so that nvcc gets none of the C++ compiler's flags.

@@ -5,6 +5,7 @@
 #include <ATen/ops/mm.h>
 #include <dlfcn.h>
 
+#include "kernels/cpu/int8_gemm.h"
 #include "kernels/cpu/tiled_gemm.h"
 #include "kernels/launch.h"
 
@@ -55,6 +56,22 @@ void run_tiled(std::span<const Gemm> products) {
                      .row_sums = numbers_of<float>(options.row_sums)});
   }
   cpu::tiled_gemm<T>(plain);
+}
+
+void run_int8(std::span<const Gemm> products) {
+  std::vector<cpu::Int8Product> plain;
+  for (const auto& [out, a, b, options] : products) {
+    if (a.size(1) > 1 && a.stride(1) != 1) throw Error("an integer product takes whole rows");
+    plain.push_back({{.a = {a.data_ptr<float>(), a.size(0), a.size(1), a.stride(0), 1},
+                      .b = {.lines = out.size(1)},
+                      .out = out.data_ptr<float>(),
+                      .accumulate = options.accumulate,
+                      .stride = out.stride(0),
+                      .bias = numbers_of<float>(options.bias),
+                      .gelu = options.gelu},
+                     b.const_data_ptr<int8_t>()});
+  }
+  cpu::int8_gemm(plain);
 }
 
 // BLAS sees a matrix that lies in rows as its transpose, so it is asked for b^T a^T.
@@ -140,6 +157,7 @@ void library_gemm(const Gemm& product) {
 
 void run_gemms(std::span<const Gemm> products) {
   if (products.empty()) return;
+  if (products[0].b.scalar_type() == at::kChar) return run_int8(products);
   const at::Tensor& a = products[0].a;
   // Our tiles do not use the matrix unit, which is several times as fast as the vectors.
   const bool library = !a.is_cpu() || cpu::isa() == cpu::Isa::kBaseline ||

@@ -24,7 +24,7 @@ struct GemmOptions {
   at::Tensor row_sums;
 };
 
-/// out = a b.
+/// out = a b. For `run_gemms` on a CPU in fp32, `b` may be what `pack_int8` made of its transpose.
 struct Gemm {
   at::Tensor out;
   at::Tensor a;

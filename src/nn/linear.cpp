@@ -68,7 +68,7 @@ class SeparateMaps final : public GroupedMaps {
       if (map.outputs() < width_) own(y).fill_(-std::numeric_limits<float>::infinity());
       return {own(y).narrow(1, 0, map.outputs()),
               own(x),
-              map.weight->like(x).t(),
+              map.weight->right_side_for(x),
               {.bias = tensor_of(map.bias, &Parameter::value),
                .rounded_bias = map.bias != nullptr ? map.bias->like(x) : at::Tensor(),
                .accumulate = sum.defined(),

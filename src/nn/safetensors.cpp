@@ -25,8 +25,11 @@ constexpr uint64_t kMostElements = uint64_t{1} << 40;
 std::string shape_text(at::IntArrayRef shape) { return Json(shape.vec()).dump(); }
 
 std::optional<at::ScalarType> type_named(const std::string& name) {
-  static const std::map<std::string, at::ScalarType> kTypes = {
-      {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}};
+  static const std::map<std::string, at::ScalarType> kTypes = {{"F32", at::kFloat},
+                                                               {"F16", at::kHalf},
+                                                               {"BF16", at::kBFloat16},
+                                                               {"F64", at::kDouble},
+                                                               {"I8", at::kChar}};
   const auto found = kTypes.find(name);
   return found == kTypes.end() ? std::nullopt : std::optional(found->second);
 }
@@ -169,16 +172,16 @@ const SafetensorsReader::Entry& SafetensorsReader::entry(const std::string& name
   return found->second;
 }
 
-at::ScalarType SafetensorsReader::checked_type(const std::string& name) const {
+at::ScalarType SafetensorsReader::checked_type(const std::string& name, bool int8) const {
   const std::string& dtype = entry(name).dtype;
-  if (const auto type = type_named(dtype)) return *type;
-  throw InputError("{}: tensor '{}' has type {}; the types read are F32, F16, BF16 and F64",
-                   path_.string(), name, dtype);
+  if (const auto type = type_named(dtype); type && (*type == at::kChar) == int8) return *type;
+  throw InputError("{}: tensor '{}' has type {}; {}", path_.string(), name, dtype,
+                   int8 ? "it should be I8" : "the types read are F32, F16, BF16 and F64");
 }
 
 void SafetensorsReader::read_into(const std::string& name, const at::Tensor& target) {
   const Entry& stored = entry(name);
-  const at::ScalarType type = checked_type(name);
+  const at::ScalarType type = checked_type(name, target.scalar_type() == at::kChar);
   if (target.sizes() != at::IntArrayRef(stored.shape)) {
     throw InputError("{}: tensor '{}' has shape {}, but the model needs {}", path_.string(), name,
                      shape_text(stored.shape), shape_text(target.sizes()));
@@ -192,7 +195,7 @@ void SafetensorsReader::read_into(const std::string& name, const at::Tensor& tar
 }
 
 at::Tensor SafetensorsReader::read(const std::string& name) {
-  checked_type(name);
+  checked_type(name, /*int8=*/false);
   at::Tensor tensor = at::empty(entry(name).shape, at::kFloat);
   read_into(name, tensor);
   return tensor;
@@ -200,12 +203,16 @@ at::Tensor SafetensorsReader::read(const std::string& name) {
 
 std::string write_safetensors(const fs::path& path,
                               const std::map<std::string, at::Tensor>& tensors) {
+  const auto type_of = [](const at::Tensor& tensor) {
+    return tensor.scalar_type() == at::kChar ? at::kChar : at::kFloat;
+  };
   Json header = Json::object();
   uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const uint64_t end = offset + (tensor.numel() * sizeof(float));
-    header[name] = {
-        {"dtype", "F32"}, {"shape", tensor.sizes().vec()}, {"data_offsets", {offset, end}}};
+    const uint64_t end = offset + (tensor.numel() * at::elementSize(type_of(tensor)));
+    header[name] = {{"dtype", type_of(tensor) == at::kChar ? "I8" : "F32"},
+                    {"shape", tensor.sizes().vec()},
+                    {"data_offsets", {offset, end}}};
     offset = end;
   }
   std::string text = header.dump();
@@ -216,7 +223,7 @@ std::string write_safetensors(const fs::path& path,
   file.write(&length, sizeof length);
   file.write(text.data(), text.size());
   for (const auto& [name, tensor] : tensors) {
-    const at::Tensor host = tensor.to(at::kCPU, at::kFloat).contiguous();
+    const at::Tensor host = tensor.to(at::kCPU, type_of(tensor)).contiguous();
     file.write(host.data_ptr(), host.nbytes());
   }
   return file.commit();

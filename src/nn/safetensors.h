@@ -16,7 +16,7 @@ class SafetensorsReader {
   explicit SafetensorsReader(fs::path path);
 
   std::vector<std::string> names() const;
-  /// Copies a floating-point tensor into `target`, whose shape it must have.
+  /// Copies a tensor into `target`, whose shape it must have. Both are int8, or neither.
   void read_into(const std::string& name, const at::Tensor& target);
   /// A floating-point tensor as fp32 on the CPU.
   at::Tensor read(const std::string& name);
@@ -31,7 +31,7 @@ class SafetensorsReader {
 
   void read_header();
   const Entry& entry(const std::string& name) const;
-  at::ScalarType checked_type(const std::string& name) const;
+  at::ScalarType checked_type(const std::string& name, bool int8) const;
 
   fs::path path_;
   std::ifstream file_;
@@ -39,7 +39,7 @@ class SafetensorsReader {
   std::map<std::string, Entry> entries_;
 };
 
-/// Writes the tensors as fp32, atomically, and returns the file's SHA-256.
+/// Writes the tensors as fp32 unless they are int8, atomically, and returns the file's SHA-256.
 std::string write_safetensors(const fs::path& path,
                               const std::map<std::string, at::Tensor>& tensors);
 

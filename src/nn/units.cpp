@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "core/random.h"
+#include "kernels/int8.h"
 #include "kernels/tensors.h"
 
 namespace modex {
@@ -14,7 +15,15 @@ namespace {
 
 int64_t padded_size_of(const Parameter& parameter) {
   constexpr int64_t kLine = Sharding::kLine;  // A cache line of two-byte numbers.
+  if (parameter.storage != Parameter::Storage::kFloat) return 0;
   return (c10::multiply_integers(parameter.shape) + kLine - 1) / kLine * kLine;
+}
+
+int64_t int8_bytes_of(const Parameter& parameter) {
+  if (parameter.storage == Parameter::Storage::kFloat) return 0;
+  return parameter.storage == Parameter::Storage::kInt8Map
+             ? packed_int8_bytes(parameter.shape[0], parameter.shape[1])
+             : c10::multiply_integers(parameter.shape);
 }
 
 bool is_rounded(const Unit& unit, at::ScalarType precision) {
@@ -66,7 +75,8 @@ void make_views(Unit& unit) {
   int64_t offset = 0;
   for (const bool decaying : {true, false}) {
     for (Parameter& parameter : unit.parameters) {
-      if (parameter.decays() != decaying) continue;
+      if (parameter.decays() != decaying || parameter.storage != Parameter::Storage::kFloat)
+        continue;
       const int64_t size = c10::multiply_integers(parameter.shape);
       parameter.value = unit.values.narrow(0, offset, size).view(parameter.shape);
       parameter.rounded = unit.rounded.narrow(0, offset, size).view(parameter.shape);
@@ -78,6 +88,20 @@ void make_views(Unit& unit) {
   }
 }
 
+void allocate_int8(Unit& unit) {
+  if (unit.int8_bytes() == 0) return;
+  const at::Tensor all = large_zeros(unit.int8_bytes(), at::kChar);
+  int64_t offset = 0;
+  for (Parameter& parameter : unit.parameters) {
+    if (parameter.storage == Parameter::Storage::kFloat) continue;
+    parameter.value = all.narrow(0, offset, int8_bytes_of(parameter));
+    offset += parameter.value.numel();
+    if (parameter.storage != Parameter::Storage::kInt8Table) continue;
+    parameter.value = parameter.value.view(parameter.shape);
+    parameter.scales = large_zeros(parameter.shape[0], at::kFloat);
+  }
+}
+
 }  // namespace
 
 at::Tensor Parameter::first_value(uint64_t seed) const {
@@ -85,6 +109,12 @@ at::Tensor Parameter::first_value(uint64_t seed) const {
   if (start != Start::kNormal) return first.fill_(start == Start::kOnes ? 1 : 0);
   return first.normal_(0, kFirstDeviation,
                        at::detail::createCPUGenerator(Random(seed).fork(name).next()));
+}
+
+at::Tensor Parameter::rows(const at::Tensor& indices) const {
+  at::Tensor found = value.index_select(0, indices);
+  if (storage == Storage::kFloat) return found;
+  return found.to(at::kFloat).mul_(scales.index_select(0, indices).unsqueeze(1));
 }
 
 const Parameter& Unit::declare(std::string parameter_name, std::vector<int64_t> shape,
@@ -115,6 +145,12 @@ int64_t Unit::padded_size() const {
   return size;
 }
 
+int64_t Unit::int8_bytes() const {
+  int64_t bytes = 0;
+  for (const Parameter& parameter : parameters) bytes += int8_bytes_of(parameter);
+  return bytes;
+}
+
 int64_t Unit::parameter_count() const {
   int64_t count = 0;
   for (const Parameter& parameter : parameters) count += c10::multiply_integers(parameter.shape);
@@ -130,6 +166,13 @@ void UnitRegistry::restrict_to(const TrainableSet& trainable) {
   for (Unit& unit : units_) unit.trainable = unit.trainable && trainable(unit);
 }
 
+void UnitRegistry::choose_storage(
+    const std::function<Parameter::Storage(const Unit&, const Parameter&)>& of) {
+  for (Unit& unit : units_) {
+    for (Parameter& parameter : unit.parameters) parameter.storage = of(unit, parameter);
+  }
+}
+
 void UnitRegistry::allocate(const Layout& layout, const DeviceContext& context) {
   std::vector<Unit*> replicated;
   std::vector<Unit*> experts;
@@ -142,15 +185,38 @@ void UnitRegistry::allocate(const Layout& layout, const DeviceContext& context) 
   layout_ = &layout;
   device_ = context.device;
   precision_ = context.precision;
+  if (context.allocates_units_apart) return;
   allocate_buffers(replicated, device_, precision_);
   allocate_buffers(experts, device_, precision_);
   for (Unit& unit : units_) {
-    if (unit.held()) make_views(unit);
+    if (!unit.held()) continue;
+    make_views(unit);
+    allocate_int8(unit);
   }
   buckets_ = plan_buckets(units_, layout.placement(), context.bucket_bytes);
   for (Bucket& bucket : buckets_) {
     if (bucket.units.front()->held()) attach(bucket);
   }
+}
+
+void UnitRegistry::allocate_unit(size_t index) {
+  Unit& unit = units_[index];
+  unit.values = unit.rounded =
+      large_zeros(unit.padded_size(), at::device(device_).dtype(at::kFloat));
+  make_views(unit);
+  allocate_int8(unit);
+}
+
+bool UnitRegistry::share_unit(size_t index, const Unit& other) {
+  Unit& unit = units_[index];
+  const auto form = [](const Parameter& one) { return std::tie(one.name, one.shape, one.storage); };
+  if (!other.held() || other.values.device() != device_ ||
+      !std::ranges::equal(unit.parameters, other.parameters, {}, form, form)) {
+    return false;
+  }
+  unit.values = unit.rounded = other.values;
+  std::ranges::copy(other.parameters, unit.parameters.begin());
+  return true;
 }
 
 void UnitRegistry::attach(Bucket& bucket) {
@@ -183,7 +249,9 @@ std::vector<int64_t> UnitRegistry::state_bytes(const Placement& placement,
   for (const Unit& unit : units_) {
     const auto rounded =
         static_cast<int64_t>(is_rounded(unit, precision) ? at::elementSize(precision) : 0);
-    const int64_t whole = unit.padded_size() * (((unit.trainable ? 2 : 1) * kFloatBytes) + rounded);
+    const int64_t whole =
+        unit.padded_size() * (((unit.trainable ? 2 : 1) * kFloatBytes) + rounded) +
+        unit.int8_bytes();
     if (!unit.expert()) {
       on_all_ranks += whole;
       continue;

@@ -16,6 +16,8 @@ namespace modex {
 
 struct Parameter {
   enum class Start : uint8_t { kNormal, kZeros, kOnes };
+  /// A matrix of a model that only predicts may be 8-bit: a table of rows, or a map's weights.
+  enum class Storage : uint8_t { kFloat, kInt8Table, kInt8Map };
   static constexpr double kFirstDeviation = 0.02;
 
   std::string name;
@@ -27,7 +29,16 @@ struct Parameter {
   at::Tensor grad;
   /// `value` in the precision that the unit computes in. In fp32 it is the same memory.
   at::Tensor rounded;
+  /// An 8-bit `value` is a table's integers, which have `scales`, or what `pack_int8` fills.
+  Storage storage = Storage::kFloat;
+  at::Tensor scales;
 
+  /// A table's rows, in fp32.
+  at::Tensor rows(const at::Tensor& indices) const;
+  /// What activations x are multiplied by, as `run_gemms` takes it.
+  at::Tensor right_side_for(const at::Tensor& x) const {
+    return storage == Storage::kInt8Map ? value : like(x).t();
+  }
   /// The weights to combine with activations x.
   const at::Tensor& like(const at::Tensor& x) const {
     return x.scalar_type() == at::kFloat ? value : rounded;
@@ -96,6 +107,8 @@ struct Unit {
   int64_t parameter_count() const;
   /// The length of its buffers, in which every tensor starts on a cache line.
   int64_t padded_size() const;
+  /// Its 8-bit parameters have a buffer of their own.
+  int64_t int8_bytes() const;
   /// The numbers that a background save copies: its weights and two moments, unless it is frozen.
   int64_t snapshot_size() const { return trainable ? 3 * padded_size() : 0; }
 };
@@ -122,10 +135,17 @@ class UnitRegistry {
 
   /// Freezes the units that are not in `trainable`.
   void restrict_to(const TrainableSet& trainable);
+  /// Before `allocate`, for a model whose files have 8-bit weights.
+  void choose_storage(const std::function<Parameter::Storage(const Unit&, const Parameter&)>& of);
   /// Gives zeroed memory to the units that this rank holds, and gradients to those that learn.
   /// Its experts lie end to end, so that one grouped product can read them all.
   /// `layout` must outlive it.
   void allocate(const Layout& layout, const DeviceContext& context);
+  // With `DeviceContext::allocates_units_apart`, that leaves each unit to one of these. Threads may
+  // call them for different units.
+  void allocate_unit(size_t index);
+  /// Gives it the memory of another model's unit. False if their parameters differ.
+  bool share_unit(size_t index, const Unit& other);
 
   /// The bytes of weights that `allocate` takes on each rank, with gradients and Adam's moments.
   std::vector<int64_t> state_bytes(const Placement& placement, std::span<const Bucket> buckets,

@@ -27,6 +27,9 @@ struct DeviceContext {
   int copies = ParallelConfig::kAuto;
   /// Shared units' gradients are reduced together until they make so many bytes.
   int64_t bucket_bytes = int64_t{4} << 20;
+  /// For one rank that predicts in fp32: a unit gets memory of its own when it is read, which a
+  /// later model can share.
+  bool allocates_units_apart = false;
 };
 
 inline at::ScalarType scalar_type_of(Precision precision) {

@@ -19,6 +19,18 @@ void tell_supervisor(std::string_view line) {
   ::close(file);
 }
 
+/// The variable in which a launcher says that it started several tasks, or null.
+const char* variable_of_several_tasks() {
+  // A terminal from `srun --pty` is one task, whatever its step has.
+  const bool at_terminal = isatty(STDIN_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
+  if (at_terminal && environment("SLURM_PTY_PORT")) return nullptr;
+  // The innermost launcher counts. Slurm sets its variable in srun's tasks, not in a batch script.
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto tasks = environment(variable)) return *tasks == "1" ? nullptr : variable;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void report_start() { tell_supervisor("started\n"); }
@@ -46,20 +58,15 @@ void stay_off_network_if_alone() {
   }
 }
 
+bool has_sibling_tasks() { return variable_of_several_tasks() != nullptr; }
+
 void check_world_against_launcher(int world_size) {
-  // A terminal from `srun --pty` is one task, whatever its step has.
-  const bool at_terminal = isatty(STDIN_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
-  if (world_size > 1 || (at_terminal && environment("SLURM_PTY_PORT"))) return;
-  // The innermost launcher counts. Slurm sets its variable in srun's tasks, not in a batch script.
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const std::optional<std::string> tasks = environment(variable);
-    if (!tasks) continue;
-    if (*tasks == "1") return;
-    throw InputError(
-        "the launcher started {} tasks ({}), but MPI's world has one rank; use the mpirun of the "
-        "MPI that modex was built with, or `srun --mpi=pmix` after `launch/setup --mpi=site`",
-        *tasks, variable);
-  }
+  const char* variable = variable_of_several_tasks();
+  if (world_size > 1 || variable == nullptr) return;
+  throw InputError(
+      "the launcher started {} tasks ({}), but MPI's world has one rank; use the mpirun of the "
+      "MPI that modex was built with, or `srun --mpi=pmix` after `launch/setup --mpi=site`",
+      environment(variable).value_or(""), variable);
 }
 
 }  // namespace modex

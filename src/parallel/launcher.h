@@ -27,6 +27,9 @@ void report_finish(int status);
 /// starts.
 void stay_off_network_if_alone();
 
+/// Whether a launcher started this process as one of several.
+bool has_sibling_tasks();
+
 /// Throws an InputError if the launcher started several tasks that MPI did not join. Each would
 /// otherwise do the whole job alone, and all into the same folder.
 void check_world_against_launcher(int world_size);

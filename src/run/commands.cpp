@@ -1,7 +1,5 @@
 #include "run/commands.h"
 
-#include <limits>
-
 #include "checkpoint/identity.h"
 #include "checkpoint/manifest.h"
 #include "config/load.h"
@@ -9,6 +7,7 @@
 #include "core/io/file_lock.h"
 #include "core/log.h"
 #include "data/nli/import.h"
+#include "run/runtime.h"
 #include "run/stages.h"
 
 namespace modex {
@@ -41,22 +40,17 @@ int run_train(MpiSession& session, const TrainArguments& arguments, std::ostream
 void run_eval(MpiSession& session, const EvalArguments& arguments, std::ostream& out) {
   split_argument(arguments.split);  // Before anything is read.
   check_same_model(session.world().channel(), arguments.model);
-  const Runtime runtime(session, {.device = arguments.device,
+  const Runtime runtime(session, {.device = device_for_model(arguments.device, arguments.model),
                                   .precision = Precision::kFp32,
                                   .parallel = {.communicator = arguments.communicator}});
   task_of_model(arguments.model).eval({&session, &runtime}, arguments, out);
 }
 
-void run_predict(MpiSession& session, const PredictArguments& arguments, std::istream& in,
-                 std::ostream& out) {
-  const Runtime runtime(session, {.device = arguments.device,
-                                  .precision = Precision::kFp32,
-                                  .parallel = {.communicator = CommunicatorKind::kMpi}});
-  // Only rank 0 has standard input. It answers alone, for as long as lines come.
-  session.set_timeout(std::numeric_limits<double>::infinity());
-  if (!session.world().channel().is_root()) return;
+void run_predict(const PredictArguments& arguments, std::istream& in, std::ostream& out) {
+  start_local_threads();
   const auto alone = make_local_communicator();
-  const DeviceContext context{alone.get(), runtime.context().device};
+  const DeviceContext context{alone.get(),
+                              local_device(device_for_model(arguments.device, arguments.model))};
   const auto predict = task_of_model(arguments.model).predict;
   note(format_text("layout: {} on one rank, with no communicator", context.device.str()));
   predict(context, arguments, in, out);

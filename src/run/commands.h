@@ -93,8 +93,7 @@ struct PredictArguments {
   /// Of standard input. Empty for UTF-8.
   std::string encoding;
 };
-void run_predict(MpiSession& session, const PredictArguments& arguments, std::istream& in,
-                 std::ostream& out);
+void run_predict(const PredictArguments& arguments, std::istream& in, std::ostream& out);
 
 struct BenchArguments {
   std::string config;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "checkpoint/manifest.h"
 #include "core/format.h"
 #include "core/log.h"
 #include "core/memory.h"
@@ -33,6 +34,16 @@ int start_threads(Channel& node, int wanted) {
   if (wanted > 0 || !environment("OMP_NUM_THREADS"))
     at::set_num_threads(wanted > 0 ? wanted : share);
   return at::get_num_threads();
+}
+
+at::Device usable_device(DeviceKind kind, int local_rank) {
+  if (kind == DeviceKind::kCpu) return at::kCPU;
+  const VisibleGpus gpus = visible_gpus();
+  if (gpus.count > 0)
+    return {c10::kCUDA, static_cast<c10::DeviceIndex>(gpu_for(local_rank, gpus.count))};
+  if (kind == DeviceKind::kCuda)
+    throw InputError("device is cuda, but there is no GPU to use: {}", gpus.problem);
+  return at::kCPU;
 }
 
 /// Names each rank's node by the first rank there.
@@ -98,16 +109,12 @@ Runtime::Runtime(MpiSession& session, const RunConfig& config)
 }
 
 void Runtime::choose_device(DeviceKind kind, int local_rank) {
-  if (kind == DeviceKind::kCpu) return;
-  const VisibleGpus gpus = visible_gpus();
-  if (gpus.count == 0) {
-    if (kind == DeviceKind::kCuda)
-      throw InputError("device is cuda, but there is no GPU to use: {}", gpus.problem);
-    if (!gpu_support().empty()) no_gpu_reason_ = gpus.problem;
-    return;
+  context_.device = usable_device(kind, local_rank);
+  if (!context_.device.is_cpu()) {
+    gpu_ = use_gpu(context_.device);
+  } else if (kind == DeviceKind::kAuto && !gpu_support().empty()) {
+    no_gpu_reason_ = visible_gpus().problem;
   }
-  context_.device = {c10::kCUDA, static_cast<c10::DeviceIndex>(gpu_for(local_rank, gpus.count))};
-  gpu_ = use_gpu(context_.device);
 }
 
 std::string Runtime::describe() const {
@@ -123,6 +130,25 @@ void Runtime::settle() const {
 
 int64_t Runtime::peak_memory_bytes() const {
   return gpu_ ? peak_gpu_bytes(context_.device) : peak_resident_bytes();
+}
+
+DeviceKind device_for_model(DeviceKind asked, const std::filesystem::path& model) {
+  if (!Manifest::read(model).is_int8()) return asked;
+  if (asked == DeviceKind::kCuda)
+    throw InputError("device is cuda, but {} has 8-bit weights, which run only on a CPU",
+                     model.string());
+  return DeviceKind::kCpu;
+}
+
+at::Device local_device(DeviceKind kind) {
+  const at::Device device = usable_device(kind, 0);
+  if (!device.is_cpu()) use_gpu(device);
+  return device;
+}
+
+int start_local_threads(int wanted) {
+  keep_freed_memory();
+  return start_threads(make_local_communicator()->channel(), wanted);
 }
 
 }  // namespace modex

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,5 +42,13 @@ class Runtime {
   Precision precision_ = Precision::kFp32;
   int threads_ = 1;
 };
+
+/// The device to ask for in order to run a saved model: 8-bit weights make `auto` the CPU.
+DeviceKind device_for_model(DeviceKind asked, const std::filesystem::path& model);
+
+// For a process that works alone, without MPI.
+at::Device local_device(DeviceKind kind);
+/// Sets the threads of each operation, and returns them. 0 takes all that the process may use.
+int start_local_threads(int wanted = 0);
 
 }  // namespace modex

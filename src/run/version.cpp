@@ -8,6 +8,8 @@
 
 namespace modex {
 
+std::string version_number() { return MODEX_VERSION; }
+
 std::string version_text() {
   const std::string gpus = gpu_support();
   return format_text("modex {}\nlibtorch {}\nMPI: {}\nHDF5 {}\n{}", MODEX_VERSION, TORCH_VERSION,

@@ -7,8 +7,10 @@
 #include "core/format.h"
 #include "infer/export/hub_tokenizer.h"
 #include "infer/nlu/saved_model.h"
+#include "kernels/int8.h"
 #include "models/encoders/families.h"
 #include "models/encoders/pretrained.h"
+#include "models/nlu/model.h"
 #include "nn/safetensors.h"
 #include "text/entity_json.h"
 
@@ -162,24 +164,64 @@ bool stays_inside(const fs::path& file) {
   return file.is_relative() && std::ranges::count(file, fs::path("..")) == 0;
 }
 
-}  // namespace
-
-void export_model(const fs::path& model, const fs::path& out) {
+Manifest manifest_for_serving(const fs::path& model) {
   Manifest manifest = Manifest::read(model);
   if (manifest.task() == TaskKind::kNlu)
     manifest.model["settings"] = SavedModel(model).description.settings;
   manifest.files.erase(kSamplesFile);
+  for (const auto& [file, checksum] : manifest.files) {
+    if (!stays_inside(file))
+      throw InputError("{} lists {}, which is outside it", model.string(), Json(file).dump());
+  }
+  return manifest;
+}
+
+/// Returns the new file's checksum.
+std::string write_int8_unit(const Unit& unit, const fs::path& from, const fs::path& to) {
+  SafetensorsReader reader(from);
+  Tensors tensors;
+  for (const Parameter& parameter : unit.parameters) {
+    at::Tensor& tensor = tensors[parameter.name] = reader.read(parameter.name);
+    if (storage_in_int8(unit, parameter) == Parameter::Storage::kFloat) continue;
+    const Int8Rows rows = quantize_rows(tensor);
+    tensor = rows.values;
+    tensors[scales_of(parameter.name)] = rows.scales;
+  }
+  return write_safetensors(to, tensors);
+}
+
+}  // namespace
+
+void export_model(const fs::path& model, const fs::path& out) {
+  const Manifest manifest = manifest_for_serving(model);
   write_new_folder(out, [&](const fs::path& staged) {
-    for (const auto& [file, checksum] : manifest.files) {
-      if (!stays_inside(file))
-        throw InputError("{} lists {}, which is outside it", model.string(), Json(file).dump());
+    for (const auto& [file, checksum] : manifest.files)
       copy_verified(manifest.files, model, file, staged / file);
+    manifest.write(staged);
+  });
+}
+
+void export_int8(const fs::path& model, const fs::path& out) {
+  if (Manifest::read(model).is_int8()) return export_model(model, out);
+  UnitRegistry registry;
+  const NluModel network(NluDescription::read(model).spec, registry);
+  Manifest manifest = manifest_for_serving(model);
+  manifest.model["int8"] = true;
+  write_new_folder(out, [&](const fs::path& staged) {
+    Checksums others = manifest.files;
+    for (const Unit& unit : registry.units()) {
+      const std::string file = weights_file(unit.name);
+      verify_file(others, model, file);
+      manifest.files[file] = write_int8_unit(unit, model / file, staged / file);
+      others.erase(file);
     }
+    for (const auto& [file, checksum] : others) copy_verified(others, model, file, staged / file);
     manifest.write(staged);
   });
 }
 
 void export_domain(const fs::path& model, const std::string& domain, const fs::path& out) {
+  check_not_int8(model);
   const SavedModel saved(model);
   const Branch branch = branch_of(saved, domain);
   write_new_folder(out, [&](const fs::path& staged) {

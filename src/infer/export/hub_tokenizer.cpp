@@ -5,6 +5,7 @@
 #include <sentencepiece_processor.h>
 
 #include <array>
+#include <sstream>
 
 #include "core/files.h"
 #include "core/json.h"
@@ -128,8 +129,29 @@ LargeJson sentencepiece_to_json(const std::string& model) {
   return json;
 }
 
+LargeJson wordpiece_to_json(const TokenizerSpec& spec) {
+  LargeJson json = LargeJson::parse(R"({"version": "1.0", "added_tokens": [],
+      "pre_tokenizer": {"type": "BertPreTokenizer"},
+      "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##",
+                "max_input_chars_per_word": 100}})");
+  json["normalizer"] = {{"type", "BertNormalizer"},
+                        {"clean_text", true},
+                        {"handle_chinese_chars", spec.split_chinese},
+                        {"strip_accents", spec.strip_accents},
+                        {"lowercase", spec.lower_case}};
+  LargeJson& ids = json["model"]["vocab"];
+  std::istringstream lines(spec.vocabulary);
+  int id = 0;
+  for (std::string line; std::getline(lines, line);)
+    ids[line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))] = id++;
+  json["post_processor"] = {{"type", "BertProcessing"},
+                            {"cls", LargeJson::array({"[CLS]", ids.at("[CLS]")})},
+                            {"sep", LargeJson::array({"[SEP]", ids.at("[SEP]")})}};
+  return json;
+}
+
 /// Sets what modex ignores in a tokenizer.json to how it behaves, and names its special tokens.
-void adapt_json(const TokenizerSpec& spec, const fs::path& folder, Json& config) {
+LargeJson adapted_json(const TokenizerSpec& spec, Json& config) {
   LargeJson file = parse_tokenizer_json(spec.vocabulary);
   file["truncation"] = file["padding"] = nullptr;
   const Tokenizer::SpecialIds ids = make_tokenizer(spec)->special_ids();
@@ -144,7 +166,7 @@ void adapt_json(const TokenizerSpec& spec, const fs::path& folder, Json& config)
     if (text == "<pad>" || text == "[PAD]") config["pad_token"] = text;
     if (vocabulary.is_array() && id < std::ssize(vocabulary)) vocabulary[id][1] = kNeverChosen;
   }
-  write_file(folder / "tokenizer.json", file.dump());
+  return file;
 }
 
 }  // namespace
@@ -162,7 +184,7 @@ void write_hub_tokenizer(const TokenizerSpec& spec, int64_t longest_sequence,
     config.update(read_json(config_file));
     config["tokenizer_class"] = "BertTokenizer";
   } else if (spec.kind == TokenizerSpec::Kind::kJson) {
-    adapt_json(spec, folder, config);
+    write_file(folder / "tokenizer.json", adapted_json(spec, config).dump());
   } else {
     config.update({{"cls_token", kSpecial[0]},
                    {"pad_token", kSpecial[1]},
@@ -171,6 +193,15 @@ void write_hub_tokenizer(const TokenizerSpec& spec, int64_t longest_sequence,
     write_file(folder / "tokenizer.json", sentencepiece_to_json(spec.vocabulary).dump());
   }
   write_json(config_file, config);
+}
+
+void write_tokenizer_json(const TokenizerSpec& spec, const fs::path& file) {
+  Json unused;
+  if (spec.kind == TokenizerSpec::Kind::kWordPiece)
+    return write_file(file, wordpiece_to_json(spec).dump());
+  if (spec.kind == TokenizerSpec::Kind::kJson)
+    return write_file(file, adapted_json(spec, unused).dump());
+  write_file(file, sentencepiece_to_json(spec.vocabulary).dump());
 }
 
 }  // namespace modex

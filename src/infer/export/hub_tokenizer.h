@@ -10,4 +10,7 @@ namespace modex {
 void write_hub_tokenizer(const TokenizerSpec& spec, int64_t longest_sequence,
                          const std::filesystem::path& folder);
 
+/// Writes the one file from which the tokenizers library does.
+void write_tokenizer_json(const TokenizerSpec& spec, const std::filesystem::path& file);
+
 }  // namespace modex

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
 #include "checkpoint/new_folder.h"
 #include "checkpoint/record.h"
@@ -107,6 +108,7 @@ class Grower {
 
 NluSpec grow(const fs::path& source, const std::map<std::string, int>& experts,
              const fs::path& out) {
+  check_not_int8(source);
   const NluDescription before = NluDescription::read_to_derive(source);
   const NluDescription after{grow_spec(before.spec, experts), before.tokenizer, before.settings};
   write_new_folder(

@@ -1,5 +1,7 @@
 #include "infer/nlu/predict.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -14,9 +16,6 @@
 
 namespace modex {
 namespace {
-
-/// So that a text which all refuse takes a bounded time.
-constexpr size_t kMostTries = 3;
 
 /// A [rows, columns] matrix on the host.
 struct HostMatrix {
@@ -75,9 +74,10 @@ bool is_blank(const Encoding& encoding) {
 // Bounded in tokens, not texts, so that long texts cannot exhaust memory.
 std::vector<Candidate> next_batch(const ShardedNluModel& model, std::span<const std::string> texts,
                                   std::span<const std::string> domains, size_t first) {
-  constexpr size_t kEnoughTokens = 4096;
+  // Integer products are so quick that a batch's activations had better stay in the cache.
+  const size_t enough = model.spec().int8 ? 160 * at::get_num_threads() : 4096;
   std::vector<Candidate> batch;
-  for (size_t i = first, tokens = 0; i < texts.size() && tokens < kEnoughTokens; ++i) {
+  for (size_t i = first, tokens = 0; i < texts.size() && tokens < enough; ++i) {
     Candidate& candidate = batch.emplace_back(&texts[i], model.encode(texts[i]));
     tokens += candidate.encoding.ids.size();
     const std::optional<int> given =
@@ -147,7 +147,8 @@ class Rounds {
     const HostMatrix routing(logits.softmax(1));
     const double longest_row = model_->spec().calibration.value_or(Calibration{}).longest_row;
     if (router.scores_intents())
-      of_intents_ = {routing, HostMatrix(router.similarities(pooled, logits, longest_row))};
+      of_intents_ = {routing, HostMatrix(Router::similarities(pooled, logits,
+                                                              router.row_divisors(longest_row)))};
     std::vector<float> domains(network_->branches().size());
     for (size_t i = 0; i < candidates_.size(); ++i) {
       Candidate& candidate = candidates_[i];

@@ -10,6 +10,9 @@
 
 namespace modex {
 
+/// The domains that a text goes to, so that one which all refuse takes a bounded time.
+constexpr size_t kMostTries = 3;
+
 struct DomainRouting {
   /// These two replace a model's own settings, unless they are 0 or empty.
   int mixing = 0;

@@ -18,6 +18,9 @@ ShardedNluModel::ShardedNluModel(NluDescription model, const DeviceContext& cont
         "the tokenizer of {} has {} pieces, but its encoder has embeddings for only {}",
         spec().encoder_name, tokenizer_->size(), spec().encoder.vocabulary);
   }
+  if (spec().int8 && !device_.is_cpu())
+    throw InputError("a model with 8-bit weights runs only on a CPU, but the device is {}",
+                     device_.str());
   check_host_memory(context);
   registry_.allocate(layout_, context);
 }

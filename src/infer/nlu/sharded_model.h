@@ -30,6 +30,7 @@ class ShardedNluModel {
   const Tokenizer& tokenizer() const { return *tokenizer_; }
   const EntityFinder& entity_finder() const { return entity_finder_; }
   const UnitRegistry& registry() const { return registry_; }
+  UnitRegistry& registry() { return registry_; }
   const NluModel& network() const { return network_; }
   const Layout& layout() const { return layout_; }
   at::Device device() const { return device_; }

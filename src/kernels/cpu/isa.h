@@ -9,10 +9,10 @@
 // that a build from a login node suits any compute node.
 namespace modex::cpu {
 
-enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512, kAvx512Bf16 };
+enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512, kAvx512Vnni, kAvx512Bf16 };
 
 constexpr auto enum_names(Isa /*any*/) {
-  return name_list("baseline", "avx2", "avx512", "avx512_bf16");
+  return name_list("baseline", "avx2", "avx512", "avx512_vnni", "avx512_bf16");
 }
 
 Isa best_isa();

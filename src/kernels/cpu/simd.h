@@ -20,6 +20,9 @@ struct Vectors {
   typedef float Floats __attribute__((vector_size(4 * N)));
   typedef uint32_t Words __attribute__((vector_size(4 * N)));
   typedef uint16_t Halves __attribute__((vector_size(2 * N)));
+  typedef uint8_t Bytes __attribute__((vector_size(N)));
+  typedef int32_t Integers __attribute__((vector_size(4 * N)));
+  typedef int16_t Pairs __attribute__((vector_size(4 * N)));
 };
 // NOLINTEND(modernize-use-using)
 

@@ -28,8 +28,7 @@ TokenBatch TokenBatch::Builder::build(at::Device device) const {
 
 Embeddings::Embeddings(Unit& unit, const EncoderShape& shape)
     : shape_(shape),
-      words_(&unit.declare("embeddings.words", {shape.vocabulary, shape.width},
-                           Parameter::Start::kNormal)),
+      words_(&unit.declare(kWords, {shape.vocabulary, shape.width}, Parameter::Start::kNormal)),
       positions_(declare_if_used(unit, shape.family, "embeddings.positions",
                                  {shape.positions, shape.width}, Parameter::Start::kNormal)),
       segment_(declare_if_used(unit, shape.family, "embeddings.segment", {shape.width},
@@ -50,7 +49,7 @@ at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
   const auto usable = [first = shape_.first_position](const at::Tensor& table) {
     return table.slice(0, first);
   };
-  const at::Tensor sum = words_->value.index_select(0, batch.ids);
+  const at::Tensor sum = words_->rows(batch.ids);
   if (segment_ != nullptr) sum.add_(segment_->value);
   if (positions_ != nullptr) sum.add_(usable(positions_->value).index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.

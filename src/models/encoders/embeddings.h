@@ -28,6 +28,8 @@ struct TokenBatch {
 
 class Embeddings {
  public:
+  static constexpr const char* kWords = "embeddings.words";
+
   Embeddings(Unit& unit, const EncoderShape& shape);
   /// [tokens, width].
   at::Tensor operator()(const Tape& tape, const TokenBatch& batch, at::ScalarType precision) const;

@@ -5,10 +5,11 @@
 
 namespace modex {
 
+constexpr double kLeastProbability = 1e-6;
+
 inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 inline double log_odds(double probability) {
-  constexpr double kLeast = 1e-6;
-  const double p = std::clamp(probability, kLeast, 1 - kLeast);
+  const double p = std::clamp(probability, kLeastProbability, 1 - kLeastProbability);
   return std::log(p / (1 - p));
 }
 

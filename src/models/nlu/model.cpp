@@ -62,6 +62,12 @@ std::string expert_unit_name(const Branch& branch, int expert) {
 
 bool is_of_classifier(const Unit& unit) { return unit.name.starts_with(NluSpec::kClassifier); }
 
+Parameter::Storage storage_in_int8(const Unit& unit, const Parameter& parameter) {
+  using enum Parameter::Storage;
+  if (parameter.name == Embeddings::kWords) return kInt8Table;
+  return parameter.shape.size() == 2 && !unit.always_fp32 ? kInt8Map : kFloat;
+}
+
 NluModel::NluModel(const NluSpec& spec, UnitRegistry& registry)
     : has_experts_(spec.has_experts()),
       has_gates_(!spec.gates.empty()),
@@ -75,6 +81,7 @@ NluModel::NluModel(const NluSpec& spec, UnitRegistry& registry)
   if (spec.is_classifier()) return;
   for (int index = 0; index < std::ssize(branches_); ++index) add_branch(index, spec, registry);
   if (spec.has_classifier()) add_classifier(spec, registry);
+  if (spec.int8) registry.choose_storage(storage_in_int8);
 }
 
 void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {

@@ -32,6 +32,8 @@ std::string gate_unit_name(const Branch& branch);
 std::string expert_unit_name(const Branch& branch, int expert);
 /// Whether a unit is of a separate classifier's encoder.
 bool is_of_classifier(const Unit& unit);
+/// How a model with `NluSpec::int8` keeps a parameter. Heads, routers and gates stay exact.
+Parameter::Storage storage_in_int8(const Unit& unit, const Parameter& parameter);
 
 /// An intent and slot model: a shared trunk, a router, and branches of experts and heads.
 /// It declares its parameters in a registry, and knows nothing of ranks.

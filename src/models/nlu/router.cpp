@@ -82,11 +82,14 @@ at::Tensor Router::operator()(const Tape& tape, const at::Tensor& pooled) const 
 }
 
 at::Tensor Router::similarities(const at::Tensor& pooled, const at::Tensor& logits,
-                                double longest_row) const {
-  constexpr double kLeast = 1e-6;
-  const at::Tensor rows = row_lengths();
+                                const at::Tensor& divisors) {
+  return logits.div(divisors).div_(pooled.norm(2, 1, true).clamp_min_(kShortest));
+}
+
+at::Tensor Router::row_divisors(double longest_row) const {
+  at::Tensor rows = row_lengths();
   if (longest_row > 0) rows.clamp_max_(longest_row);
-  return logits.div(rows.clamp_min_(kLeast)).div_(pooled.norm(2, 1, true).clamp_min_(kLeast));
+  return rows.clamp_min_(kShortest);
 }
 
 const Linear& Router::head() const {

@@ -41,6 +41,8 @@ at::Tensor mixture_logits(const at::Tensor& pooled, const at::Tensor& means,
 class Router {
  public:
   static constexpr const char* kUnit = "router";
+  /// The least that a length counts as, in a cosine.
+  static constexpr double kShortest = 1e-6;
 
   Router(const NluSpec& spec, UnitRegistry& registry);
 
@@ -55,10 +57,11 @@ class Router {
   }
   /// Only if it scores intents.
   int64_t background_class() const { return first_classes_.back(); }
-  /// A head's logits as cosines: divided by the lengths of their rows and of the states. A row
-  /// counts as no longer than `longest_row`, unless that is 0.
-  at::Tensor similarities(const at::Tensor& pooled, const at::Tensor& logits,
-                          double longest_row) const;
+  /// A head's logits as cosines: divided by their `row_divisors` and the lengths of the states.
+  static at::Tensor similarities(const at::Tensor& pooled, const at::Tensor& logits,
+                                 const at::Tensor& divisors);
+  /// The lengths of its rows, each at most `longest_row` unless that is 0.
+  at::Tensor row_divisors(double longest_row) const;
   at::Tensor row_lengths() const { return head().weight->value.norm(2, 1); }
 
   bool learns() const { return head_ && head_->weight->grad.defined(); }

@@ -104,6 +104,7 @@ std::optional<Calibration> calibration_from_json(const Json& json) {
 Json nlu_spec_to_json(const NluSpec& spec) {
   Json json = spec;
   if (spec.calibration) json["calibration"] = *spec.calibration;
+  if (spec.int8) json["int8"] = true;
   json.erase("expert_rank");
   json["rank"] = spec.expert_rank;
   for (size_t i = 0; Json& domain : json["domains"])
@@ -127,6 +128,7 @@ NluSpec nlu_spec_from_json(const Json& json) {
   auto spec = whole.get<NluSpec>();
   for (size_t i = 0; Domain& domain : spec.domains)
     read_entity_fields(json["domains"][i++], domain);
+  spec.int8 = json.value("int8", false);
   spec.encoder_revision = json.value("encoder_revision", "");
   const bool gated_well = std::ranges::all_of(spec.gates, [&](const Gate& gate) {
     return spec.has_experts() && !spec.whole_encoders && spec.heads_per_domain &&

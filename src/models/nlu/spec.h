@@ -81,6 +81,8 @@ struct NluSpec {
   int64_t expert_rank = 0;
   /// None before the first epoch has ended, or in a model of format 4 or earlier.
   std::optional<Calibration> calibration;
+  /// Whether the encoder's and the experts' matrices are 8-bit. Such a model only predicts.
+  bool int8 = false;
 
   bool is_classifier() const { return architecture == Architecture::kClassifier; }
   bool has_classifier() const { return router == RouterKind::kClassifier && !is_classifier(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/manifest.h"
 #include "core/files.h"
 #include "core/format.h"
 
@@ -40,6 +41,7 @@ std::string misfit(const SavedModel& base, const SavedModel& other) {
 Composition::Composition(const fs::path& base_folder,
                          const std::map<std::string, std::string>& takes,
                          const std::vector<std::string>& drops) {
+  check_not_int8(base_folder);
   models_.push_back(std::make_unique<SavedModel>(base_folder));
   if (!base().spec().heads_per_domain) {
     throw InputError("{} is dense, so its domains have no weights of their own to compose",
@@ -64,6 +66,7 @@ const SavedModel& Composition::open(const fs::path& folder) {
   for (const auto& model : models_) {
     if (fs::exists(folder) && fs::equivalent(model->folder, folder)) return *model;
   }
+  check_not_int8(folder);
   const SavedModel& model = *models_.emplace_back(std::make_unique<SavedModel>(folder));
   if (const std::string reason = misfit(base(), model); !reason.empty()) {
     throw InputError(

@@ -85,11 +85,13 @@ bool passes(const DiffReport& report, const DiffArguments& arguments) {
 int run_diff(MpiSession& session, const DiffArguments& arguments, std::ostream& out) {
   const EvalArguments& scoring = arguments.scoring;
   Channel& channel = session.world().channel();
-  const Runtime runtime(session, {.device = scoring.device,
-                                  .precision = Precision::kFp32,
-                                  .parallel = {.communicator = scoring.communicator}});
   check_same_model(channel, arguments.old_model);
   check_same_model(channel, arguments.new_model);
+  const DeviceKind device =
+      device_for_model(device_for_model(scoring.device, arguments.old_model), arguments.new_model);
+  const Runtime runtime(session, {.device = device,
+                                  .precision = Precision::kFp32,
+                                  .parallel = {.communicator = scoring.communicator}});
   const SavedModel before(arguments.old_model);
   const SavedModel after(arguments.new_model);
   const std::vector<Domain> domains = domains_of_either(before, after);

@@ -136,6 +136,7 @@ int run_update(MpiSession& session, const UpdateArguments& arguments, std::ostre
   const Stopwatch clock;
   Channel& channel = session.world().channel();
   check_same_model(channel, arguments.model);
+  check_not_int8(arguments.model);
   SavedModel saved(arguments.model);
   NluDescription& base = saved.description;
   if (arguments.add && !base.spec.heads_per_domain)

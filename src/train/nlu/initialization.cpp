@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/manifest.h"
 #include "config/architecture.h"
 #include "core/format.h"
 #include "core/json.h"
@@ -53,6 +54,7 @@ void check_experts(const ModelConfig& config, const NluSpec& spec) {
 NluInitialization saved_initialization(const RunConfig& config,
                                        const std::vector<Domain>& domains) {
   try {
+    check_not_int8(config.train.start_from);
     auto [spec, tokenizer, settings] = NluDescription::read(config.train.start_from);
     if (spec.architecture != config.model.architecture) {
       throw InputError("it is {}, but model.architecture is {}", spec.architecture,

@@ -1,0 +1,149 @@
+#include "kernels/cpu/int8_gemm.h"
+
+#include <ATen/Parallel.h>
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "kernels/cpu/gemm_finish.h"
+#include "kernels/cpu/int8_tile.h"
+#include "kernels/cpu/scratch.h"
+
+namespace modex::cpu {
+namespace {
+
+static_assert(Int8Panel::kColumns == kPanel);
+
+/// As bytes, they stay in the second cache while the panels pass.
+constexpr int64_t kMostInt8Rows = 192;
+constexpr int64_t kLeastInt8PerThread = int64_t{1} << 21;
+
+/// Some rows times some panels, which one thread computes.
+struct Int8Task {
+  const Int8Product* product;
+  int64_t row;
+  int64_t rows;
+  int64_t panel;
+  int64_t panels;
+};
+
+/// Writes whole vectors. Zero stays exact, or the many numbers near it would all err one way.
+template <typename S>
+RowRange quantize_row(const float* row, int64_t size, uint8_t* bytes) {
+  using Floats = S::Floats;
+  constexpr float kSteps = 254;
+  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
+  Floats low = {};
+  Floats high = {};
+  for (int64_t at = 0; at < size; at += S::kLanes) {
+    const Floats x = S::load(row + at, size - at);
+    low = S::min(low, x);
+    high = S::max(high, x);
+  }
+  const float lowest = S::reduce(low, [](Floats a, Floats b) { return S::min(a, b); })[0];
+  const float highest = S::reduce(high, [](Floats a, Floats b) { return S::max(a, b); })[0];
+  const float step = std::max((highest - lowest) / kSteps, std::numeric_limits<float>::min());
+  const float per_step = 1 / step;
+  const float zero = std::ceil((-lowest * per_step) - 0.25F);
+  for (int64_t at = 0; at < size; at += S::kLanes) {
+    const Floats rounded = (S::load(row + at, size - at) * per_step) + (zero + kRounder);
+    S::write(bytes + at, __builtin_convertvector(S::bits(rounded), typename S::Bytes));
+  }
+  return {step, -zero * step};
+}
+
+template <typename S, int Rows = kTileRows>
+void multiply_int8_rows(const Int8Tile& tile, int64_t rows) {
+  if (rows == Rows) return multiply_int8_tile<S, Rows>(tile);
+  if constexpr (Rows > 1) multiply_int8_rows<S, Rows - 1>(tile, rows);
+}
+
+[[gnu::noinline]] void finish_int8(const Product<float>& product, const Block& block) {
+  vectorized([&]<typename S>(S) { finish_block<S>(product, block); });
+}
+
+/// `tile` is that of the block's first rows and columns.
+template <typename S>
+void multiply_int8_panel(const Product<float>& p, const Block& block, Int8Tile tile) {
+  constexpr int64_t kStrip = int64_t{kTileVectors<S>} * S::kLanes;
+  alignas(kCacheLine) std::array<float, kTileRows * kPanel> passing;
+  const int8_t* panel = tile.columns;
+  const int8_t* next = panel + Int8Panel::bytes(p.a.depth);
+  int64_t row = 0;
+  // Tiles of even heights, as a low one would wait for its weights.
+  for (int64_t left = parts_of(block.rows, kTileRows); left > 0; --left) {
+    const int64_t rows = parts_of(block.rows - row, left);
+    tile.ahead = next + (left % 2 * 2 * kCacheLine);
+    for (int64_t column = 0; column < block.columns; column += kStrip) {
+      tile.columns = panel + (column * Int8Panel::kPerWord);
+      tile.out = passing.data() + column;
+      multiply_int8_rows<S>(tile, rows);
+    }
+    finish_int8(p, {block.row + row, rows, block.column, block.columns, passing.data(), kPanel});
+    row += rows;
+    tile.rows += rows * tile.row_bytes;
+    tile.ranges += rows;
+  }
+}
+
+void run_int8_task(const Int8Task& task) {
+  const Product<float>& p = task.product->floats;
+  // An odd number of cache lines, so that rows do not evict each other.
+  const int64_t row_bytes = (parts_of(p.a.depth, kCacheLine) | 1) * kCacheLine;
+  thread_local Scratch room;
+  auto* bytes = reinterpret_cast<uint8_t*>(room.floats(task.rows * row_bytes / 4));
+  std::array<RowRange, kMostInt8Rows> ranges;
+  vectorized([&]<typename S>(S) {
+    for (int64_t i = 0; i < task.rows; ++i)
+      ranges[i] = quantize_row<S>(p.a.at(task.row + i, 0), p.a.depth, bytes + (i * row_bytes));
+  });
+  for (int64_t panel = task.panel; panel < task.panel + task.panels; ++panel) {
+    const int64_t column = panel * kPanel;
+    const Block block{task.row, task.rows, column, std::min(kPanel, p.b.lines - column)};
+    const Int8Tile tile{bytes, row_bytes, ranges.data(),
+                        task.product->panels + (panel * Int8Panel::bytes(p.a.depth)),
+                        Int8Panel::words(p.a.depth)};
+    vectorized_with_vnni([&]<typename S>(S) { multiply_int8_panel<S>(p, block, tile); });
+  }
+}
+
+/// Cuts a product into about `parts` tasks or more: by rows if it has many, and else by panels.
+void add_int8_tasks(const Int8Product& product, int64_t parts, std::vector<Int8Task>& tasks) {
+  constexpr int64_t kFewRows = 4 * kTileRows;
+  const int64_t lines = product.floats.a.lines;
+  const int64_t all_panels = Int8Panel::count(product.floats.b.lines);
+  const bool by_rows = lines >= parts * kFewRows;
+  const int64_t down = round_up(parts_of(lines, kMostInt8Rows), by_rows ? parts : 1);
+  const int64_t rows = parts_of(lines, down);
+  const int64_t panels = parts_of(all_panels, by_rows ? 1 : parts);
+  for (int64_t row = 0; row < lines; row += rows) {
+    for (int64_t panel = 0; panel < all_panels; panel += panels) {
+      tasks.push_back({&product, row, std::min(rows, lines - row), panel,
+                       std::min(panels, all_panels - panel)});
+    }
+  }
+}
+
+}  // namespace
+
+void int8_gemm(std::span<const Int8Product> products) {
+  const auto work_of = [](const Int8Product& one) {
+    return one.floats.a.lines * one.floats.b.lines * one.floats.a.depth;
+  };
+  int64_t work = 0;
+  for (const Int8Product& product : products) work += work_of(product);
+  const int64_t threads = std::clamp<int64_t>(work / kLeastInt8PerThread, 1, at::get_num_threads());
+  std::vector<Int8Task> tasks;
+  for (const Int8Product& product : products) {
+    if (work_of(product) > 0)
+      add_int8_tasks(product, parts_of(work_of(product) * threads, work), tasks);
+  }
+  std::atomic<size_t> taken = 0;
+  at::parallel_for(0, threads, 1, [&](int64_t /*begin*/, int64_t /*end*/) {
+    for (size_t i = taken++; i < tasks.size(); i = taken++) run_int8_task(tasks[i]);
+  });
+}
+
+}  // namespace modex::cpu
