@@ -48,7 +48,7 @@ endforeach()
 
 modex_test_program(unit_tests
   config/load_test.cpp core/files_test.cpp data/unpack_test.cpp
-  infer/entities_test.cpp infer/scoring_test.cpp kernels/gemm_test.cpp
+  infer/entities_test.cpp infer/scoring_test.cpp kernels/gemm_test.cpp kernels/int8_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp nn/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp
@@ -156,5 +156,6 @@ add_subdirectory(data)
 add_subdirectory(faults)
 add_subdirectory(package)
 add_subdirectory(properties)
+add_subdirectory(serve)
 
 schedule_tests(${CMAKE_CURRENT_SOURCE_DIR})

@@ -13,7 +13,7 @@ set(single_suites
   StudentMargin Study StudyPage Tags TensorBoard Timesteps Unpack Update UpdateOf Vectors WordPiece
   Words)
 list(APPEND single_suites Adapter BotFormats Calibration EncoderFiles Entities EntityFinding Nonsense
-  Rejections SmallTokenizer TokenizerFiles)
+  Rejections ServingOf SmallTokenizer TokenizerFiles)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
 # Of these, the others measure time or a process's memory.
 list(APPEND single_suites Measuring.Doctor* Measuring.OnSlurp* Measuring.PlanGivesTheSize*

@@ -1,5 +1,6 @@
 #include <future>
 
+#include "cli/accuracies.h"
 #include "cli/teams.h"
 #include "infer/predictor.h"
 
@@ -63,6 +64,60 @@ TEST_F(Serving, ExpertsAreReadOnDemandFromTheModelThatWasOpened) {
   EXPECT_EQ(answers_of(predictor), expected);
   EXPECT_EQ(other_thread.get(), expected);
   EXPECT_THAT(input_error_of([&] { predictor.predict("\xFF"); }), HasSubstr("not UTF-8"));
+}
+
+class ServingOf : public Serving, public testing::WithParamInterface<Arguments> {};
+
+TEST_P(ServingOf, Int8AnswersAlmostAlikeInEveryCommand) {
+  train_base(GetParam());
+  const fs::path small = folder / "small";
+  succeed(1, {"export", base, "--int8", "--out", small});
+  const auto bytes = [](const fs::path& model) {
+    return fs::file_size(model / "units/embeddings.safetensors");
+  };
+  EXPECT_LT(bytes(small), bytes(base));
+  EXPECT_FALSE(fs::exists(small / "samples.json"));
+
+  const Json changes = Json::parse(
+      succeed(2, {"diff", base, small, "--data", old_rows, "--split", "all", "--json"}).out);
+  EXPECT_GT(changes.at("old_exact_match"), 0.2);
+  EXPECT_LE(changes.at("regressions"), changes.at("count").get<double>() * 0.02);
+  const Json scores =
+      Json::parse(succeed(1, {"eval", small, "--data", old_rows, "--split", "all", "--json"}).out);
+  EXPECT_EQ(scores.at("exact_match"), changes.at("new_exact_match"));
+
+  const Predictor predictor(small);
+  std::string lines;
+  for (const std::string& text : texts()) lines += text + "\n";
+  const std::string expected = succeed(1, {"predict", small}, lines).out;
+  std::vector<std::future<std::string>> threads(4);
+  for (auto& thread : threads)
+    thread = std::async(std::launch::async, [&] { return answers_of(predictor); });
+  for (auto& thread : threads) EXPECT_EQ(thread.get(), expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Architectures, ServingOf,
+                         testing::Values(Arguments{"model.architecture=adapter"},
+                                         Arguments{"model.architecture=dense"},
+                                         Arguments{"model.architecture=lowrank", "model.mixing=2"},
+                                         Arguments{"model.architecture=individual"},
+                                         Arguments{"model.experts_per_domain.alarm=2"}));
+
+TEST_F(Serving, AnInt8ModelOfThisFormatOpensButOnlyPredicts) {
+  const fs::path fixtures = source_folder() / "tests/fixtures";
+  base = fixtures / "version-5/int8/model";
+  const Json scores = Json::parse(
+      succeed(1, {"eval", base, "--data", fixtures / "version-1/store.h5", "--json"}).out);
+  EXPECT_EQ(accuracies_in(scores), read_json(fixtures / "version-5/int8/scores.json"));
+
+  const fs::path out = folder / "out";
+  for (const Arguments& command :
+       {updating(team_rows, "out"), Arguments{"compose", base, "--drop", "alarm", "--out", out},
+        Arguments{"grow", base, "--experts", "alarm=2", "--out", out},
+        Arguments{"export", base, "--domain", "alarm", "--out", out},
+        Arguments{"predict", base, "--device", "cuda"}}) {
+    EXPECT_THAT(refusal(command), HasSubstr("has 8-bit weights"));
+  }
 }
 
 TEST_F(Serving, PredictListsTheLikeliestLabelsOrSpeaksSlurp) {

@@ -1,0 +1,90 @@
+"""Races `modex predict` against ONNX Runtime's 8-bit MiniLM encoder, on one core.
+
+modex is timed from a text in its pipe to the whole answer. The peer is timed on `run` alone, with
+its texts tokenized, sorted by length and padded beforehand, in its best file and batch size.
+"""
+
+import argparse
+import os
+import statistics
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from serving import Pipe, dev_texts
+from tokenizers import Tokenizer
+
+PEER = "Xenova/all-MiniLM-L6-v2"
+BATCH_SIZES = (4, 8, 16, 32, 64)
+
+
+def peer_session(file: str) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(hf_hub_download(PEER, f"onnx/{file}.onnx"), options)
+
+
+def peer_batches(texts: list[str], size: int) -> list[dict[str, Any]]:
+    tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
+    tokenizer.no_padding()
+    if size > 1:
+        texts = sorted(texts, key=lambda text: len(tokenizer.encode(text)))
+    tokenizer.enable_padding()
+    fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+    batches = (tokenizer.encode_batch(texts[at : at + size]) for at in range(0, len(texts), size))
+    return [
+        {name: np.array([getattr(one, field) for one in batch]) for name, field in fields.items()}
+        for batch in batches
+    ]
+
+
+def peer_seconds(session: Any, batches: list[dict[str, Any]]) -> list[float]:
+    seconds = []
+    for batch in batches:
+        start = time.perf_counter()
+        session.run(None, batch)
+        seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a file in the MASSIVE layout")
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--modex", type=Path, default=Path(__file__).parents[1] / "build/modex")
+    parser.add_argument("--files", nargs="+", default=["model_quantized", "model_int8"])
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    texts = dev_texts(given.data)
+    sessions = {file: peer_session(file) for file in given.files}
+    batches = {size: peer_batches(texts, size) for size in (1, *BATCH_SIZES)}
+
+    medians, rates = defaultdict(list), defaultdict(list)
+    with Pipe(given.modex, given.model) as pipe:
+        pipe.rate(texts)
+        for _ in range(given.rounds):
+            medians["modex"].append(statistics.median(map(pipe.milliseconds, texts)))
+            for file, session in sessions.items():
+                medians[file].append(1000 * statistics.median(peer_seconds(session, batches[1])))
+            rates["modex"].append(pipe.rate(texts))
+            for file, session in sessions.items():
+                for size in BATCH_SIZES:
+                    seconds = sum(peer_seconds(session, batches[size]))
+                    rates[f"{file} in batches of {size}"].append(len(texts) / seconds)
+
+    print(f"ONNX Runtime {onnxruntime.__version__}, {len(texts)} texts")
+    for unit, figures, best in (("ms for one", medians, min), ("a second", rates, max)):
+        for name, rounds in figures.items():
+            print(f"{name}:", *(f"{figure:.2f}" for figure in rounds), unit)
+        ours = statistics.median(figures.pop("modex"))
+        theirs = best(map(statistics.median, figures.values()))
+        print(f"modex {ours:.2f}, the peer's best {theirs:.2f} {unit}: {ours / theirs:.2f}x\n")
+
+
+if __name__ == "__main__":
+    main()
