@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - firefox=157.0
+  - gtk3=3.24.52  # Firefox needs it, even with no window.
   - geckodriver=0.37.1
   - selenium=4.51.0
   - jsonschema=4.26.0

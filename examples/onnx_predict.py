@@ -45,7 +45,14 @@ class Model:
         pieces = self.tokenizer.encode(text, add_special_tokens=False)
         kept = pieces.ids[: self.labels["most_ids"] - 2]
         words = [span for _, span in WORDS.pre_tokenize_str(text)]
-        offsets, tokens, shifts, passed = [*pieces.offsets, (len(text), len(text) + 1)], [], [], 0
+        # A token that only marks a word's start covers none of it.
+        offsets = [
+            (start, start if token in ("▁", "Ġ") else end)
+            for token, (start, end) in zip(pieces.tokens, pieces.offsets, strict=True)
+        ]
+        offsets.append((len(text), len(text) + 1))
+        tokens: list[int] = []
+        shifts, passed = [], 0
         for start, end in words:
             while offsets[passed][1] <= start:
                 passed += 1
@@ -56,22 +63,19 @@ class Model:
             tokens.append(token)
         ids = [self.labels["first_id"], *kept, self.labels["last_id"]]
         inputs = {"input_ids": ids, "attention_mask": [1] * len(ids)}
-        return inputs | {"word_tokens": tokens or [0], "word_shifts": shifts or [0]}, words[
-            : len(tokens)
-        ]
+        inputs |= {"word_tokens": tokens or [-1], "word_shifts": shifts or [0]}
+        return inputs, words[: len(tokens)]
 
     def parse(self, text: str) -> dict[str, Any]:
         inputs, words = self.encode(text)
-        outputs = self.session.run(
-            None, {name: np.array([row], np.int64) for name, row in inputs.items()}
-        )
+        batch = {name: np.array([row], np.int64) for name, row in inputs.items()}
+        outputs = self.session.run(None, batch)
         number, confidence, rejected, scores = (output[0] for output in outputs)
         intent = self.labels["intents"][number]
         domain = self.labels["domains"][intent["domain"]]
         entities: list[dict[str, Any]] = []
-        for (start, end), tag in zip(
-            words, best_tags(scores[: len(words)], self.labels["slot_penalty"]), strict=True
-        ):
+        tags = best_tags(scores[: len(words)], self.labels["slot_penalty"])
+        for (start, end), tag in zip(words, tags, strict=True):
             if tag % 2:
                 entities.append(domain["slots"][tag // 2] | {"start": start, "end": end})
             elif tag:

@@ -80,7 +80,7 @@ class ConnectionStream final : public httplib::Stream {
 struct Exchange {
   Connection* connection = nullptr;
   bool handled = false;
-  bool refused = false;
+  bool failed = false;
 };
 thread_local Exchange this_exchange;
 
@@ -133,8 +133,8 @@ class HttpServer::Listener final : public httplib::Server {
       return HandlerResponse::Handled;
     });
     set_error_handler([this](const httplib::Request& /*request*/, httplib::Response& out) {
+      this_exchange.failed = true;
       if (this_exchange.handled) return;
-      this_exchange.refused = true;
       fill(out, refusal(out.status));
     });
   }
@@ -173,6 +173,12 @@ class HttpServer::Listener final : public httplib::Server {
                      format_text("the request took more than {} s to arrive",
                                  Connection::kTransferTime.count()));
     }
+    if (this_exchange.connection->overlong()) {
+      return refuse_(
+          httplib::PayloadTooLarge_413,
+          format_text("the request is larger than the limit of {} bytes, with its headers",
+                      Connection::kLargestRequest));
+    }
     if (status == httplib::PayloadTooLarge_413)
       return refuse_(status,
                      format_text("the body is larger than the limit of {} bytes", kLargestBody));
@@ -194,10 +200,10 @@ class HttpServer::Listener final : public httplib::Server {
       if (!connection.await_request()) break;
       const bool closing = connections.draining();
       last = !process_request(stream, "", 0, "", 0, closing, last, simplify) || last || closing;
-      // After a refusal, what follows in the stream need not be the start of a request.
-      last = !connection.flush() || last || this_exchange.refused;
+      // The library says that it closes after any error, and what follows need not start a request.
+      last = !connection.flush() || last || this_exchange.failed;
     }
-    if (connection.evicted() && !this_exchange.handled && !this_exchange.refused)
+    if (connection.evicted() && !this_exchange.handled && !this_exchange.failed)
       turn_away(connection);
     return true;
   }

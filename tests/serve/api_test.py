@@ -51,7 +51,7 @@ class Answers(ServerTest):
         self.assertIn("'premise' is missing", error["message"])
 
     def test_neither_serve_nor_predict_starts_mpi(self):
-        self.environment["OMPI_MCA_pml"] = "absent"  # Open MPI cannot start with this.
+        self.environment["OMPI_MCA_op"] = "absent"  # Open MPI cannot start with this.
         doctor = subprocess.run(
             [MODEX, "doctor"], env=self.environment, capture_output=True, check=False
         )
@@ -114,10 +114,8 @@ class Refusals(ServerTest):
     def test_a_header_with_no_end_is_cut_off(self):
         server = self.serve()
         with socket.create_connection(("127.0.0.1", server.port), timeout=60) as client:
-            client.sendall(b"GET /status HTTP/1.1\r\nX: ")
-            with self.assertRaises(ConnectionError):
-                for _ in range(64):
-                    client.sendall(b"a" * 2**20)
+            client.sendall(b"GET /status HTTP/1.1\r\nX: " + b"a" * 2**21)
+            self.assertIn(b" 413 ", client.recv(100))
         self.assertEqual(server.call("/status")[0], 200)
 
     def test_it_listens_on_loopback_and_elsewhere_only_with_a_token(self):

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import onnx
+from onnx_agreement import comparable
 from onnx_predict import Model
 from program import MODEX, QUICKSTART, ROOT, ProgramTest, json_lines, main
 from served import ALARM, FIRST, INT8, NONSENSE, PAIRS
@@ -31,12 +32,6 @@ nlu:
   examples: |
     - NYC
 """
-
-
-def comparable(answer):
-    entities = [{k: v for k, v in one.items() if k != "confidence"} for one in answer["entities"]]
-    names = answer["domain"]["name"], answer["intent"]["name"]
-    return *names, answer.get("out_of_domain", False), entities
 
 
 class Onnx(ProgramTest):

@@ -1,5 +1,6 @@
 """The models that the server's tests share. Running this file trains them."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,7 @@ class ServerTest(ProgramTest):
 
 def make_models():
     def modex(*arguments):
-        environment = {"MODEX_CACHE": str(MODELS / "cache"), "OMP_NUM_THREADS": "1"}
+        environment = os.environ | {"MODEX_CACHE": str(MODELS / "cache")}
         subprocess.run([MODEX, *arguments], check=True, cwd=MODELS, env=environment)
 
     shutil.rmtree(MODELS, ignore_errors=True)

@@ -138,7 +138,7 @@ Value Graph::constant(const at::Tensor& tensor) {
     data_.write(padding);
     data_size_ += data.size() + padding.size();
   }
-  bytes_ += Message().add(kGraphInitializer, message).bytes();
+  unused_[value.name] = Message().add(kGraphInitializer, message).bytes();
   return value;
 }
 
@@ -150,7 +150,10 @@ std::vector<Value> Graph::node(const std::string& type, const std::vector<Value>
                                const Attributes& attributes, int outputs) {
   enum : uint8_t { kInput = 1, kOutput = 2, kOpType = 4, kAttribute = 5 };
   Message message;
-  for (const Value& input : inputs) message.add(kInput, input.name);
+  for (const Value& input : inputs) {
+    message.add(kInput, input.name);
+    if (const auto first_use = unused_.extract(input.name)) bytes_ += first_use.mapped();
+  }
   std::vector<Value> results;
   for (int i = 0; i < outputs; ++i) message.add(kOutput, results.emplace_back(fresh(type)).name);
   message.add(kOpType, type);

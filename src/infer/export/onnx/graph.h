@@ -59,6 +59,8 @@ class Graph {
   size_t data_size_ = 0;
   /// The GraphProto so far. Messages that follow each other merge.
   std::string bytes_;
+  /// The constants that no node has taken yet, which a runtime would warn of.
+  std::map<std::string, std::string> unused_;
   int64_t values_ = 0;
 };
 

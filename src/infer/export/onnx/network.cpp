@@ -96,7 +96,11 @@ class NetworkGraph {
   int64_t tries() const {
     return spec_->out_of_domain_label ? std::min<int64_t>(kMostTries, std::ssize(branches())) : 1;
   }
-  Value blank() const { return op("LessOrEqual", {sum(mask_, 1), graph_->integer(2)}); }
+  /// A text has no token between the first and the last, or no word.
+  Value blank() const {
+    return op("Or", {op("LessOrEqual", {sum(mask_, 1), graph_->integer(2)}),
+                     op("Less", {slice(word_tokens_, 1, 0, 1), graph_->integer(0)})});
+  }
 
   /// [texts, 1, width]
   Value router_input(const Value& shared_states) const {
