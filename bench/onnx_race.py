@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a file in the MASSIVE layout")
     parser.add_argument("model", type=Path)
     parser.add_argument("--modex", type=Path, default=Path(__file__).parents[1] / "build/modex")
-    parser.add_argument("--files", nargs="+", default=["model_quantized", "model_int8"])
+    parser.add_argument("--files", nargs="+", default=["model_quantized"])
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

@@ -4,6 +4,6 @@ target_link_libraries(cli_plain PRIVATE CLI11::CLI11)
 target_compile_options(cli_plain PRIVATE -O0)  # CLI11 takes long to optimize, and runs once.
 set_target_properties(cli_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
-add_executable(modex $<TARGET_OBJECTS:cli_plain>)
+add_executable(modex quick_start.c $<TARGET_OBJECTS:cli_plain>)
 target_link_libraries(modex PRIVATE modex_serve)
 add_dependencies(modex modex_loopback)

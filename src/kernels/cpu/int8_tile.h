@@ -50,23 +50,16 @@ void vectorized_with_vnni(const Kernel& kernel) {
   vectorized(kernel);
 }
 
-/// A row's number is its byte times `step`, plus `lowest`.
-struct RowRange {
-  float step;
-  float lowest;
-};
-
 struct Int8Tile {
   const uint8_t* rows;
   int64_t row_bytes;
-  const RowRange* ranges;
   /// Its first column's word in the panel's first line.
   const int8_t* columns;
   int64_t words;
   /// Of the panel that comes next, half of each line.
   const int8_t* ahead;
   /// [kTileRows, kPanel]
-  float* out;
+  uint32_t* sums;
 };
 
 template <typename S, int Rows, int Vectors>
@@ -105,25 +98,19 @@ void add_quads(typename S::Words (&sums)[Rows][Vectors], const Int8Tile& tile, i
 template <typename S, int Rows>
 void multiply_int8_tile(const Int8Tile tile) {
   constexpr int kVectors = kTileVectors<S>;
-  typename S::Words sums[Rows][kVectors] = {};
-#pragma GCC unroll 2
+  typename S::Words sums[Rows][kVectors];
+  // One by one, or GCC keeps them in memory.
+#pragma GCC unroll 24
+  for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = typename S::Words{};
   for (int64_t word = 0; word < tile.words; ++word) {
     __builtin_prefetch(tile.ahead + (word * Int8Panel::kLine), 0, 2);
     __builtin_prefetch(tile.ahead + (word * Int8Panel::kLine) + kCacheLine, 0, 2);
     add_quads<S>(sums, tile, word);
   }
-#pragma GCC unroll 4
-  for (int j = 0; j < kVectors; ++j) {
-    using Floats = S::Floats;
-    const int8_t* columns = tile.columns + (j * sizeof(Floats));
-    const auto scales = S::template read<Floats>(columns + Int8Panel::kScales);
-    const auto totals = S::template read<Floats>(columns + Int8Panel::kTotals);
-#pragma GCC unroll 6
-    for (int i = 0; i < Rows; ++i) {
-      const Floats sum = __builtin_convertvector(reinterpret_cast<S::Integers>(sums[i][j]), Floats);
-      S::store(tile.out + (i * kPanel) + (int64_t{j} * S::kLanes),
-               (sum * scales * tile.ranges[i].step) + (totals * tile.ranges[i].lowest));
-    }
+#pragma GCC unroll 24
+  for (int64_t i = 0; i < int64_t{Rows} * kVectors; ++i) {
+    S::write(tile.sums + (i / kVectors * kPanel) + (i % kVectors * S::kLanes),
+             sums[i / kVectors][i % kVectors]);
   }
 }
 
