@@ -12,6 +12,7 @@ dependencies:
   - jsonschema=4.26.0
   - prometheus_client=0.26.0
   - tokenizers=0.22.2
+  - sympy=1.14.0  # For ONNX Runtime's graph optimizer.
   - pip=26.2.1
   - pip:
       - onnx==1.24.0

@@ -12,6 +12,7 @@ dependencies:
   - seqeval=1.2.2
   - clang-tools=22.1.0
   - clang-22=22.1.0  # For the built-in headers that clang-tidy needs.
+  - curl=8.23.0  # For the tutorial.
   - shellcheck=0.11.0
   - ruff=0.16.9
   - mypy=1.20.0

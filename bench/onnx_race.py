@@ -1,12 +1,13 @@
 """Races `modex predict` against ONNX Runtime's 8-bit MiniLM encoder, on one core.
 
 modex is timed from a text in its pipe to the whole answer. The peer is timed on `run` alone, with
-its texts tokenized, sorted by length and padded beforehand, in its best file and batch size.
+its texts tokenized, sorted by length and padded beforehand, in its best batch size.
 """
 
 import argparse
 import os
 import statistics
+import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -15,17 +16,29 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.transformers import optimizer
 from serving import Pipe, dev_texts
 from tokenizers import Tokenizer
 
 PEER = "Xenova/all-MiniLM-L6-v2"
-BATCH_SIZES = (4, 8, 16, 32, 64)
+BATCH_SIZES = (8, 16, 32, 64)
 
 
-def peer_session(file: str) -> Any:
+def peer_sessions() -> dict[str, Any]:
+    """The published 8-bit file, and the fp32 one fused and quantized by ONNX Runtime's own tools."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(hf_hub_download(PEER, f"onnx/{file}.onnx"), options)
+    fused = optimizer.optimize_model(hf_hub_download(PEER, "onnx/model.onnx"), opt_level=0)
+    with tempfile.TemporaryDirectory() as folder:
+        files = {
+            "published": hf_hub_download(PEER, "onnx/model_quantized.onnx"),
+            "fused": f"{folder}/model.onnx",
+        }
+        fused.save_model_to_file(f"{folder}/fp32.onnx")
+        in_fp32 = {"DefaultTensorType": 1}
+        quantize_dynamic(f"{folder}/fp32.onnx", files["fused"], extra_options=in_fp32)
+        return {name: onnxruntime.InferenceSession(file, options) for name, file in files.items()}
 
 
 def peer_batches(texts: list[str], size: int) -> list[dict[str, Any]]:
@@ -56,12 +69,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a file in the MASSIVE layout")
     parser.add_argument("model", type=Path)
     parser.add_argument("--modex", type=Path, default=Path(__file__).parents[1] / "build/modex")
-    parser.add_argument("--files", nargs="+", default=["model_quantized"])
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     texts = dev_texts(given.data)
-    sessions = {file: peer_session(file) for file in given.files}
+    sessions = peer_sessions()
     batches = {size: peer_batches(texts, size) for size in (1, *BATCH_SIZES)}
 
     medians, rates = defaultdict(list), defaultdict(list)
@@ -81,9 +93,11 @@ def main() -> None:
     for unit, figures, best in (("ms for one", medians, min), ("a second", rates, max)):
         for name, rounds in figures.items():
             print(f"{name}:", *(f"{figure:.2f}" for figure in rounds), unit)
-        ours = statistics.median(figures.pop("modex"))
-        theirs = best(map(statistics.median, figures.values()))
-        print(f"modex {ours:.2f}, the peer's best {theirs:.2f} {unit}: {ours / theirs:.2f}x\n")
+        ours = statistics.median(figures["modex"])
+        for file in sessions:
+            own = (rounds for name, rounds in figures.items() if name.startswith(file))
+            theirs = best(map(statistics.median, own))
+            print(f"== modex {ours:.2f}, {file} {theirs:.2f} {unit}: {ours / theirs:.2f}x")
 
 
 if __name__ == "__main__":

@@ -7,3 +7,5 @@ set_target_properties(cli_plain PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 add_executable(modex quick_start.c $<TARGET_OBJECTS:cli_plain>)
 target_link_libraries(modex PRIVATE modex_serve)
 add_dependencies(modex modex_loopback)
+# Or each of libtorch's symbols is first looked for in a hundred libraries of Abseil's.
+target_link_options(modex PRIVATE LINKER:--as-needed)

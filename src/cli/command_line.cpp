@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "cli/model_commands.h"
+#include "cli/options.h"
 #include "cli/source_flags.h"
-#include "config/model.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/spelling.h"
@@ -96,64 +96,6 @@ class CommandLine {
     if (app_.got_subcommand("eval") || app_.got_subcommand("diff"))
       return "share the experts out over more ranks, or use --device cpu";
     return "this command needs a machine or a --device with more";
-  }
-
-  static CLI::App* add_command(CLI::App& parent, const std::string& name,
-                               const std::string& purpose, const std::string& example) {
-    return parent.add_subcommand(name, purpose)->footer("Example: modex " + example);
-  }
-
-  /// `value` is an E, or an optional one.
-  template <NamedEnum E>
-  static CLI::Option* add_choice(CLI::App& command, const std::string& name, auto& value,
-                                 const std::string& meaning) {
-    const auto set = [&value](const std::string& text) { value = named<E>(text); };
-    return command.add_option_function<std::string>(name, set, meaning)
-        ->check(CLI::IsMember(all_names<E>()));
-  }
-
-  static void add_device(CLI::App& command, DeviceKind& device) {
-    add_choice<DeviceKind>(command, "--device", device, "Where to compute")
-        ->default_str(name_of(device));
-  }
-
-  static void add_communicator(CLI::App& command, CommunicatorKind& communicator) {
-    add_choice<CommunicatorKind>(command, "--communicator", communicator,
-                                 "What tensors travel over")
-        ->default_str(name_of(communicator));
-  }
-
-  static void add_config(CLI::App& command, auto& arguments) {
-    command.add_option("config", arguments.config, "A YAML config")->required();
-    command.add_option("overrides", arguments.overrides, "Config keys, as key=value");
-    add_source_flags(command, arguments.overrides);
-  }
-
-  static CLI::Option* add_count(CLI::App& command, const std::string& name, int& count,
-                                const std::string& meaning, int lowest = 1,
-                                int highest = 1'000'000) {
-    return command.add_option(name, count, meaning)->check(CLI::Range(lowest, highest));
-  }
-
-  static void add_routing(CLI::App& command, RoutingArguments& routing) {
-    add_count(command, "--mixing", routing.mixing,
-              "Mix so many domains' experts. Default: the model's", 1, ModelConfig::kMostMixed);
-    add_choice<Fallback>(command, "--fallback", routing.fallback,
-                         "What the next domain runs again. Default: the model's");
-    command
-        .add_option("--threshold", routing.threshold,
-                    "Reject a lower confidence; 0 rejects nothing. Default: the model's")
-        ->check(CLI::Range(0.0, 1.0));
-  }
-
-  static void add_scoring(CLI::App& command, EvalArguments& scoring) {
-    command.add_option("--data", scoring.data, "A store or a source")->required();
-    command.add_option("--split", scoring.split, "train, dev, test or all")->capture_default_str();
-    command.add_flag("--json", scoring.json, "Print JSON");
-    add_source_flags(command, scoring.source);
-    add_split_seed(command, scoring.source);
-    add_device(command, scoring.device);
-    add_communicator(command, scoring.communicator);
   }
 
   void add_train() {

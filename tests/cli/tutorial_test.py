@@ -2,6 +2,9 @@
 
 import json
 import os
+import socket
+import sys
+from pathlib import Path
 
 from program import MODEX, ROOT, ProgramTest, code_blocks, json_lines, main, needs_hub
 
@@ -20,9 +23,13 @@ class Tutorial(ProgramTest):
     def follow(self, blocks):
         for name in ("configs", "examples"):
             (self.folder / name).symlink_to(ROOT / name)
-        self.environment["PATH"] = f"{MODEX.parent}{os.pathsep}{os.environ['PATH']}"
+        folders = [MODEX.parent, os.environ["PATH"], Path(sys.executable).parent]
+        self.environment["PATH"] = os.pathsep.join(map(str, folders))
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = str(free.getsockname()[1])
+        blocks[-1] = "export no_proxy=*; trap 'kill $!' EXIT\n" + blocks[-1].replace("5005", port)
         outputs = [self.run_program("bash", "-eo", "pipefail", "-c", block) for block in blocks]
-        _, trained, _, composed, compared, _, shipped = outputs
+        _, trained, _, composed, compared, _, shipped, served = outputs
 
         self.assertEqual(json.loads(trained.splitlines()[-1])["intent"]["name"], "alarm_set")
         for domain in ("alarm", "lists"):
@@ -30,6 +37,7 @@ class Tutorial(ProgramTest):
             self.assertIn(f"fixed in {domain}", compared)
         intents = [answer["intent"]["name"] for answer in json_lines(shipped)]
         self.assertEqual(intents, ["alarm_snooze", "lists_share"])
+        self.assertEqual(json.loads(served)["intent"]["name"], "alarm_snooze")
 
         # A team's file alone gave its update the rows that it has in the whole corpus.
         runs = self.folder / "runs/tutorial"

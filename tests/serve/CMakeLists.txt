@@ -1,9 +1,10 @@
-set(paths PYTHONPATH=${PROJECT_SOURCE_DIR}/bench:${PROJECT_SOURCE_DIR}/examples:${PROJECT_SOURCE_DIR}/tests/cli)
+set(variables no_proxy=*
+  PYTHONPATH=${PROJECT_SOURCE_DIR}/bench:${PROJECT_SOURCE_DIR}/examples:${PROJECT_SOURCE_DIR}/tests/cli)
 set(models ${PROJECT_BINARY_DIR}/reference/served)
 
 add_test(NAME serve.models COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/served.py
   $<TARGET_FILE:modex> ${models})
-set_tests_properties(serve.models PROPERTIES FIXTURES_SETUP served_models LABELS single ENVIRONMENT ${paths})
+set_tests_properties(serve.models PROPERTIES FIXTURES_SETUP served_models LABELS single ENVIRONMENT "${variables}")
 
 foreach(name api pressure)
   add_test(NAME serve.${name} COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
@@ -15,4 +16,4 @@ foreach(name clients page onnx)
     sh ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py $<TARGET_FILE:modex> ${models})
 endforeach()
 set_tests_properties(serve.api serve.pressure serve.clients serve.page serve.onnx PROPERTIES
-  FIXTURES_REQUIRED "served_models;references" LABELS single ENVIRONMENT ${paths} SKIP_RETURN_CODE 77 TIMEOUT 600)
+  FIXTURES_REQUIRED "served_models;references" LABELS single ENVIRONMENT "${variables}" SKIP_RETURN_CODE 77 TIMEOUT 600)
