@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from onnx_predict import Model
+
 from serving import Pipe, dev_texts
 
 

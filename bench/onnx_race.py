@@ -18,15 +18,16 @@ import onnxruntime
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers import optimizer
-from serving import Pipe, dev_texts
 from tokenizers import Tokenizer
+
+from serving import Pipe, dev_texts
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 BATCH_SIZES = (8, 16, 32, 64)
 
 
 def peer_sessions() -> dict[str, Any]:
-    """The published 8-bit file, and the fp32 one fused and quantized by ONNX Runtime's own tools."""
+    """The published 8-bit file, and one that ONNX Runtime's tools fuse and quantize."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     fused = optimizer.optimize_model(hf_hub_download(PEER, "onnx/model.onnx"), opt_level=0)

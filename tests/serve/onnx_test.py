@@ -6,10 +6,11 @@ import sys
 
 import numpy as np
 import onnx
-from onnx_agreement import comparable
 from onnx_predict import Model
 from program import MODEX, QUICKSTART, ROOT, ProgramTest, json_lines, main
 from served import ALARM, FIRST, INT8, NONSENSE, PAIRS
+
+from onnx_agreement import comparable
 
 SMALL = MODEX.parent / "reference/small"
 ROWS = (ROOT / "examples/assistant.jsonl").read_text(encoding="utf-8").splitlines()

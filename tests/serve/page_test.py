@@ -9,6 +9,7 @@ from program import main
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from served import ALARM, MARKUP, NONSENSE, PAIRS, ServerTest
+
 from server import wait_until
 
 PROGRAMS = Path(sys.executable).parent

@@ -8,9 +8,10 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from load import run_load
 from program import ROOT, main
 from served import ALARM, FIRST, INT8, UPDATED, ServerTest
+
+from load import run_load
 from server import wait_until
 
 ROWS = (ROOT / "examples/assistant.jsonl").read_text(encoding="utf-8").splitlines()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from program import MODEX, QUICKSTART, ROOT, ProgramTest
+
 from server import Server
 
 MODELS = Path(sys.argv[2])
