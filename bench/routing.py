@@ -12,6 +12,7 @@ from pathlib import Path
 from options import ROOT, add_subset, at_least
 from processes import ALLOCATOR, RunError, run_together
 
+CONFIG = "configs/sci-paper.yaml"
 FORMS = ["padded", "compiled", "grouped", "shared"]
 TIME_LIMIT = 1800
 CHECKED_STEPS = 3  # Later, one flipped decision parts two runs for good.
@@ -44,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("data", type=Path, help="sentence pairs")
-    add("settings", nargs="*", metavar="key=value", help="further settings of configs/sci.yaml")
+    add("settings", nargs="*", metavar="key=value", help=f"further settings of {CONFIG}")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--cores", type=at_least(1), default=2, help="the most that each may use (default: 2)")
     add("--steps", type=at_least(1), default=300, help="timed steps (default: %(default)s)")
@@ -57,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def entries_for(args: argparse.Namespace, batches: Path) -> list[Entry]:
     cores = sorted({1, args.cores}) if args.device == "cpu" else [1]
-    bench = ["bench", str(ROOT / "configs/sci.yaml"), "--json", f"--steps={args.steps}"]
+    bench = ["bench", str(ROOT / CONFIG), "--json", f"--steps={args.steps}"]
     bench += [f"--warmup={args.warmup}", f"data.path={args.data}", f"device={args.device}"]
     entries = [
         Entry(

@@ -1,6 +1,6 @@
 # The paper's table and a comparison of the learners, at a size for two cores. Give it data.path and
 # data.embeddings. Each row's settings did best on the joint variant's dev split in single trials.
-base: sci.yaml
+base: sci-paper.yaml
 set: {routing.autoencoder.words: 300}
 grid:
   data.variant: [joint, disjoint, mismatch, nested]

@@ -1,6 +1,6 @@
 # The whole protocol of "Dispatched Routing Networks" on the released SCI, with 300-d GloVe. The
 # paper gives no rates or alpha, so those sweeps are ours. It is for a cluster: see slurm/array.sbatch.
-base: sci.yaml
+base: sci-paper.yaml
 set: {data.embeddings: glove, train.epochs: 300}
 grid:
   data.variant: [joint, disjoint, mismatch, nested]

@@ -49,6 +49,7 @@ endforeach()
 modex_test_program(unit_tests
   config/load_test.cpp core/files_test.cpp data/unpack_test.cpp
   infer/entities_test.cpp infer/scoring_test.cpp kernels/gemm_test.cpp kernels/int8_test.cpp
+  models/all_paths_test.cpp train/word_dropout_test.cpp
   models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp nn/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp

@@ -14,6 +14,7 @@ set(single_suites
   Words)
 list(APPEND single_suites Adapter BotFormats Calibration EncoderFiles Entities EntityFinding Nonsense
   Rejections ServingOf SmallTokenizer TokenizerFiles)
+list(APPEND single_suites AllPaths DroppedWords)
 list(TRANSFORM single_suites REPLACE "(.+)" "\\1.*:*/\\1.*")
 # Of these, the others measure time or a process's memory.
 list(APPEND single_suites Measuring.Doctor* Measuring.OnSlurp* Measuring.PlanGivesTheSize*

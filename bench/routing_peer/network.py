@@ -118,11 +118,14 @@ class Network:
             sums = self.sums(self.weights, batch, path)
         else:
             sums = self.project(batch, episode)
+        return self.classify(sums), episode
+
+    def classify(self, sums: Tensor) -> Tensor:
         u, v = sums.chunk(2)
         features = [u, v]
         if self.routing["features"] != "plain":
             features += [(u - v).abs() if self.routing["features"] == "distance" else u - v, u * v]
-        return self.weights.perceptron("classifier", torch.cat(features, 1)), episode
+        return self.weights.perceptron("classifier", torch.cat(features, 1))
 
 
 def sums_named(form: str) -> Sums | None:

@@ -8,6 +8,7 @@ import torch.nn.functional as functional
 from safetensors.torch import load_file
 from torch import Tensor
 
+from routing_peer.all_paths import all_paths_losses
 from routing_peer.batches import Batch
 from routing_peer.network import Episode, Network, sums_named
 from routing_peer.weights import Weights
@@ -92,8 +93,10 @@ class Trainer:
             shares /= shares.sum(-1, keepdim=True)
         table.grad = None
 
-    def step(self, batch: Batch) -> tuple[float, float]:
-        """Returns the classification loss and the gradient's norm."""
+    def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each example's classification loss, and that with the other terms."""
+        if self.network.routed and self.routing["learner"] == "all_paths":
+            return all_paths_losses(self.network, batch)
         logits, episode = self.network(batch)
         losses = total = functional.cross_entropy(logits, batch.labels, reduction="none")
         if episode.depths and self.routing["learner"] != "gumbel":
@@ -102,6 +105,11 @@ class Trainer:
             total = total + self.decision_losses(episode, reward)
         if episode.reconstruction is not None:
             total = total + episode.reconstruction
+        return losses, total
+
+    def step(self, batch: Batch) -> tuple[float, float]:
+        """Returns the classification loss and the gradient's norm."""
+        losses, total = self.losses(batch)
         total.mean().backward()
         norm = torch.nn.utils.clip_grad_norm_(
             self.learned, self.train["clip_norm"] or torch.inf, foreach=True

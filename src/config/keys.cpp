@@ -207,6 +207,7 @@ std::vector<ConfigKey> nli_keys(RunConfig& config) {
       column_key(config.data.source, SourceOptions::kLabel),
       text("data.embeddings", config.data.embeddings),
       choice("train.optimizer", config.train.optimizer),
+      number("train.word_dropout", config.train.word_dropout, 0, kMany),
       choice("routing.encoder", routing.encoder),
       number("routing.width", routing.width, 1, kWidest),
       count_or_auto("routing.lstm_width", routing.lstm_width, kWidest),
@@ -235,6 +236,7 @@ std::vector<ConfigKey> nli_keys(RunConfig& config) {
       number("routing.table_rate", routing.table_rate, 0, 0.5),
       number("routing.first_epsilon", routing.first_epsilon, 0, 1),
       number("routing.last_epsilon", routing.last_epsilon, 0, 1),
+      number("routing.balance", routing.balance, 0, 1000),
   };
 }
 

@@ -28,6 +28,23 @@ void check_tables(const RoutingConfig& config) {
   }
 }
 
+void check_fixed_paths(const RoutingConfig& config) {
+  if (config.policy != PolicyKind::kDispatched || config.is_recursive() || config.pass ||
+      !config.uses_tables()) {
+    throw InputError(
+        "routing.learner all_paths gives each agent a fixed path, so routing.policy, "
+        "routing.storage, routing.layout and routing.pass must keep their defaults; or choose "
+        "another learner, such as advantage");
+  }
+  const double paths = std::pow(config.modules, config.depth);
+  if (config.dispatcher != DispatcherKind::kSignature && config.clusters > paths) {
+    throw InputError(
+        "routing.learner all_paths needs a path for each of the {} routing.clusters, but "
+        "routing.modules {} and routing.depth {} give {}",
+        config.clusters, config.modules, config.depth, paths);
+  }
+}
+
 }  // namespace
 
 void check_routing(const RoutingConfig& config) {
@@ -42,6 +59,7 @@ void check_routing(const RoutingConfig& config) {
         "routing.policy=dispatched",
         config.depth == 0 ? "routing.depth 0" : "routing.encoder lstm");
   }
+  if (config.has_fixed_paths()) return check_fixed_paths(config);
   if (config.pass && config.is_recursive())
     throw InputError("routing.pass is for the layered layout; a recursive network can stop");
   check_tables(config);

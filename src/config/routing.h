@@ -49,11 +49,12 @@ enum class Learner : uint8_t {
   kReinforce,
   kActorCritic,
   kWpl,
-  kGumbel
+  kGumbel,
+  kAllPaths
 };
 constexpr auto enum_names(Learner /*any*/) {
-  return name_list("advantage", "q_learning", "sarsa", "reinforce", "actor_critic", "wpl",
-                   "gumbel");
+  return name_list("advantage", "q_learning", "sarsa", "reinforce", "actor_critic", "wpl", "gumbel",
+                   "all_paths");
 }
 
 enum class GumbelEstimator : uint8_t { kScale, kStraightThrough };
@@ -111,10 +112,14 @@ struct RoutingConfig {
   double table_rate = 0.1;
   double first_epsilon = 0.5;
   double last_epsilon = 0.05;
+  /// The weight of the loss for uneven use of the paths, under `all_paths`.
+  double balance = 0.1;
 
   bool is_routed() const {
     return dispatcher != DispatcherKind::kNone || policy != PolicyKind::kDispatched;
   }
+  /// Whether each agent keeps to one path, and so has no policy.
+  bool has_fixed_paths() const { return is_routed() && learner == Learner::kAllPaths; }
   bool is_recursive() const { return layout == ModuleLayout::kRecursive; }
   bool uses_tables() const {
     return storage == PolicyStorage::kAuto ? policy == PolicyKind::kDispatched

@@ -50,6 +50,8 @@ struct TrainConfig {
   double balance_loss_weight = 0.1;
   /// The share of pieces that training replaces by the unknown piece.
   double piece_masking = 0;
+  /// For pairs: training hides a word with probability this / (this + the word's count).
+  double word_dropout = 0;
   /// The share of slot values that training replaces by other values of their slot.
   double slot_swaps = 0;
   /// The share of an intent's target that is spread over all intents.

@@ -1,6 +1,6 @@
 modex_library(models
   SOURCES encoders/families.cpp encoders/shape.cpp encoders/weight_files.cpp
-    nli/credit.cpp nli/decisions.cpp nli/nearest.cpp nli/spec.cpp
+    nli/all_paths.cpp nli/credit.cpp nli/decisions.cpp nli/nearest.cpp nli/spec.cpp
     nli/table.cpp nlu/allotment.cpp nlu/architecture.cpp nlu/spec.cpp
   TORCH_SOURCES encoders/embeddings.cpp encoders/layer.cpp encoders/pretrained.cpp
     encoders/trunk.cpp nli/agents.cpp nli/autoencoder.cpp nli/dispatcher.cpp nli/episode.cpp

@@ -1,5 +1,6 @@
 modex_library(train
-  SOURCES progress.cpp nli/kmeans.cpp nli/tally.cpp nli/ward.cpp nlu/calibrate.cpp nlu/corpus.cpp nlu/nonsense.cpp
+  SOURCES progress.cpp nli/kmeans.cpp nli/tally.cpp nli/ward.cpp nli/word_dropout.cpp
+    nlu/calibrate.cpp nlu/corpus.cpp nlu/nonsense.cpp
     nlu/encoder_source.cpp nlu/initialization.cpp nlu/partition.cpp nlu/slot_values.cpp
   TORCH_SOURCES loop.cpp optimizer.cpp reduction.cpp resume.cpp stepper.cpp nli/batches.cpp
     nli/clusters.cpp nli/encoded_split.cpp nli/evaluate.cpp nli/reinforcement.cpp nli/task.cpp

@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <set>
 
@@ -48,14 +49,16 @@ TEST(Signatures, NestingIsAssociativeAndHasAnIdentity) {
 TEST(Generator, LabelsFollowTheOrderAndTheNegations) {
   const std::vector<Clause> clauses = {{"Ann", "leave", "left", ""}};
   std::map<std::string, Relation> labels;
-  for (const Pair& pair : generate_nested(clauses, 40000, Random(0))) {
-    if (pair.hypothesis == "Ann left") labels[pair.premise] = pair.label;
+  for (const Split split : kSplits) {
+    for (const Pair& pair : generate_nested(clauses, split, 20000, Random(0))) {
+      if (pair.hypothesis == "Ann will leave") labels[pair.premise] = pair.label;
+    }
   }
-  EXPECT_EQ(labels.at("Ann failed to hesitate to leave"), Relation::kEntailment);
-  EXPECT_EQ(labels.at("Ann hesitated to fail to leave"), Relation::kNeutral);
-  EXPECT_EQ(labels.at("Ann managed to fail to leave"), Relation::kContradiction);
-  EXPECT_EQ(labels.at("Ann never managed to fail to leave"), Relation::kEntailment);
-  EXPECT_EQ(labels.at("Ann managed not to fail to leave"), Relation::kEntailment);
+  EXPECT_EQ(labels.at("Ann will fail to hesitate to leave"), Relation::kEntailment);
+  EXPECT_EQ(labels.at("Ann will hesitate to fail to leave"), Relation::kNeutral);
+  EXPECT_EQ(labels.at("Ann will manage to fail to leave"), Relation::kContradiction);
+  EXPECT_EQ(labels.at("Ann will never manage to fail to leave"), Relation::kEntailment);
+  EXPECT_EQ(labels.at("Ann will manage not to fail to leave"), Relation::kEntailment);
 }
 
 TEST(Groups, JoinSwappedRowsOtherTensesAndOtherConstructions) {
@@ -77,6 +80,30 @@ Names values(const std::vector<Pair>& pairs, std::string Pair::* field) {
   return found;
 }
 
+/// The accuracy of the best answer for each two bags of words, chosen with the labels in sight.
+double best_for_bags_of_words(const std::vector<Pair>& pairs) {
+  const auto bag = [](const std::string& sentence) {
+    const std::vector<std::string> words = sentence_words(sentence, UnspacedWords::kCharacters);
+    return std::multiset(words.begin(), words.end());
+  };
+  std::map<std::array<std::multiset<std::string>, 2>, std::array<double, 3>> counts;
+  for (const Pair& pair : pairs)
+    ++counts[{bag(pair.premise), bag(pair.hypothesis)}].at(static_cast<size_t>(pair.label));
+  double right = 0;
+  for (const auto& [bags, by_label] : counts) right += std::ranges::max(by_label);
+  return right / static_cast<double>(pairs.size());
+}
+
+/// The outer constructions of names such as "fail > dare", or the inner ones.
+Names parts_of(const Names& nestings, bool outer) {
+  Names parts;
+  for (const std::string& name : nestings) {
+    const size_t arrow = name.find(" > ");
+    parts.insert(outer ? name.substr(0, arrow) : name.substr(arrow + 3));
+  }
+  return parts;
+}
+
 class DerivedVariants : public NliDataTest {
  protected:
   void check_all(const fs::path& source, size_t rows) {
@@ -93,6 +120,7 @@ class DerivedVariants : public NliDataTest {
     check_disjoint();
     check_mismatch(train);
     check_nested();
+    EXPECT_GT(best_for_bags_of_words(test), 0.9) << "joint does not need the order";
     for (const std::string_view name : kVariantNames) {
       const NliView view{named<Variant>(name)};
       EXPECT_TRUE(NliStore(store, view).summary().derived);
@@ -126,6 +154,17 @@ class DerivedVariants : public NliDataTest {
     for (const auto label : {Relation::kEntailment, Relation::kNeutral, Relation::kContradiction})
       EXPECT_GT(std::ranges::count(test, label, &Pair::label), test.size() / 4);
     EXPECT_EQ(values(test, &Pair::signature).size(), 7);
+
+    const Names trained = values(variants.at("nested")[kTrain], &Pair::construction);
+    Names seen;
+    for (const Split split : kSplits) {
+      const auto& rows = variants.at("nested")[split];
+      EXPECT_LT(best_for_bags_of_words(rows), 0.7);
+      const Names nestings = values(rows, &Pair::construction);
+      for (const std::string& name : nestings) EXPECT_TRUE(seen.insert(name).second) << name;
+      for (const bool outer : {false, true})
+        EXPECT_THAT(parts_of(nestings, outer), IsSubsetOf(parts_of(trained, outer)));
+    }
   }
 
   std::map<std::string_view, PerSplit<std::vector<Pair>>> variants;

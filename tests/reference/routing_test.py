@@ -26,6 +26,11 @@ COMMON = """
     routing.autoencoder.width=10 routing.autoencoder.bottleneck=3 routing.autoencoder.words=40
     routing.collaboration=-0.7 routing.collaboration_window=50 parallel.threads=1 device=cpu
 """
+# The dispatcher learns fast, so that the paths' shares become uneven enough for balance to matter.
+ALL_PATHS = """
+    dispatcher=basic learner=all_paths clusters=5 balance=0.5 train.word_dropout=30
+    train.head_lr_scale=20
+"""
 # Each has its ranks, and its keys; those without a dot are of the routing section.
 CASES = [
     (1, "dispatcher=none encoder=lstm features=distance"),
@@ -40,6 +45,9 @@ CASES = [
     (1, "dispatcher=ae learner=gumbel gumbel_estimator=straight_through layout=recursive"),
     (1, "dispatcher=ae_attention learner=q_learning autoencoder.linear=true"),
     (1, "dispatcher=ae_onehot autoencoder.normalize=false autoencoder.alpha=0.2"),
+    *((ranks, ALL_PATHS) for ranks in (1, 2, 3)),
+    (1, "dispatcher=ae learner=all_paths modules=2 depth=2 balance=3"),
+    (1, "dispatcher=signature learner=all_paths"),
     (2, "dispatcher=ae_seq learner=actor_critic"),
 ]
 
@@ -47,7 +55,7 @@ CASES = [
 def train_with_modex(folder, number):
     ranks, keys = CASES[number]
     file = folder / f"{number}.json"
-    command = [MODEX, "bench", ROOT / "configs/sci.yaml", "--json", "--steps=6", "--warmup=0"]
+    command = [MODEX, "bench", ROOT / "configs/sci-paper.yaml", "--json", "--steps=6", "--warmup=0"]
     command += [f"--save-batches={file}", f"data.path={folder / 'pairs.h5'}", *COMMON.split()]
     command += [key if key.startswith("train.") else f"routing.{key}" for key in keys.split()]
     if ranks > 1:
@@ -85,6 +93,15 @@ class SameSteps(unittest.TestCase):
         for case, run in zip(CASES, self.runs, strict=True):
             with self.subTest(case):
                 self.check(*run, "plain")
+
+    def test_all_paths_and_word_dropout_do_not_depend_on_the_ranks(self):
+        (file, figures), *others = (
+            run for (_, keys), run in zip(CASES, self.runs, strict=True) if keys == ALL_PATHS
+        )
+        self.assertEqual([own["ranks"] for _, own in others], [2, 3])
+        for other_file, other in others:
+            self.assertEqual(other_file.read_text(), file.read_text())
+            torch.testing.assert_close(other["losses"], figures["losses"], rtol=1e-5, atol=0)
 
     def test_the_benchmarks_forms(self):
         for form in ("padded", "grouped", "shared"):

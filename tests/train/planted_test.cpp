@@ -101,6 +101,15 @@ TEST_F(Planted, ADispatcherSolvesWhatNoBagOfWordsCan) {
   EXPECT_GE(entropy(learned), 0.6);
 }
 
+TEST_F(Planted, CreditFromAllPathsSolvesItToo) {
+  settings.routing.learner = Learner::kAllPaths;
+  for (const char* dispatcher : {"signature", "basic"}) {
+    const Scores learned = learn(dispatcher, 1000, ordered_markers);
+    EXPECT_GE(accuracy(learned), 0.98) << dispatcher;
+    EXPECT_GE(entropy(learned), 0.6) << dispatcher;
+  }
+}
+
 TEST_F(Planted, NoOrderLeaksToTheOtherDispatchers) {
   for (const char* dispatcher : {"kmeans", "agglomerative", "ae", "ae_attention", "ae_onehot"})
     EXPECT_NEAR(accuracy(learn(dispatcher, 600, ordered_markers)), 0.5, 0.05) << dispatcher;

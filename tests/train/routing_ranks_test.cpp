@@ -18,6 +18,7 @@ RoutingTrainer::Settings small(const std::string& dispatcher, const std::string&
   routing.learner = named<Learner>(learner);
   routing.classifier_width = 8;
   routing.clusters = 3;
+  routing.balance = 2;
   routing.autoencoder = {.width = 6, .bottleneck = 2};
   // Adam would magnify the rounding of gradients that are nearly zero.
   settings.train.optimizer = OptimizerKind::kSgd;
@@ -49,8 +50,8 @@ void expect_as_on_one_rank(const RoutingTrainer::Settings& settings, int steps) 
 
 TEST(RoutingRanks, EveryLearnerTakesTheSameSteps) {
   if (target().precision != at::kFloat) GTEST_SKIP() << "routing networks are in fp32";
-  const std::vector<std::string> dispatchers = {"ae_seq",    "ae_onehot", "ae",   "ae_attention",
-                                                "signature", "kmeans",    "basic"};
+  const std::vector<std::string> dispatchers = {"ae_seq",    "ae_onehot", "ae",    "ae_attention",
+                                                "signature", "kmeans",    "basic", "basic"};
   for (size_t i = 0; const std::string& learner : all_names<Learner>())
     expect_as_on_one_rank(small(dispatchers.at(i++), learner), 20);
 }

@@ -1,6 +1,7 @@
 #include "data/nli/generator.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/format.h"
 #include "data/nli/lexicon.h"
@@ -15,6 +16,15 @@ const auto& pick(const auto& items, Random& random) { return items[random.below(
 
 Polarity polarity(bool negated) { return negated ? Polarity::kFalse : Polarity::kTrue; }
 
+/// Only the future leaves every verb in its plain form, wherever it stands.
+enum class Tense : uint8_t { kPast, kFuture };
+
+std::string future_phrase(std::string_view infinitive, bool negated, Random& random) {
+  const std::string_view auxiliary =
+      negated ? pick(std::array{"will not", "won't", "will never"}, random) : "will";
+  return format_text("{} {}", auxiliary, infinitive);
+}
+
 std::string past_phrase(std::string_view infinitive, std::string_view past, bool negated,
                         Random& random) {
   const bool perfect = past.starts_with("been ");
@@ -23,6 +33,12 @@ std::string past_phrase(std::string_view infinitive, std::string_view past, bool
   if (perfect) return format_text("had{} {}", negation, past);
   if (negation == " never") return format_text("never {}", past);
   return format_text("did{} {}", negation, infinitive);
+}
+
+std::string verb_phrase(Tense tense, std::string_view infinitive, std::string_view past,
+                        bool negated, Random& random) {
+  return tense == Tense::kPast ? past_phrase(infinitive, past, negated, random)
+                               : future_phrase(infinitive, negated, random);
 }
 
 std::string followed_by(std::string words, const std::string& more) {
@@ -56,14 +72,15 @@ struct Hypothesis {
   Signature from_clause;
 };
 
-Hypothesis restating(const Clause& clause, bool negated, Random& random) {
-  const std::string verb = past_phrase(clause.verb, clause.past, negated, random);
+Hypothesis restating(const Clause& clause, Tense tense, bool negated, Random& random) {
+  const std::string verb = verb_phrase(tense, clause.verb, clause.past, negated, random);
   return {followed_by(clause.subject + ' ' + verb, clause.complement),
           negated ? kNegation : Signature::of("+|-")};
 }
 
 // With another subject or another action, unless the clauses have none to offer.
-Hypothesis unrelated(const Clause& clause, std::span<const Clause> clauses, Random& random) {
+Hypothesis unrelated(const Clause& clause, Tense tense, std::span<const Clause> clauses,
+                     Random& random) {
   constexpr int kTries = 20;
   const bool negated = random.below(2) == 0;
   for (int i = 0; i < kTries; ++i) {
@@ -72,39 +89,60 @@ Hypothesis unrelated(const Clause& clause, std::span<const Clause> clauses, Rand
     const bool same_action = random.below(2) == 0;
     Clause mixed = same_action ? clause : other;
     mixed.subject = same_action ? other.subject : clause.subject;
-    return {restating(mixed, negated, random).text, Signature::of("o|o")};
+    return {restating(mixed, tense, negated, random).text, Signature::of("o|o")};
   }
-  return restating(clause, negated, random);
+  return restating(clause, tense, negated, random);
 }
 
-Pair pair_of(const Clause& clause, const Frame& frame, bool negated, const Hypothesis& hypothesis,
-             Random& random) {
+Pair pair_of(const Clause& clause, const Frame& frame, Tense tense, bool negated,
+             const Hypothesis& hypothesis, Random& random) {
   const std::string outer =
-      past_phrase(frame.outer->infinitive, frame.outer->past, negated, random);
+      verb_phrase(tense, frame.outer->infinitive, frame.outer->past, negated, random);
   return {followed_by(format_text("{} {}{} to {}", clause.subject, outer, frame.inner, clause.verb),
                       clause.complement),
           hypothesis.text, relation_of(hypothesis.from_clause(frame.signature(polarity(negated)))),
           frame.signature.text(), frame.name};
 }
 
-// Two constructions in both orders, affirmed and negated, so that only the order tells rows apart.
-std::vector<Pair> both_orders(const Clause& clause, std::span<const Clause> clauses,
-                              Random& random) {
-  const Construction* first = &pick(lexicon::kConstructions, random);
-  const Construction* second = first;
-  while (second == first) second = &pick(lexicon::kConstructions, random);
-  const bool inner_negated = random.below(6) == 0;
-  std::vector<Pair> pairs;
-  for (const bool negated : {false, true}) {
-    const Hypothesis hypothesis = random.below(8) == 0
-                                      ? unrelated(clause, clauses, random)
-                                      : restating(clause, random.below(2) == 0, random);
-    for (const Frame& frame :
-         {nested(*first, inner_negated, *second), nested(*second, inner_negated, *first)}) {
-      pairs.push_back(pair_of(clause, frame, negated, hypothesis, random));
-    }
+// The lexicon is in order of signature, so this spreads the partners of each construction, and
+// the pairs of each two signatures, over the splits.
+Split split_of_nesting(size_t first, size_t second) {
+  const size_t turn = (first + second) % 7;
+  if (turn > 1) return Split::kTrain;
+  return turn == 0 ? Split::kTest : Split::kDev;
+}
+
+/// Two rows with the same words, in which two constructions have changed places.
+using Twins = std::array<Pair, 2>;
+
+Twins draw_twins(const Clause& clause, std::span<const Clause> clauses, Split split,
+                 Random& random) {
+  size_t first = 0;
+  size_t second = 0;
+  while (first == second || split_of_nesting(first, second) != split) {
+    first = random.below(lexicon::kConstructions.size());
+    second = random.below(lexicon::kConstructions.size());
   }
-  return pairs;
+  const bool inner_negated = random.below(6) == 0;
+  const bool negated = random.below(2) == 0;
+  const Hypothesis hypothesis =
+      random.below(8) == 0 ? unrelated(clause, Tense::kFuture, clauses, random)
+                           : restating(clause, Tense::kFuture, random.below(2) == 0, random);
+  const auto in_order = [&](size_t outer, size_t inner) {
+    Random same_wording = random.fork("wording");
+    const Frame frame =
+        nested(lexicon::kConstructions[outer], inner_negated, lexicon::kConstructions[inner]);
+    return pair_of(clause, frame, Tense::kFuture, negated, hypothesis, same_wording);
+  };
+  return {in_order(first, second), in_order(second, first)};
+}
+
+// Order can only decide whether the clause is left open. So twins that differ have one neutral
+// row, and the others keep the labels near a third each.
+bool suits_turn(const Twins& twins, size_t turn) {
+  const auto neutral = std::ranges::count(twins, Relation::kNeutral, &Pair::label);
+  if (turn % 3 != 2) return twins[0].label != twins[1].label;
+  return neutral == (turn % 12 == 11 ? 2 : 0);
 }
 
 std::vector<Clause> lexicon_clauses(Random& random) {
@@ -131,29 +169,25 @@ std::vector<Pair> generate_simple(size_t rows, uint64_t seed) {
     const Frame frame = single(lexicon::kConstructions[i % lexicon::kConstructions.size()]);
     for (const bool negated : {false, true}) {
       for (const bool denies : {false, true})
-        pairs.push_back(pair_of(clause, frame, negated, restating(clause, denies, random), random));
+        pairs.push_back(pair_of(clause, frame, Tense::kPast, negated,
+                                restating(clause, Tense::kPast, denies, random), random));
       if (random.below(4) == 0)
-        pairs.push_back(
-            pair_of(clause, frame, negated, unrelated(clause, clauses, random), random));
+        pairs.push_back(pair_of(clause, frame, Tense::kPast, negated,
+                                unrelated(clause, Tense::kPast, clauses, random), random));
     }
   }
   pairs.resize(rows);
   return pairs;
 }
 
-std::vector<Pair> generate_nested(std::span<const Clause> clauses, size_t rows, Random random) {
+std::vector<Pair> generate_nested(std::span<const Clause> clauses, Split split, size_t rows,
+                                  Random random) {
   std::vector<Pair> pairs;
-  size_t neutral = 0;
-  for (size_t next = 0; pairs.size() < rows;) {
-    const std::vector<Pair> drawn = both_orders(clauses[next % clauses.size()], clauses, random);
-    const size_t drawn_neutral = std::ranges::count(drawn, Relation::kNeutral, &Pair::label);
-    // Most nestings leave the clause open, so such draws wait while neutral has its third.
-    if (3 * neutral > pairs.size() && 3 * drawn_neutral > drawn.size()) continue;
-    neutral += drawn_neutral;
-    pairs.insert(pairs.end(), drawn.begin(), drawn.end());
-    ++next;
+  while (pairs.size() < rows) {
+    const size_t turn = pairs.size() / 2;
+    const Twins twins = draw_twins(clauses[turn % clauses.size()], clauses, split, random);
+    if (suits_turn(twins, turn)) pairs.insert(pairs.end(), twins.begin(), twins.end());
   }
-  pairs.resize(rows);
   return pairs;
 }
 

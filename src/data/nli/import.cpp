@@ -23,7 +23,7 @@ namespace modex {
 namespace {
 
 // Change it when the same files would give other rows or other splits.
-constexpr std::string_view kNliReaderRevision = "pairs 2";
+constexpr std::string_view kNliReaderRevision = "pairs 3";
 
 enum class Content : uint8_t { kUnknown, kUtterances, kPairs };
 

@@ -95,7 +95,7 @@ NliVariant derive_nested(ImportedPairs& corpus, std::span<const size_t> groups) 
   for (const Split split : kSplits) {
     Random random = Random(0).fork("nested " + split_name(split));
     random.shuffle(clauses[split]);
-    for (Pair& pair : generate_nested(clauses[split], total * kTenths[split] / 10, random)) {
+    for (Pair& pair : generate_nested(clauses[split], split, total * kTenths[split] / 10, random)) {
       nested.rows[split].push_back(corpus.pool.size());
       corpus.pool.push_back({std::move(pair)});
     }

@@ -74,7 +74,10 @@ void Popularity::record(std::span<const int64_t> counts, int window) {
 }
 
 void assign_credit(std::span<Decisions> layers, const Rewards& rewards) {
-  if (layers.empty() || layers.back().rule == Learner::kGumbel) return;
+  if (layers.empty()) return;
+  if (const Learner rule = layers.back().rule;
+      rule == Learner::kGumbel || rule == Learner::kAllPaths)
+    return;
   for (size_t example = 0; example < rewards.last.size(); ++example)
     assign_to_example(layers, rewards, example);
 }

@@ -35,7 +35,7 @@ struct Rewards {
   double alpha = 1;
 };
 
-/// Fills the layers' `grads`, except under Gumbel-softmax, which takes no rewards.
+/// Fills the layers' `grads`, except under Gumbel-softmax and all_paths, which take no rewards.
 void assign_credit(std::span<Decisions> layers, const Rewards& rewards);
 
 /// Fills `grads` under Gumbel-softmax. `slopes` has, for each example, the slope of its loss along

@@ -38,6 +38,8 @@ int32_t explore(Learner rule, std::span<const float> scores, const Exploration& 
         soft[action] = scores[action] + gumbel_noise(random);
       softmax(soft, soft, exploration.temperature());
       return first_best(soft);
+    case Learner::kAllPaths:
+      return first_best(scores);
     default:
       return random.uniform() < exploration.epsilon
                  ? static_cast<int32_t>(random.below(scores.size()))

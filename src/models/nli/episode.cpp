@@ -1,6 +1,7 @@
 #include "models/nli/episode.h"
 
 #include "kernels/tensors.h"
+#include "models/nli/all_paths.h"
 #include "models/nli/credit.h"
 #include "models/nli/features.h"
 #include "text/pair.h"
@@ -14,9 +15,10 @@ Slopes slopes_for(const NliSpec& spec) {
                                                                   : Slopes::kOfAllModules;
 }
 
-at::Tensor dropout_keys(const std::vector<uint64_t>& keys, at::Device device) {
+at::Tensor dropout_keys(const std::vector<uint64_t>& keys, int copies, at::Device device) {
   Indices halves;
-  for (const uint64_t key : keys) halves.push_back(static_cast<int64_t>(key >> 32U));
+  for (const uint64_t key : keys)
+    halves.insert(halves.end(), copies, static_cast<int64_t>(key >> 32U));
   return to_tensor(halves, device);
 }
 
@@ -30,9 +32,9 @@ Episode::Episode(const RoutingNetwork& network, PairBatch batch, std::optional<T
   dispatch(batch);
   const at::Tensor features =
       pair_features(classifying_, encode(batch), network.spec().routing.features);
-  const at::Tensor keys = training_.dropout > 0
-                              ? dropout_keys(training_.exploration.keys, network.device())
-                              : at::Tensor();
+  const at::Tensor keys = training_.dropout > 0 ? dropout_keys(training_.exploration.keys,
+                                                               paths_tried_, network.device())
+                                                : at::Tensor();
   logits_ = floats_on_host(network.classifier()(classifying_, features, true, keys));
 }
 
@@ -47,6 +49,7 @@ void Episode::dispatch(PairBatch batch) {
   layers_.push_back({spec.dispatcher_rule(), spec.routing.clusters, floats_on_host(run.outputs())});
   layers_.back().choose(exploration(), 0);
   clusters_ = layers_.back().chosen;
+  if (trains_ && spec.routing.has_fixed_paths()) paths_tried_ = spec.routing.clusters;
   if (trains_ && spec.has_autoencoder())
     reconstruction_losses_ = floats_on_host(run.learn_to_reconstruct(clusters_, training_.weight));
 }
@@ -67,6 +70,16 @@ const std::vector<int32_t>& Episode::decide(const Agents& agents, const Projecti
   return layers_.emplace_back(std::move(decisions)).chosen;
 }
 
+// An unrouted network has one module, and so one path.
+std::vector<int32_t> Episode::fixed_modules(int depth) const {
+  std::vector<int32_t> modules(clusters_.size() * paths_tried_);
+  for (size_t row = 0; row < modules.size(); ++row) {
+    const auto agent = paths_tried_ > 1 ? static_cast<int32_t>(row % paths_tried_) : clusters_[row];
+    modules[row] = fixed_module(agent, depth, network_->spec().routing.modules);
+  }
+  return modules;
+}
+
 at::Tensor Episode::encode(PairBatch batch) {
   const RoutingNetwork& network = *network_;
   if (network.lstm) {
@@ -74,31 +87,35 @@ at::Tensor Episode::encode(PairBatch batch) {
     for (const EncodedPair& pair : batch) sentences.emplace_back(pair.hypothesis);
     return lstm_.emplace(*network.lstm, *network.vectors, sentences).last_states();
   }
-  ProjectionRun& words = projection_.emplace(network.projection(), *network.vectors, batch,
-                                             trains_ ? slopes_for(network.spec()) : Slopes::kNone);
-  const std::vector<int32_t> only_module(batch.size());
+  ProjectionRun& words =
+      projection_.emplace(network.projection(), *network.vectors, batch, paths_tried_,
+                          trains_ ? slopes_for(network.spec()) : Slopes::kNone);
   for (int depth = 0; depth < network.spec().routing.depth; ++depth)
-    words.advance(network.agents ? decide(*network.agents, words) : only_module);
+    words.advance(network.agents ? decide(*network.agents, words) : fixed_modules(depth));
   return words.sums();
 }
 
 std::vector<int32_t> Episode::path(size_t example) const {
   const RoutingConfig& config = network_->spec().routing;
   std::vector<int32_t> modules(config.depth);
-  for (size_t depth = 0; depth < traces_.size(); ++depth) {
-    const int32_t action = depths()[depth].chosen[example];
+  for (int depth = 0; depth < config.depth; ++depth) {
+    const int32_t action = network_->agents
+                               ? depths()[depth].chosen[example]
+                               : fixed_module(clusters_[example], depth, config.modules);
     modules[depth] = action == config.modules ? Decisions::kNone : action;
   }
   return modules;
 }
 
-std::span<const float> Episode::logits(size_t example) const {
-  return std::span(logits_).subspan(example * kRelationNames.size(), kRelationNames.size());
+std::span<const float> Episode::logits(size_t example, int tried) const {
+  const size_t row = (example * paths_tried_) + tried;
+  return std::span(logits_).subspan(row * kRelationNames.size(), kRelationNames.size());
 }
 
 void Episode::learn_to_classify(const std::vector<float>& logit_grads) {
   const at::Tensor of_logits = to_tensor(logit_grads, network_->device()).mul_(training_.weight);
-  const at::Tensor grad = classifying_.backward(of_logits.view({std::ssize(clusters_), -1}));
+  const at::Tensor grad =
+      classifying_.backward(of_logits.view({std::ssize(clusters_) * paths_tried_, -1}));
   if (lstm_) lstm_->backward_from_last(grad);
   if (!projection_) return;
   projection_->backward(grad);

@@ -23,13 +23,20 @@ class Episode {
   const std::vector<int32_t>& clusters() const { return clusters_; }
   /// The module at each depth, or -1 where the example passed or had stopped.
   std::vector<int32_t> path(size_t example) const;
-  std::span<const float> logits(size_t example) const;
+  /// How many paths each example took: one, or every agent's if a dispatcher learns from them all.
+  int paths_tried() const { return paths_tried_; }
+  /// On the path of its cluster.
+  std::span<const float> logits(size_t example) const {
+    return logits(example, paths_tried_ > 1 ? clusters_[example] : 0);
+  }
+  std::span<const float> logits(size_t example, int tried) const;
   /// As RoutingNetwork::actions_by_layer.
   std::span<Decisions> layers() { return layers_; }
   /// Empty without an autoencoder.
   const std::vector<float>& reconstruction_losses() const { return reconstruction_losses_; }
 
-  /// Adds the gradients of the classification loss, given those of each example's logits.
+  /// Adds the gradients of the classification loss, given those of each example's logits on each
+  /// path that it tried.
   void learn_to_classify(const std::vector<float>& logit_grads);
   /// Adds those of the decisions, after `learn_to_classify`, and once they have been given credit.
   void learn_to_decide(std::span<int64_t> table_sums);
@@ -39,12 +46,14 @@ class Episode {
   std::span<const Decisions> depths() const { return std::span(layers_).last(traces_.size()); }
   void dispatch(PairBatch batch);
   const std::vector<int32_t>& decide(const Agents& agents, const ProjectionRun& words);
+  std::vector<int32_t> fixed_modules(int depth) const;
   at::Tensor encode(PairBatch batch);
   void relax(const ProjectionRun& words);
 
   const RoutingNetwork* network_;
   bool trains_;
   Training training_;
+  int paths_tried_ = 1;
   Tape classifying_;
   std::optional<DispatcherRun> dispatcher_;
   std::optional<ProjectionRun> projection_;

@@ -37,7 +37,8 @@ RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
 
   if (spec.learns_to_dispatch())
     dispatcher.emplace(unit("dispatcher", true, Unit::Role::kHead), body_, spec, *fixed_vectors);
-  if (spec.routing.is_routed()) agents.emplace(unit("agents", true, Unit::Role::kHead), spec);
+  if (config.is_routed() && !config.has_fixed_paths())
+    agents.emplace(unit("agents", true, Unit::Role::kHead), spec);
   if (config.encoder == SentenceEncoder::kLstm)
     lstm.emplace(body_, "lstm", config.width, config.lstm_width);
 }

@@ -49,14 +49,14 @@ Projection::Projection(const UnitBuilder& builder, const NliSpec& spec) {
 }
 
 ProjectionRun::ProjectionRun(const Projection& projection, const Parameter& vectors,
-                             PairBatch batch, Slopes slopes)
+                             PairBatch batch, int copies, Slopes slopes)
     : projection_(&projection),
       vectors_(&vectors),
       slopes_(slopes),
-      examples_(std::ssize(batch)),
+      examples_(std::ssize(batch) * copies),
       rows_(vectors.value),
       offsets_(1),
-      sentence_lengths_(2 * batch.size()) {
+      sentence_lengths_(2 * examples_) {
   const auto add = [&](Sentence words, int64_t sentence) {
     for (const int32_t word : words) {
       row_of_token_.push_back(word);
@@ -65,8 +65,8 @@ ProjectionRun::ProjectionRun(const Projection& projection, const Parameter& vect
     sentence_lengths_[sentence] = static_cast<float>(words.size());
   };
   for (int64_t i = 0; i < examples_; ++i) {
-    add(batch[i].premise, i);
-    add(batch[i].hypothesis, examples_ + i);
+    add(batch[i / copies].premise, i);
+    add(batch[i / copies].hypothesis, examples_ + i);
     offsets_.push_back(std::ssize(row_of_token_));
   }
 }

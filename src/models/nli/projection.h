@@ -23,7 +23,8 @@ enum class Slopes : uint8_t { kNone, kOfScale, kOfAllModules };
 /// each sentence's sum.
 class ProjectionRun {
  public:
-  ProjectionRun(const Projection& projection, const Parameter& vectors, PairBatch batch,
+  /// Each pair gives `copies` examples in a row, which may take different paths.
+  ProjectionRun(const Projection& projection, const Parameter& vectors, PairBatch batch, int copies,
                 Slopes slopes);
 
   /// Each example takes the module of its action. Any other action leaves it as it is.

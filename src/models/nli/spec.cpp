@@ -13,7 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoutingConfig, encoder, width, lstm_width, cl
                                    features, depth, modules, layout, pass, policy, storage,
                                    dispatcher, clusters, cluster_sample, autoencoder, learner,
                                    gumbel_estimator, reward, collaboration, collaboration_window,
-                                   table_rate, first_epsilon, last_epsilon)
+                                   table_rate, first_epsilon, last_epsilon, balance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NliSpec, routing, words, training_words, learns_vectors,
                                    signatures)
 
@@ -33,8 +33,9 @@ void NliSpec::resolve() {
   if (routing.dispatcher == DispatcherKind::kNone) routing.clusters = 1;
   if (routing.dispatcher == DispatcherKind::kSignature)
     routing.clusters = static_cast<int>(signatures.size());
-  if (routing.clusters == RoutingConfig::kAuto)
-    routing.clusters = clusters_offline() ? kOfflineClusters : kLearnedClusters;
+  if (routing.clusters != RoutingConfig::kAuto) return;
+  routing.clusters = clusters_offline() ? kOfflineClusters : kLearnedClusters;
+  if (routing.has_fixed_paths()) routing.clusters = routing.modules;
 }
 
 int64_t NliSpec::autoencoder_words() const {
@@ -50,7 +51,10 @@ bool NliSpec::falls_back_for(const std::string& signature) const {
 Json nli_spec_to_json(const NliSpec& spec) { return spec; }
 
 NliSpec nli_spec_from_json(const Json& json) {
-  auto spec = json.get<NliSpec>();
+  Json complete = json;
+  // Models from before all_paths have no such key.
+  complete.at("routing").emplace("balance", RoutingConfig{}.balance);
+  auto spec = complete.get<NliSpec>();
   check_routing(spec.routing);
   return spec;
 }

@@ -18,6 +18,7 @@ std::string description(const NliSummary& model) {
   if (!model.routed) return text + ", without routing. ";
   text += ", policy " + model.policy;
   if (model.dispatched()) text += ", dispatcher " + model.dispatcher;
+  if (model.learner == "all_paths") return text + ", learner all_paths. ";
   return text + format_text(", learner {}, reward {}, collaboration {}. ", model.learner,
                             model.reward, model.collaboration);
 }

@@ -24,6 +24,16 @@ std::vector<int64_t> shuffled_rows(int64_t count, Random random) {
   return rows;
 }
 
+// A checkpoint has no counts, so a run that resumes takes them again.
+const WordDropout& NliBatches::dropout(const NliStore& store) {
+  if (dropout_) return *dropout_;
+  constexpr int64_t kBlock = 1024;
+  WordDropout& counted = dropout_.emplace(word_dropout_);
+  for (int64_t first = 0; first < rows_->size(); first += kBlock)
+    counted.count(rows_->read(store, rows_->rows_from(first, kBlock)));
+  return counted;
+}
+
 std::vector<EncodedPair> NliBatches::make(const NliStore& store, int64_t step) {
   const int64_t epoch = step / steps_per_epoch();
   if (epoch != shuffled_epoch_)
@@ -32,7 +42,10 @@ std::vector<EncodedPair> NliBatches::make(const NliStore& store, int64_t step) {
   const auto rows = std::span(order_).subspan(first_of(step), size_of(step));
   std::vector<EncodedPair> batch = rows_->read(store, rows);
   const Random of_epoch = random_.fork("examples").fork(epoch);
-  for (size_t i = 0; i < rows.size(); ++i) batch[i].key = of_epoch.fork(rows[i]).next();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    batch[i].key = of_epoch.fork(rows[i]).next();
+    if (word_dropout_ > 0) dropout(store).apply(batch[i]);
+  }
   return batch;
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "config/run.h"
 #include "core/random.h"
 #include "train/nli/encoded_split.h"
+#include "train/nli/word_dropout.h"
 
 namespace modex {
 
@@ -22,8 +25,11 @@ std::vector<int64_t> shuffled_rows(int64_t count, Random random);
 /// step.
 class NliBatches {
  public:
-  NliBatches(EncodedSplit& rows, int batch_size, uint64_t seed)
-      : rows_(&rows), batch_size_(batch_size), random_(seed) {}
+  NliBatches(EncodedSplit& rows, const TrainConfig& config, uint64_t seed)
+      : rows_(&rows),
+        batch_size_(config.batch_size),
+        word_dropout_(config.word_dropout),
+        random_(seed) {}
 
   int64_t steps_per_epoch() const { return (rows_->size() + batch_size_ - 1) / batch_size_; }
   /// `step` counts from 0. An epoch's last batch is not filled up.
@@ -34,9 +40,12 @@ class NliBatches {
 
  private:
   int64_t first_of(int64_t step) const { return step % steps_per_epoch() * batch_size_; }
+  const WordDropout& dropout(const NliStore& store);
 
   EncodedSplit* rows_;
   int64_t batch_size_;
+  double word_dropout_;
+  std::optional<WordDropout> dropout_;
   Random random_;
   int64_t shuffled_epoch_ = -1;
   std::vector<int64_t> order_;

@@ -3,9 +3,11 @@
 #include <ATen/core/LegacyTypeDispatch.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "core/fixed_point.h"
 #include "core/json.h"
+#include "models/nli/all_paths.h"
 #include "text/pair.h"
 
 namespace modex {
@@ -15,6 +17,16 @@ int64_t exact_sum(const std::vector<float>& values) {
   int64_t sum = 0;
   for (const float value : values) sum += to_fixed_point(value);
   return sum;
+}
+
+/// Leaves its gradient in `grad`.
+float label_loss(std::span<const float> logits, int32_t label, std::span<float> grad) {
+  const int32_t answer = first_best(logits);
+  softmax(logits, grad);
+  // By way of the best label, whose probability cannot underflow.
+  const float loss = logits[answer] - logits[label] - std::log(grad[answer]);
+  grad[label] -= 1;
+  return loss;
 }
 
 }  // namespace
@@ -35,21 +47,36 @@ Reinforcement::Reinforcement(const RoutingNetwork& network, Channel& channel, do
 double Reinforcement::classify(Episode& episode, PairBatch own, Rewards& rewards) const {
   constexpr size_t kLabels = kRelationNames.size();
   const bool by_loss = config_->reward == RewardKind::kNegativeLoss;
-  std::vector<float> grads(own.size() * kLabels);
-  double total = 0;
+  const int paths = episode.paths_tried();
+  std::vector<float> grads(own.size() * paths * kLabels);
+  std::vector<float> losses;
   for (size_t i = 0; i < own.size(); ++i) {
-    const std::span<const float> logits = episode.logits(i);
-    const std::span<float> grad = std::span(grads).subspan(i * kLabels, kLabels);
-    const int32_t answer = first_best(logits);
-    softmax(logits, grad);
-    // By way of the best label, whose probability cannot underflow.
-    const float loss = logits[answer] - logits[own[i].label] - std::log(grad[answer]);
-    grad[own[i].label] -= 1;
-    total += loss;
-    rewards.last.push_back(by_loss ? -loss : (answer == own[i].label ? 1.0F : -1.0F));
+    for (int path = 0; path < paths; ++path) {
+      losses.push_back(label_loss(episode.logits(i, path), own[i].label,
+                                  std::span(grads).subspan(losses.size() * kLabels, kLabels)));
+    }
+  }
+  if (paths > 1) {
+    PathCredit credit = credit_all_paths(episode.layers().front(), losses);
+    for (size_t i = 0; i < grads.size(); ++i) grads[i] *= credit.posteriors[i / kLabels];
+    losses = std::move(credit.losses);
+  }
+  for (size_t i = 0; i < own.size(); ++i) {
+    const bool right = first_best(episode.logits(i)) == own[i].label;
+    rewards.last.push_back(by_loss ? -losses[i] : (right ? 1.0F : -1.0F));
   }
   episode.learn_to_classify(grads);
-  return total;
+  return std::accumulate(losses.begin(), losses.end(), 0.0);
+}
+
+void Reinforcement::balance_paths(Episode* episode, int64_t examples) {
+  if (!network_->dispatcher || !config_->has_fixed_paths()) return;
+  std::vector<int64_t> sums = episode != nullptr ? sum_path_shares(episode->layers().front())
+                                                 : std::vector<int64_t>(config_->clusters);
+  channel_->sum(sums, "the shares of the paths");
+  const PathBalance balance(sums, examples);
+  measures_.push_back({"balance_loss", balance.loss()});
+  if (episode != nullptr) balance.add_gradients(episode->layers().front(), config_->balance);
 }
 
 void Reinforcement::pool_counts(Episode* episode, const Rewards& rewards, int64_t examples) {
@@ -101,12 +128,14 @@ double Reinforcement::step(PairBatch own, int64_t examples, double epsilon) {
   double loss = 0;
   if (own.empty()) {
     pool_counts(nullptr, rewards, examples);
+    balance_paths(nullptr, examples);
   } else {
     Exploration exploration{epsilon};
     for (const EncodedPair& pair : own) exploration.keys.push_back(pair.key);
     Episode episode(*network_, own, Episode::Training{std::move(exploration), dropout_, weight});
     loss = classify(episode, own, rewards);
     pool_counts(&episode, rewards, examples);
+    balance_paths(&episode, examples);
     add_reconstruction(episode, rewards);
     assign_credit(episode.layers(), rewards);
     episode.learn_to_decide(table_sums);

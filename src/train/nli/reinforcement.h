@@ -33,6 +33,7 @@ class Reinforcement {
  private:
   double classify(Episode& episode, PairBatch own, Rewards& rewards) const;
   void pool_counts(Episode* episode, const Rewards& rewards, int64_t examples);
+  void balance_paths(Episode* episode, int64_t examples);
   void add_reconstruction(const Episode& episode, Rewards& rewards) const;
 
   const RoutingNetwork* network_;

@@ -53,7 +53,7 @@ NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext
       model_(std::move(initialization.description), context, all_units),
       reinforcement_(model_.network(), corpus.service.channel(), config.model.dropout),
       rows_(encoded_splits(model_, corpus.summary, config.train.reuse_megabytes)),
-      batches_(rows_[Split::kTrain], config.train.batch_size, config.seed),
+      batches_(rows_[Split::kTrain], config.train, config.seed),
       stream_(corpus.service, Channel::Topic::kTraining, total_steps(),
               [this, ranks = context.world->size()](const NliStore& store, int64_t step) {
                 return scatter_pairs(batches_.make(store, step), ranks);
@@ -106,8 +106,10 @@ std::optional<Scores> NliTask::evaluate_dev() {
   if (collapsed_ && !had_collapsed && corpus_->service.channel().is_root()) {
     note(
         format_text("warning: routing has collapsed: {:.1f}% of the dev pairs take one path; if it "
-                    "lasts, lower routing.collaboration",
-                    100 * tally.top_path_share()));
+                    "lasts, {}",
+                    100 * tally.top_path_share(),
+                    config_.routing.has_fixed_paths() ? "raise routing.balance"
+                                                      : "lower routing.collaboration"));
   }
   return tally.scores();
 }
