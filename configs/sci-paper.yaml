@@ -1,4 +1,4 @@
-# A dispatched routing network on the Stanford Corpus of Implicatives. docs/routing.md explains it.
+# The routing paper's model, which learns its paths from rewards. docs/routing.md explains it.
 # The rates were chosen on another corpus of implicatives, and have not been tried on SCI.
 task: nli
 data:

@@ -49,15 +49,15 @@ endforeach()
 modex_test_program(unit_tests
   config/load_test.cpp core/files_test.cpp data/unpack_test.cpp
   infer/entities_test.cpp infer/scoring_test.cpp kernels/gemm_test.cpp kernels/int8_test.cpp
-  models/all_paths_test.cpp train/word_dropout_test.cpp
-  models/allotment_test.cpp models/encoder_test.cpp models/learners_test.cpp nn/ops_test.cpp
+  models/all_paths_test.cpp models/allotment_test.cpp models/encoder_test.cpp
+  models/learners_test.cpp nn/ops_test.cpp
   parallel/devices_test.cpp parallel/launcher_test.cpp parallel/placement_test.cpp
   parallel/watchdog_test.cpp
   report/nli_pages_test.cpp report/run_page_test.cpp report/study_page_test.cpp
   report/tensorboard_test.cpp
   text/text_test.cpp text/tokenizer_test.cpp text/tokenizer_json_test.cpp
   train/batches_test.cpp train/calibrate_test.cpp
-  train/cost_test.cpp train/planted_test.cpp train/partition_test.cpp
+  train/cost_test.cpp train/planted_test.cpp train/partition_test.cpp train/word_dropout_test.cpp
   text/line_reader_test.cpp train/progress_test.cpp train/softmax_regression_test.cpp)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main HighFive::HighFive LibArchive::LibArchive)
 discover_tests(unit_tests ${single_filter} PROPERTIES LABELS single ENVIRONMENT OMP_NUM_THREADS=1)

@@ -15,12 +15,13 @@ using testing::HasSubstr;
 
 class Nli : public ProgramTest {
  protected:
-  static fs::path config() { return source_folder() / "configs/sci.yaml"; }
+  static fs::path config() { return source_folder() / "configs/sci-paper.yaml"; }
+  static fs::path recipe() { return source_folder() / "configs/sci.yaml"; }
   static fs::path corpus() { return source_folder() / "examples/implicatives.jsonl"; }
 
-  Arguments training_pairs(const Arguments& overrides) const {
+  Arguments training_pairs(const Arguments& overrides, const fs::path& file = config()) const {
     Arguments arguments = {"train",
-                           config(),
+                           file,
                            "--out",
                            run,
                            "data.path=" + corpus().string(),
@@ -117,6 +118,26 @@ TEST_F(Nli, ResumesOnOtherRanks) {
               HasSubstr("routing.modules was 3 and is now 4"));
 }
 
+TEST_F(Nli, TheRecipeResumesOnOtherRanksAndPredictsOnOnePath) {
+  // An epoch's last batch has one pair, so some ranks get none.
+  const auto with = [&](Arguments keys) {
+    keys.insert(keys.end(), {"data.train_rows=91", "train.batch_size=10", "model.dropout=0.1"});
+    return training_pairs(keys, recipe());
+  };
+  ASSERT_EQ(run_alone(with({})).status, 0);
+  const std::vector<double> unbroken = losses();
+  fs::remove_all(run);
+  succeed(2, with({"train.stop_after_steps=7", "data.readers=2"}));
+  succeed(3, with({"train.reuse_megabytes=0"}));
+  EXPECT_EQ(unbroken.size(), 20);
+  EXPECT_THAT(losses(), testing::Pointwise(testing::DoubleNear(1e-5), unbroken));
+  EXPECT_THAT(read_file(run / "metrics.jsonl"), HasSubstr("balance_loss"));
+
+  const Json answer =
+      Json::parse(run_alone({"predict", run / "model"}, "Ann failed to leave\tAnn left\n").out);
+  EXPECT_THAT(answer["path"].get<std::vector<int>>(), testing::Each(answer["cluster"].get<int>()));
+}
+
 TEST_F(Nli, GivenVectorsAreFrozenAndCollapseIsReported) {
   const fs::path vectors = folder.write("vectors.txt", "the 1 0 0\nnot 0 1 0\nunused 0 0 1\n");
   const Finished result =
@@ -175,6 +196,9 @@ TEST_F(Nli, KeysThatContradictEachOtherAreRefused) {
   EXPECT_THAT(error_for({"routing.policy=single"}), HasSubstr("has one agent"));
   EXPECT_THAT(error_for({"routing.learner=wpl", "routing.storage=network"}), HasSubstr("table"));
   EXPECT_THAT(error_for({"routing.learner=sarsa", "routing.depth=12"}), HasSubstr("over 4096"));
+  EXPECT_THAT(error_for({"routing.pass=true"}, recipe()), HasSubstr("a fixed path"));
+  EXPECT_THAT(error_for({"routing.modules=2", "routing.depth=2", "routing.clusters=5"}, recipe()),
+              HasSubstr("give 4"));
   EXPECT_THAT(error_for({"precision=bf16"}), HasSubstr("fp32"));
   EXPECT_THAT(error_for({"model.architecture=dense"}), HasSubstr("a key of task nlu"));
   EXPECT_THAT(error_for({"routing.dispatcher=ae"}, source_folder() / "configs/quickstart.yaml"),

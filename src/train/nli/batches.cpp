@@ -1,6 +1,7 @@
 #include "train/nli/batches.h"
 
 #include <numeric>
+#include <utility>
 
 #include "core/wire.h"
 
@@ -28,10 +29,10 @@ std::vector<int64_t> shuffled_rows(int64_t count, Random random) {
 const WordDropout& NliBatches::dropout(const NliStore& store) {
   if (dropout_) return *dropout_;
   constexpr int64_t kBlock = 1024;
-  WordDropout& counted = dropout_.emplace(word_dropout_);
+  WordDropout counted(word_dropout_);
   for (int64_t first = 0; first < rows_->size(); first += kBlock)
     counted.count(rows_->read(store, rows_->rows_from(first, kBlock)));
-  return counted;
+  return dropout_.emplace(std::move(counted));
 }
 
 std::vector<EncodedPair> NliBatches::make(const NliStore& store, int64_t step) {
