@@ -1,5 +1,5 @@
-# A dispatched routing network on the Stanford Corpus of Implicatives. docs/routing.md explains it.
-# The rates were chosen on another corpus of implicatives, and have not been tried on SCI.
+# The best recipe for sentence pairs on word vectors. docs/routing.md explains it. Its values were
+# chosen on another corpus of implicatives, and have not been tried on SCI.
 task: nli
 data:
   fetch: sci
@@ -9,16 +9,17 @@ model:
   dropout: 0
 routing:
   dispatcher: basic
-  # Modules can specialise only while an agent keeps to its path.
-  table_rate: 0.003
-  first_epsilon: 0.1
-  last_epsilon: 0.01
+  learner: all_paths
+  modules: 4
+  width: 50
+  classifier_width: 100
 train:
   epochs: 40
   batch_size: 64
-  learning_rate: 2.0e-3
-  head_lr_scale: 0.3
-  warmup: 0.2
+  learning_rate: 3.0e-3
+  # For 8,000 pairs or more. Keep it well below the count of the words that decide the label.
+  word_dropout: 40
+  warmup: 0.1
   weight_decay: 0
   clip_norm: 5
   patience: 0

@@ -15,6 +15,9 @@ def encode_premises(weights: Weights, network: dict[str, Any], batch: Batch) -> 
     vectors = weights.fixed_vectors[batch.premises]
     mask = batch.mask[: batch.size, : vectors.size(1), None]
     if kind in ("basic", "ae_seq"):
+        if network["routing"]["learner"] == "all_paths":
+            states = weights.states("dispatcher.encoder", vectors)
+            return states.masked_fill(mask == 0, -1).amax(1)
         return weights.last_states("dispatcher.encoder", vectors, batch.lengths[: batch.size])
     if kind == "ae_onehot":
         words = weights["dispatcher.policy.hidden.weight"].size(1)

@@ -26,11 +26,8 @@ COMMON = """
     routing.autoencoder.width=10 routing.autoencoder.bottleneck=3 routing.autoencoder.words=40
     routing.collaboration=-0.7 routing.collaboration_window=50 parallel.threads=1 device=cpu
 """
-# The dispatcher learns fast, so that the paths' shares become uneven enough for balance to matter.
-ALL_PATHS = """
-    dispatcher=basic learner=all_paths clusters=5 balance=0.5 train.word_dropout=30
-    train.head_lr_scale=20
-"""
+# So many words are dropped that premises start with unknown ones, whose states tie for the maximum.
+ALL_PATHS = "dispatcher=basic learner=all_paths clusters=5 balance=0.5 train.word_dropout=100"
 # Each has its ranks, and its keys; those without a dot are of the routing section.
 CASES = [
     (1, "dispatcher=none encoder=lstm features=distance"),
@@ -47,6 +44,7 @@ CASES = [
     (1, "dispatcher=ae_onehot autoencoder.normalize=false autoencoder.alpha=0.2"),
     *((ranks, ALL_PATHS) for ranks in (1, 2, 3)),
     (1, "dispatcher=ae learner=all_paths modules=2 depth=2 balance=3"),
+    (1, "dispatcher=ae_seq learner=all_paths"),
     (1, "dispatcher=signature learner=all_paths"),
     (2, "dispatcher=ae_seq learner=actor_critic"),
 ]

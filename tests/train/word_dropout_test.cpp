@@ -8,8 +8,8 @@ namespace modex::word_dropout_test {
 namespace {
 
 TEST(DroppedWords, AreTheRareOnesAndTheSameInBothSentences) {
-  WordDropout dropout(3);
-  dropout.count(std::vector<EncodedPair>{{{1, 2}, {2}}, {std::vector<int32_t>(27, 3), {2}}});
+  WordDropout dropout(2);
+  dropout.count(std::vector<EncodedPair>{{{1, 2}, {3}}, {{3, 3, 3}, {2}}});
   constexpr int kPairs = 20'000;
   std::vector<double> dropped(3);
   double first_two = 0;
@@ -24,9 +24,9 @@ TEST(DroppedWords, AreTheRareOnesAndTheSameInBothSentences) {
     }
     if (pair.premise[0] == 0 && pair.premise[1] == 0) first_two += 1.0 / kPairs;
   }
-  // The words occur 1, 3 and 27 times.
-  EXPECT_THAT(dropped, testing::Pointwise(testing::DoubleNear(0.01), {0.75, 0.5, 0.1}));
-  EXPECT_NEAR(first_two, 0.75 * 0.5, 0.01) << "the draws are independent";
+  // The words occur 1, 2 and 4 times.
+  EXPECT_THAT(dropped, testing::Pointwise(testing::DoubleNear(0.01), {8.0 / 9, 0.5, 1.0 / 9}));
+  EXPECT_NEAR(first_two, 4.0 / 9, 0.01) << "the draws are independent";
 }
 
 }  // namespace

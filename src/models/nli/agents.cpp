@@ -19,7 +19,7 @@ Agents::Agents(const UnitBuilder& builder, const NliSpec& spec)
     for (int depth = 0; depth < policies; ++depth) {
       networks_.emplace_back(builder, format_text("agents.{}", depth),
                              spec.routing.width + (single_ ? depths_ : 0), 0,
-                             agents_ * (actions_ + 1));
+                             agents_ * (actions_ + 1), Perceptron::kQuietGain);
     }
     return;
   }

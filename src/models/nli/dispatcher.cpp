@@ -9,6 +9,9 @@ namespace {
 
 using Input = Dispatcher::Input;
 
+// Credit from every path is weak while the dispatcher treats all premises alike.
+constexpr double kAllPathsGain = 2;
+
 Input encoding_of(DispatcherKind dispatcher) {
   if (dispatcher == DispatcherKind::kAe) return Input::kSum;
   if (dispatcher == DispatcherKind::kAeAttention) return Input::kAttention;
@@ -26,11 +29,12 @@ Dispatcher::Dispatcher(const UnitBuilder& policy_unit, const UnitBuilder& autoen
                        const NliSpec& spec, const Parameter& word_vectors)
     : vectors(&word_vectors),
       encoding(encoding_of(spec.routing.dispatcher)),
+      pools(spec.routing.has_fixed_paths()),
       words(spec.autoencoder_words()),
       width(width_of(encoding, spec)),
       policy(policy_unit, "dispatcher.policy", width,
-             spec.has_autoencoder() ? spec.routing.autoencoder.width : 0,
-             spec.routing.clusters + 1) {
+             spec.has_autoencoder() ? spec.routing.autoencoder.width : 0, spec.routing.clusters + 1,
+             spec.routing.has_fixed_paths() ? kAllPathsGain : Perceptron::kQuietGain) {
   const RoutingConfig& config = spec.routing;
   if (encoding == Input::kAttention)
     attention = policy_unit.linear("dispatcher.attention", width, 1, 1);
@@ -51,8 +55,10 @@ DispatcherRun::DispatcherRun(const Dispatcher& dispatcher, PairBatch batch)
 
 at::Tensor DispatcherRun::encode() {
   const Parameter& vectors = *dispatcher_->vectors;
-  if (const auto& encoder = dispatcher_->encoder)
-    return lstm_.emplace(*encoder, vectors, premises_).last_states();
+  if (const auto& encoder = dispatcher_->encoder) {
+    const LstmRun& run = lstm_.emplace(*encoder, vectors, premises_);
+    return dispatcher_->pools ? run.max_states() : run.last_states();
+  }
   if (const auto& attention = dispatcher_->attention) return attend(*attention);
   if (dispatcher_->encoding == Input::kCounts) return count_words();
   const Tokens tokens(premises_);
@@ -129,7 +135,12 @@ at::Tensor DispatcherRun::learn_to_reconstruct(std::span<const int32_t> clusters
 void DispatcherRun::backward(const at::Tensor& grad) {
   const at::Tensor of_encoded = tape_.backward(grad);
   if (!lstm_) return;
-  lstm_->backward_from_last(from_decoder_.defined() ? of_encoded.add_(from_decoder_) : of_encoded);
+  if (from_decoder_.defined()) of_encoded.add_(from_decoder_);
+  if (dispatcher_->pools) {
+    lstm_->backward_from_max(of_encoded);
+  } else {
+    lstm_->backward_from_last(of_encoded);
+  }
 }
 
 }  // namespace modex

@@ -18,6 +18,8 @@ struct Dispatcher {
 
   const Parameter* vectors;
   Input encoding;
+  /// Whether a sequence is encoded by the maximum of the LSTM's states, and not by the last.
+  bool pools;
   /// As NliSpec::autoencoder_words.
   int64_t words;
   /// Of the encoding.

@@ -7,12 +7,6 @@
 #include "nn/dropout.h"
 
 namespace modex {
-namespace {
-
-// Sums of word vectors are large, and first outputs should still be near zero.
-constexpr double kOutputGain = 0.05;
-
-}  // namespace
 
 const Parameter* UnitBuilder::tensor(const std::string& name, std::vector<int64_t> shape,
                                      double bound) const {
@@ -48,9 +42,9 @@ void relu_backward(at::Tensor grad, const at::Tensor& y) {
 }
 
 Perceptron::Perceptron(const UnitBuilder& builder, const std::string& name, int64_t inputs,
-                       int64_t hidden_width, int64_t outputs)
+                       int64_t hidden_width, int64_t outputs, double output_gain)
     : output(builder.linear(name + ".output", hidden_width > 0 ? hidden_width : inputs, outputs,
-                            kOutputGain)) {
+                            output_gain)) {
   if (hidden_width > 0) hidden = builder.linear(name + ".hidden", inputs, hidden_width, 1);
 }
 

@@ -36,9 +36,12 @@ void relu_backward(at::Tensor grad, const at::Tensor& y);
 
 /// An affine map, perhaps after a hidden layer.
 struct Perceptron {
+  /// Sums of word vectors are large, and first outputs should usually still be near zero.
+  static constexpr double kQuietGain = 0.05;
+
   /// A `hidden_width` of 0 leaves that layer out.
   Perceptron(const UnitBuilder& builder, const std::string& name, int64_t inputs,
-             int64_t hidden_width, int64_t outputs);
+             int64_t hidden_width, int64_t outputs, double output_gain);
 
   /// `keys` seed each row's dropout in the hidden layer. Without them there is none.
   at::Tensor operator()(const Tape& tape, const at::Tensor& x, bool x_learns,

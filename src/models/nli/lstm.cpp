@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/gemm.h"
+#include "kernels/tensors.h"
 
 namespace modex {
 
@@ -41,6 +42,7 @@ void LstmRun::lay_out(std::span<const Sentence> sentences) {
     for (size_t time = 0; time < sentences[index].size(); ++time)
       token_rows_.push_back(steps_[time].first + first_rows_[index]);
     last_rows_.push_back(token_rows_.back());
+    sentence_of_token_.resize(token_rows_.size(), index);
   }
 }
 
@@ -62,6 +64,19 @@ LstmRun::LstmRun(const Lstm& lstm, const Parameter& vectors, std::span<const Sen
     }
     buffers_.advance(step);
   }
+}
+
+at::Tensor LstmRun::max_states() const {
+  const at::Tensor states = all_states();
+  const at::Tensor to = to_tensor(sentence_of_token_, states.device()).unsqueeze(1);
+  return last_states().scatter_reduce_(0, to.expand_as(states), states, "amax");
+}
+
+// Tokens that tie, as unknown words can, share the gradient.
+at::Tensor LstmRun::backward_from_max(const at::Tensor& grad) {
+  const at::Tensor is_max = all_states().eq_(gather_rows(max_states(), sentence_of_token_));
+  const at::Tensor ties = sum_rows(grad.size(0), sentence_of_token_, is_max);
+  return backward_from_all(gather_rows(grad.div(ties), sentence_of_token_).mul_(is_max));
 }
 
 at::Tensor LstmRun::backward(const at::Tensor& grad, const Indices& rows) {

@@ -28,10 +28,13 @@ class LstmRun {
   at::Tensor last_states() const { return gather_rows(buffers_.hidden, last_rows_); }
   /// The state after each word, with the sentences end to end.
   at::Tensor all_states() const { return gather_rows(buffers_.hidden, token_rows_); }
+  /// The largest value that each unit takes in each sentence.
+  at::Tensor max_states() const;
 
   /// Each takes the gradient of those states, once, and returns that of `first_hidden`.
   at::Tensor backward_from_last(const at::Tensor& grad) { return backward(grad, last_rows_); }
   at::Tensor backward_from_all(const at::Tensor& grad) { return backward(grad, token_rows_); }
+  at::Tensor backward_from_max(const at::Tensor& grad);
 
  private:
   void lay_out(std::span<const Sentence> sentences);
@@ -45,10 +48,11 @@ class LstmRun {
   /// Each word is multiplied once, however often it occurs.
   Indices distinct_words_;
   Indices word_of_row_;
-  // By sentence, by sentence again, and by token.
+  // Two by sentence, and two by token.
   Indices first_rows_;
   Indices last_rows_;
   Indices token_rows_;
+  Indices sentence_of_token_;
 };
 
 }  // namespace modex

@@ -12,6 +12,11 @@ int64_t features_width(const RoutingConfig& config) {
          (config.encoder == SentenceEncoder::kLstm ? config.lstm_width : config.width);
 }
 
+// Paths that start with the same predictions give the dispatcher nothing to choose between.
+double classifier_gain(const NliSpec& spec) {
+  return spec.routing.has_fixed_paths() && spec.learns_to_dispatch() ? 1 : Perceptron::kQuietGain;
+}
+
 }  // namespace
 
 RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
@@ -19,7 +24,7 @@ RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
       body_{&registry.add({.name = "network"}), &bounds_},
       projection_(body_, spec),
       classifier_(body_, "classifier", features_width(spec.routing), spec.routing.classifier_width,
-                  kRelationNames.size()) {
+                  kRelationNames.size(), classifier_gain(spec)) {
   const RoutingConfig& config = spec.routing;
   const auto unit = [&](const char* name, bool trainable = true,
                         Unit::Role role = Unit::Role::kEncoder) {

@@ -21,7 +21,9 @@ void WordDropout::apply(EncodedPair& pair) const {
   const Random of_pair = Random(pair.key).fork("words");
   for (std::vector<int32_t>* sentence : {&pair.premise, &pair.hypothesis}) {
     for (int32_t& word : *sentence) {
-      const double chance = alpha_ / (alpha_ + static_cast<double>(counts_.at(word)));
+      // A gentler slope would also hide the common words that decide the label.
+      const double ratio = static_cast<double>(counts_.at(word)) / alpha_;
+      const double chance = 1 / (1 + (ratio * ratio * ratio));
       if (of_pair.fork(word).uniform() < chance) word = 0;
     }
   }

@@ -7,8 +7,8 @@
 
 namespace modex {
 
-/// Replaces a word by the unknown word with probability alpha / (alpha + its count in training),
-/// so that a network cannot recognise a training pair by its rare words.
+/// Replaces a word by the unknown word with probability 1 / (1 + (n / alpha)^3), where n is its
+/// count in training, so that a network cannot recognise a training pair by its rare words.
 class WordDropout {
  public:
   explicit WordDropout(double alpha) : alpha_(alpha) {}
