@@ -131,6 +131,47 @@ void check_task_of_keys(RunConfig& config) {
   }
 }
 
+/// The first key that starts with one of `prefixes` and does not have its default, or nothing.
+std::string changed_key(const RunConfig& config, std::initializer_list<std::string_view> prefixes) {
+  const Settings defaults = all_settings({});
+  for (const auto& [name, value] : all_settings(config)) {
+    const auto begins = [&name](std::string_view prefix) { return name.starts_with(prefix); };
+    if (std::ranges::any_of(prefixes, begins) && value != defaults.at(name)) return name;
+  }
+  return "";
+}
+
+void check_word_vector_keys(const RunConfig& config) {
+  if (config.precision == Precision::kBf16)
+    throw InputError("task nli trains word vectors only in precision fp32");
+  if (!changed_key(config, {"train.expert_lr_scale"}).empty())
+    throw InputError("with task nli, train.expert_lr_scale needs a pretrained model.encoder");
+}
+
+void check_transformer_keys(const RunConfig& config) {
+  const std::string key = changed_key(
+      config, {"data.embeddings", "train.word_dropout", "routing.encoder", "routing.width",
+               "routing.lstm_width", "routing.features", "routing.layout", "routing.pass",
+               "routing.cluster_sample", "routing.autoencoder."});
+  if (!key.empty()) {
+    throw InputError(
+        "{} is for word vectors, but model.encoder names a transformer; start from "
+        "configs/pairs-minilm.yaml",
+        key);
+  }
+  using enum DispatcherKind;
+  const DispatcherKind dispatcher = config.routing.dispatcher;
+  if (dispatcher != kNone && dispatcher != kSignature && dispatcher != kBasic) {
+    throw InputError(
+        "routing.dispatcher {} is for word vectors; with a model.encoder it is none, signature or "
+        "basic",
+        dispatcher);
+  }
+  if (config.routing.learner == Learner::kGumbel)
+    throw InputError(
+        "routing.learner gumbel is for word vectors, but model.encoder names a transformer");
+}
+
 RunConfig completed(RunConfig config, const std::vector<std::string>& overrides) {
   const ConfigReader reader(config);
   for (const std::string& assignment : overrides) {
@@ -143,8 +184,11 @@ RunConfig completed(RunConfig config, const std::vector<std::string>& overrides)
   resolve_paths(config, fs::current_path());
   check_task_of_keys(config);
   if (config.task == TaskKind::kNli) {
-    if (config.precision == Precision::kBf16)
-      throw InputError("task nli trains only in precision fp32");
+    if (config.uses_word_vectors()) {
+      check_word_vector_keys(config);
+    } else {
+      check_transformer_keys(config);
+    }
     check_routing(config.routing);
     return config;
   }

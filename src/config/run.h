@@ -101,8 +101,9 @@ struct RunConfig {
   /// `precision`, with `auto` settled for hardware that has bf16 instructions or has none.
   Precision precision_on(bool has_bf16) const {
     if (precision != Precision::kAuto) return precision;
-    return has_bf16 && task == TaskKind::kNlu ? Precision::kBf16 : Precision::kFp32;
+    return has_bf16 && !uses_word_vectors() ? Precision::kBf16 : Precision::kFp32;
   }
+  bool uses_word_vectors() const { return task == TaskKind::kNli && model.encoder == "scratch"; }
 };
 
 }  // namespace modex

@@ -1,7 +1,7 @@
 modex_library(infer
   SOURCES prediction.cpp nlu/breakdown.cpp nlu/comparison.cpp nlu/description.cpp nlu/samples.cpp
     nlu/entities.cpp nlu/scoring.cpp
-  TORCH_SOURCES predictor.cpp nli/model.cpp nli/prediction.cpp nlu/grow.cpp nlu/placing.cpp
+  TORCH_SOURCES placing.cpp predictor.cpp nli/model.cpp nli/prediction.cpp nlu/grow.cpp nlu/placing.cpp
     nlu/predict.cpp nlu/saved_model.cpp nlu/served_model.cpp nlu/sharded_model.cpp
   PUBLIC modex_models modex_checkpoint)
 

@@ -4,7 +4,7 @@ modex_library(run COLD
     study/folder.cpp study/plan.cpp study/queue.cpp study/rules.cpp study/study.cpp nlu/split_check.cpp
   TORCH_SOURCES commands.cpp doctor.cpp runtime.cpp stages.cpp version.cpp nli/bench.cpp
     nli/eval.cpp nli/predict.cpp nli/train.cpp nlu/assessment.cpp nlu/bench.cpp nlu/benchmark.cpp
-    nlu/ceiling.cpp nlu/classifier.cpp nlu/eval.cpp nlu/forecast.cpp nlu/job.cpp nlu/plan.cpp
+    nlu/ceiling.cpp nlu/classifier.cpp nlu/eval.cpp nlu/forecast.cpp nlu/job.cpp forecast.cpp plan.cpp nli/forecast.cpp
     nlu/predict.cpp nlu/scored_rows.cpp release/compose.cpp release/diff.cpp release/update.cpp
     release/added_rows.cpp
   PUBLIC modex_train modex_backends modex_export modex_report

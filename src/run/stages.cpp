@@ -145,6 +145,16 @@ void find_start(const RunContext& run, RunConfig& config, const std::filesystem:
     throw InputError("train.start_from: {}", damage);
 }
 
+void check_room_to_save(const RunContext& run, CheckpointConfig& config, bool has_room) {
+  Channel& channel = run.session->world().channel();
+  int64_t crowded = has_room ? 0 : 1;
+  channel.sum({&crowded, 1}, "the ranks to load the model");
+  if (crowded == 0 || !config.background) return;
+  config.background = false;
+  if (channel.is_root())
+    note("warning: memory has no room for a copy of the model, so training waits for each save");
+}
+
 void claim_run(const RunContext& run, const Job& job, const DataIdentity& data, RunFolder* folder) {
   const RunConfig& config = job.config;
   Channel& channel = run.session->world().channel();

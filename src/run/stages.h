@@ -50,6 +50,9 @@ using Repair = std::function<void(const Task&)>;
 void find_start(const RunContext& run, RunConfig& config, const std::filesystem::path& out,
                 const RunFolder* folder, const std::function<void(const Repair&)>& start_afresh);
 
+/// Turns background saves off, unless every rank has room for a copy of its state.
+void check_room_to_save(const RunContext& run, CheckpointConfig& config, bool has_room);
+
 /// Once the model is built, so that a mistake in the inputs leaves no run behind.
 void claim_run(const RunContext& run, const Job& job, const DataIdentity& data, RunFolder* folder);
 

@@ -14,7 +14,8 @@ namespace modex {
 namespace {
 
 // fairseq puts <s>, <pad>, </s> and <unk> first, which moves every other piece up by one.
-constexpr Tokenizer::SpecialIds kFairseqIds = {.first = 0, .last = 2, .unknown = 3};
+constexpr Tokenizer::SpecialIds kFairseqIds = {
+    .first = 0, .last = 2, .unknown = 3, .separators = 2};
 
 class SentencePiece final : public Tokenizer {
  public:

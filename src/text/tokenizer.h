@@ -51,6 +51,8 @@ class Tokenizer {
     int32_t first = 0;
     int32_t last = 0;
     int32_t unknown = 0;
+    /// How often `last` stands between the sentences of a pair: once for BERT, twice for RoBERTa.
+    int32_t separators = 1;
   };
 
   virtual ~Tokenizer() = default;

@@ -8,7 +8,7 @@
 #include "data/download/fetch.h"
 #include "support/http_server.h"
 #include "support/process.h"
-#include "train/nlu/encoder_source.h"
+#include "train/encoder_source.h"
 
 namespace modex::download_test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "support/files.h"
-#include "train/nlu/encoder_source.h"
+#include "train/encoder_source.h"
 
 namespace modex {
 

@@ -180,7 +180,7 @@ TEST_F(Copies, PlanGivesWhatARunHoldsAndSendsWithinAndBetweenNodes) {
        {ParallelConfig{}, {.replicas = 1}, {.replicas = 1, .exchange = ExchangeKind::kDispatch}}) {
     config.parallel = parallel;
     const Forecast plan =
-        forecast(config, {world().size(), ranks_per_node(world().size())}, kSteps);
+        nlu_forecast(config, {world().size(), ranks_per_node(world().size())}, kSteps);
     const auto [sent, state] = count_a_run(config, kSteps);
     EXPECT_THAT(sent, testing::ElementsAre(
                           kSteps * plan.exchange.all, kSteps * plan.exchange.between_nodes,

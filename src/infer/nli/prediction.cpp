@@ -29,7 +29,7 @@ Pair parse_pair_line(std::string_view line) {
 }
 
 void check_answerable(const NliModel& model, const Pair& pair) {
-  // Nothing truncates a pair, and each word takes a vector's memory.
+  // Nothing truncates a pair of word vectors, and each word takes a vector's memory.
   constexpr size_t kMostWords = 10'000;
   const EncodedPair encoded = model.encode(pair);
   if (encoded.premise.size() + encoded.hypothesis.size() > kMostWords)

@@ -3,26 +3,19 @@
 #include "checkpoint/manifest.h"
 #include "checkpoint/run_files.h"
 #include "core/files.h"
+#include "infer/saved_tokenizer.h"
 
 namespace modex {
-namespace {
-
-constexpr const char* kTokenizerFolder = "tokenizer/";
-
-}  // namespace
 
 NluDescription NluDescription::read(const fs::path& folder) {
   const Manifest manifest = Manifest::read(folder);
   if (manifest.task() != TaskKind::kNlu) {
-    throw InputError("{} is a model of sentence pairs, which has no domains or experts",
+    throw InputError("{} is a model of sentence pairs, but this needs one of intents and slots",
                      folder.string());
   }
-  for (const auto& [file, checksum] : manifest.files) {
-    if (file.starts_with(kTokenizerFolder)) verify_file(manifest.files, folder, file);
-  }
+  const TokenizerSpec tokenizer = read_saved_tokenizer(manifest, folder);
   return read_json(Manifest::path_in(folder), [&](const Json& json) {
-    return NluDescription{nlu_spec_from_json(json.at("model")),
-                          read_tokenizer(folder / kTokenizerFolder),
+    return NluDescription{nlu_spec_from_json(json.at("model")), tokenizer,
                           json.at("model").value("settings", Json::object())};
   });
 }

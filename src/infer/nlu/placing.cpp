@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-#include <tuple>
 
 namespace modex {
 namespace {
@@ -54,38 +52,9 @@ double token_bytes(const NluSpec& spec, const Workload& workload, at::ScalarType
 
 Placement choose_placement(const NluSpec& spec, const UnitRegistry& registry,
                            const DeviceContext& context, int ranks, const Workload& workload) {
-  constexpr int kAuto = ParallelConfig::kAuto;
-  const auto nodes = std::max<int>(
-      1, static_cast<int>(std::set(context.nodes.begin(), context.nodes.end()).size()));
-  std::vector<int> replica_counts = {context.replicas == kAuto ? 1 : context.replicas};
-  while (context.replicas == kAuto && workload.utterances > 0 && replica_counts.back() < nodes)
-    replica_counts.push_back(std::min(2 * replica_counts.back(), nodes));
-  const std::vector<int> copy_limits =
-      context.copies == kAuto ? std::vector{Placement::kAnyCopies, 1} : std::vector{context.copies};
-
-  const std::vector<int64_t> loads = loads_in_training(spec, workload.ood_ratio);
-  const double tokens = token_bytes(spec, workload, context.precision);
-  // A third is left for activations and the libraries.
-  const int64_t room = context.rank_memory_bytes / 3 * 2;
-  // Memory comes first, then balance, then bytes.
-  using Cost = std::tuple<int64_t, bool, double>;
-  std::vector<std::pair<Cost, Placement>> candidates;
-  for (const int most_copies : copy_limits) {
-    for (const int replicas : replica_counts) {
-      Placement placement(loads, ranks, replicas, context.nodes, most_copies);
-      const std::vector<Bucket> buckets =
-          plan_buckets(registry.units(), placement, context.bucket_bytes);
-      double bytes = tokens * std::max(0.0, 1 - (static_cast<double>(replicas) / nodes));
-      for (const Bucket& bucket : buckets)
-        bytes += static_cast<double>(2 * sizeof(float) * bucket.sharding.numbers_between_nodes());
-      const int64_t state =
-          std::ranges::max(registry.state_bytes(placement, buckets, context.precision));
-      candidates.emplace_back(
-          Cost(std::max(state, room), most_copies != copy_limits.front(), bytes),
-          std::move(placement));
-    }
-  }
-  return std::ranges::min_element(candidates, {}, &std::pair<Cost, Placement>::first)->second;
+  return choose_placement({loads_in_training(spec, workload.ood_ratio), workload.utterances > 0,
+                           token_bytes(spec, workload, context.precision)},
+                          registry, context, ranks);
 }
 
 }  // namespace modex

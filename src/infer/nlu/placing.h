@@ -1,8 +1,7 @@
 #pragma once
 
+#include "infer/placing.h"
 #include "models/nlu/spec.h"
-#include "nn/units.h"
-#include "parallel/device_context.h"
 
 namespace modex {
 
@@ -18,8 +17,7 @@ struct Workload {
   }
 };
 
-/// The placement that sends the fewest bytes between nodes, among those that leave a rank's memory
-/// room to work in. If none does, it has the least state. `context.world` is not used.
+/// As the other function of this name, for the work that the domains' sizes give the experts.
 Placement choose_placement(const NluSpec& spec, const UnitRegistry& registry,
                            const DeviceContext& context, int ranks, const Workload& workload);
 

@@ -48,7 +48,6 @@ class ShardedNluModel {
   /// Freezes what does not learn, which decides what copies cost.
   Placement place(const DeviceContext& context, const TrainableSet& trainable,
                   const Workload& workload);
-  void check_host_memory(const DeviceContext& context);
 
   NluDescription description_;
   std::unique_ptr<Tokenizer> tokenizer_;

@@ -26,13 +26,15 @@ TokenBatch TokenBatch::Builder::build(at::Device device) const {
   return {to_tensor(ids_, device), pack(lengths_, seeds_, device)};
 }
 
-Embeddings::Embeddings(Unit& unit, const EncoderShape& shape)
+Embeddings::Embeddings(Unit& unit, const EncoderShape& shape, bool second_segment)
     : shape_(shape),
       words_(&unit.declare(kWords, {shape.vocabulary, shape.width}, Parameter::Start::kNormal)),
       positions_(declare_if_used(unit, shape.family, "embeddings.positions",
                                  {shape.positions, shape.width}, Parameter::Start::kNormal)),
-      segment_(declare_if_used(unit, shape.family, "embeddings.segment", {shape.width},
-                               Parameter::Start::kZeros)),
+      segment_(declare_if_used(
+          unit, shape.family, kSegment,
+          second_segment ? std::vector<int64_t>{2, shape.width} : std::vector{shape.width},
+          Parameter::Start::kZeros)),
       norm_(unit, "embeddings.norm", shape.width, shape.norm_epsilon,
             describe(shape.family).biases),
       relative_bias_(declare_if_used(unit, shape.family, "embeddings.relative_bias",
@@ -50,7 +52,8 @@ at::Tensor Embeddings::operator()(const Tape& tape, const TokenBatch& batch,
     return table.slice(0, first);
   };
   const at::Tensor sum = words_->rows(batch.ids);
-  if (segment_ != nullptr) sum.add_(segment_->value);
+  if (segment_ != nullptr)
+    sum.add_(segment_->shape.size() > 1 ? segment_->rows(batch.segments) : segment_->value);
   if (positions_ != nullptr) sum.add_(usable(positions_->value).index_select(0, positions));
   // Frozen embeddings still drop out, but nothing before this point needs a gradient.
   const Tape own = tape.if_needed(learns());

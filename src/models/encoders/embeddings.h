@@ -24,13 +24,17 @@ struct TokenBatch {
 
   at::Tensor ids;  // [tokens] int64
   PackingPtr packing;
+  /// [tokens] int64: 1 in a pair's second sentence. Only for embeddings that tell the two apart.
+  at::Tensor segments;
 };
 
 class Embeddings {
  public:
   static constexpr const char* kWords = "embeddings.words";
+  static constexpr const char* kSegment = "embeddings.segment";
 
-  Embeddings(Unit& unit, const EncoderShape& shape);
+  /// With `second_segment`, they have two token types, and must be frozen.
+  Embeddings(Unit& unit, const EncoderShape& shape, bool second_segment = false);
   /// [tokens, width].
   at::Tensor operator()(const Tape& tape, const TokenBatch& batch, at::ScalarType precision) const;
   bool learns() const { return words_->grad.defined(); }
@@ -44,7 +48,7 @@ class Embeddings {
   const Parameter* words_;
   // These two are null in a family that has none.
   const Parameter* positions_;
-  /// Only the first token type, since an utterance is one segment.
+  /// The first token type alone, since an utterance is one segment, or else a row for each.
   const Parameter* segment_;
   LayerNorm norm_;
   const Parameter* relative_bias_;

@@ -14,8 +14,6 @@
 namespace modex {
 namespace {
 
-constexpr const char* kSegment = "embeddings.segment";
-
 // Heads for other tasks, and buffers that hold no weights.
 constexpr auto kUnused = std::to_array<std::string_view>(
     {"pooler.", "cls.", "lm_head.", "vocab_", "head.", "decoder.", "pre_classifier.", "classifier.",
@@ -99,7 +97,7 @@ std::map<std::string, at::Tensor> as_pretrained(Family family, const std::string
                                                 const at::Tensor& tensor) {
   const std::vector<std::string> sources = sources_of(describe(family), name);
   const std::vector<at::Tensor> parts =
-      (name == kSegment ? tensor.unsqueeze(0) : tensor).chunk(std::ssize(sources));
+      (name == Embeddings::kSegment ? tensor.unsqueeze(0) : tensor).chunk(std::ssize(sources));
   std::map<std::string, at::Tensor> tensors;
   for (size_t i = 0; i < sources.size(); ++i) tensors[sources[i]] = parts.at(i);
   return tensors;
@@ -115,12 +113,13 @@ void load_pretrained(const UnitRegistry& registry, const fs::path& folder, const
     for (const Parameter& parameter : unit.parameters) {
       if (is_delta(parameter.name)) continue;
       const std::vector<std::string> sources = sources_of(family, parameter.name);
-      if (parameter.name == kSegment) {
+      if (parameter.name == Embeddings::kSegment) {
         const auto& [file, name] = stored.at(sources[0]);
         const at::Tensor types = file->read(name);
-        if (types.dim() != 2 || types.size(0) < 1 || types.size(1) != parameter.shape[0])
+        if (types.dim() != 2 || types.size(0) < 1 || types.size(1) != parameter.shape.back())
           throw InputError("{}: tensor '{}' has the wrong shape", folder.string(), name);
-        parameter.value.copy_(types[0]);
+        // An encoder that has only one type gives it to both sentences.
+        parameter.value.copy_(parameter.shape.size() > 1 ? types.slice(0, 0, 2) : types[0]);
         continue;
       }
       const std::vector<at::Tensor> parts = parameter.value.chunk(std::ssize(sources));

@@ -87,8 +87,10 @@ void Agents::learn(const Decisions& decisions, const Trace& trace, double weight
   if (!are_networks()) return PolicyTable::add_statistics(decisions, trace.states, table_sums);
   const auto examples = std::ssize(trace.states);
   const at::Device device = networks_[0].output.weight->value.device();
-  const at::Tensor grads = to_tensor(decisions.grads, device).view({examples, -1}).mul_(weight);
-  trace.tape.backward(sum_rows(examples * agents_, trace.states, grads).view({examples, -1}));
+  const at::Tensor grads =
+      to_tensor(decisions.grads, device).view({examples, actions_ + 1}).mul_(weight);
+  trace.tape.backward(
+      sum_rows(examples * agents_, trace.states, grads).view({examples, agents_ * (actions_ + 1)}));
 }
 
 }  // namespace modex

@@ -9,9 +9,6 @@ namespace {
 
 using Input = Dispatcher::Input;
 
-// Credit from every path is weak while the dispatcher treats all premises alike.
-constexpr double kAllPathsGain = 2;
-
 Input encoding_of(DispatcherKind dispatcher) {
   if (dispatcher == DispatcherKind::kAe) return Input::kSum;
   if (dispatcher == DispatcherKind::kAeAttention) return Input::kAttention;
@@ -34,7 +31,7 @@ Dispatcher::Dispatcher(const UnitBuilder& policy_unit, const UnitBuilder& autoen
       width(width_of(encoding, spec)),
       policy(policy_unit, "dispatcher.policy", width,
              spec.has_autoencoder() ? spec.routing.autoencoder.width : 0, spec.routing.clusters + 1,
-             spec.routing.has_fixed_paths() ? kAllPathsGain : Perceptron::kQuietGain) {
+             policy_gain(spec.routing)) {
   const RoutingConfig& config = spec.routing;
   if (encoding == Input::kAttention)
     attention = policy_unit.linear("dispatcher.attention", width, 1, 1);

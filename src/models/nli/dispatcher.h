@@ -16,6 +16,11 @@ struct Dispatcher {
   Dispatcher(const UnitBuilder& policy_unit, const UnitBuilder& autoencoder_unit,
              const NliSpec& spec, const Parameter& word_vectors);
 
+  /// Credit from every path is weak while the dispatcher treats all premises alike.
+  static double policy_gain(const RoutingConfig& config) {
+    return config.has_fixed_paths() ? 2 : Perceptron::kQuietGain;
+  }
+
   const Parameter* vectors;
   Input encoding;
   /// Whether a sequence is encoded by the maximum of the LSTM's states, and not by the last.

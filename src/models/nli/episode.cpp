@@ -29,9 +29,12 @@ Episode::Episode(const RoutingNetwork& network, PairBatch batch, std::optional<T
       trains_(training.has_value()),
       training_(std::move(training).value_or(Training{})),
       classifying_(trains_ ? Tape::training(training_.dropout) : Tape::inference()) {
+  if (network.transformer)
+    transformer_.emplace(*network.transformer, batch, classifying_, training_.on_gradients).drain();
   dispatch(batch);
   const at::Tensor features =
-      pair_features(classifying_, encode(batch), network.spec().routing.features);
+      transformer_ ? run_upper_layers(*transformer_)
+                   : pair_features(classifying_, encode(batch), network.spec().routing.features);
   const at::Tensor keys = training_.dropout > 0 ? dropout_keys(training_.exploration.keys,
                                                                paths_tried_, network.device())
                                                 : at::Tensor();
@@ -39,28 +42,35 @@ Episode::Episode(const RoutingNetwork& network, PairBatch batch, std::optional<T
 }
 
 void Episode::dispatch(PairBatch batch) {
-  const auto& dispatcher = network_->dispatcher;
-  if (!dispatcher) {
-    clusters_ = network_->fixed_clusters(batch);
+  const RoutingNetwork& network = *network_;
+  const NliSpec& spec = network.spec();
+  at::Tensor outputs;
+  if (network.dispatcher) {
+    outputs = dispatcher_.emplace(*network.dispatcher, batch).outputs();
+  } else if (network.trunk_dispatcher && transformer_) {
+    outputs = (*network.trunk_dispatcher)(dispatching_, transformer_->pooled(dispatching_), true);
+  } else {
+    clusters_ = network.fixed_clusters(batch);
     return;
   }
-  const NliSpec& spec = network_->spec();
-  DispatcherRun& run = dispatcher_.emplace(*dispatcher, batch);
-  layers_.push_back({spec.dispatcher_rule(), spec.routing.clusters, floats_on_host(run.outputs())});
+  layers_.push_back({spec.dispatcher_rule(), spec.routing.clusters, floats_on_host(outputs)});
   layers_.back().choose(exploration(), 0);
   clusters_ = layers_.back().chosen;
-  if (trains_ && spec.routing.has_fixed_paths()) paths_tried_ = spec.routing.clusters;
-  if (trains_ && spec.has_autoencoder())
-    reconstruction_losses_ = floats_on_host(run.learn_to_reconstruct(clusters_, training_.weight));
+  if (trains_) paths_tried_ = spec.paths_in_training();
+  if (trains_ && dispatcher_ && spec.has_autoencoder())
+    reconstruction_losses_ =
+        floats_on_host(dispatcher_->learn_to_reconstruct(clusters_, training_.weight));
 }
 
-const std::vector<int32_t>& Episode::decide(const Agents& agents, const ProjectionRun& words) {
+std::vector<int32_t> Episode::next_modules(int depth,
+                                           const std::function<at::Tensor()>& activations) {
+  const std::optional<Agents>& agents = network_->agents;
+  if (!agents) return fixed_modules(depth);
   const NliSpec& spec = network_->spec();
-  const at::Tensor premises =
-      agents.are_networks() ? words.sums().narrow(0, 0, std::ssize(clusters_)) : at::Tensor();
   Agents::Trace trace;
-  Decisions decisions = agents.score(clusters_, depths(), premises, trace);
-  decisions.choose(exploration(), static_cast<int>(traces_.size()) + 1);
+  Decisions decisions = agents->score(clusters_, depths(),
+                                      agents->are_networks() ? activations() : at::Tensor(), trace);
+  decisions.choose(exploration(), depth + 1);
   for (size_t i = 0; spec.routing.is_recursive() && !traces_.empty() && i < clusters_.size(); ++i) {
     const int32_t before = layers_.back().chosen[i];
     if (before == Decisions::kNone || before == spec.routing.modules)
@@ -91,8 +101,18 @@ at::Tensor Episode::encode(PairBatch batch) {
       projection_.emplace(network.projection(), *network.vectors, batch, paths_tried_,
                           trains_ ? slopes_for(network.spec()) : Slopes::kNone);
   for (int depth = 0; depth < network.spec().routing.depth; ++depth)
-    words.advance(network.agents ? decide(*network.agents, words) : fixed_modules(depth));
+    words.advance(
+        next_modules(depth, [&] { return words.sums().narrow(0, 0, std::ssize(clusters_)); }));
   return words.sums();
+}
+
+at::Tensor Episode::run_upper_layers(TransformerRun& run) {
+  run.copy(paths_tried_);
+  for (int depth = 0; depth < network_->spec().routing.depth; ++depth) {
+    run.advance(next_modules(depth, [&] { return run.pooled(Tape::inference()); }));
+    run.drain();
+  }
+  return run.output();
 }
 
 std::vector<int32_t> Episode::path(size_t example) const {
@@ -114,8 +134,11 @@ std::span<const float> Episode::logits(size_t example, int tried) const {
 
 void Episode::learn_to_classify(const std::vector<float>& logit_grads) {
   const at::Tensor of_logits = to_tensor(logit_grads, network_->device()).mul_(training_.weight);
-  const at::Tensor grad =
-      classifying_.backward(of_logits.view({std::ssize(clusters_) * paths_tried_, -1}));
+  const at::Tensor grad = classifying_.backward(of_logits.view({-1, std::ssize(kRelationNames)}));
+  if (transformer_) {
+    of_trunk_ = grad;
+    transformer_->drain();
+  }
   if (lstm_) lstm_->backward_from_last(grad);
   if (!projection_) return;
   projection_->backward(grad);
@@ -138,13 +161,24 @@ void Episode::relax(const ProjectionRun& words) {
 }
 
 void Episode::learn_to_decide(std::span<int64_t> table_sums) {
-  if (dispatcher_) {
-    const at::Tensor grads = to_tensor(layers_.front().grads, network_->device());
-    dispatcher_->backward(grads.mul_(training_.weight).view({std::ssize(clusters_), -1}));
+  if (network_->spec().learns_to_dispatch()) {
+    const Decisions& layer = layers_.front();
+    const at::Tensor grads = to_tensor(layer.grads, network_->device())
+                                 .mul_(training_.weight)
+                                 .view({-1, layer.actions + 1});
+    if (dispatcher_) {
+      dispatcher_->backward(grads);
+    } else {
+      of_trunk_ = dispatching_.backward(grads, of_trunk_);
+    }
   }
   const auto& agents = network_->agents;
   for (size_t depth = 0; agents && depth < traces_.size(); ++depth)
     agents->learn(depths()[depth], traces_[depth], training_.weight, table_sums);
+}
+
+void Episode::learn_in_trunk() const {
+  if (transformer_) transformer_->backward(of_trunk_);
 }
 
 }  // namespace modex

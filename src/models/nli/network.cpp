@@ -7,7 +7,14 @@
 namespace modex {
 namespace {
 
-int64_t features_width(const RoutingConfig& config) {
+std::optional<RoutedTransformer> transformer_of(const NliSpec& spec, UnitRegistry& registry) {
+  if (!spec.transformer) return std::nullopt;
+  return std::optional<RoutedTransformer>(std::in_place, *spec.transformer, spec.routing, registry);
+}
+
+int64_t features_width(const NliSpec& spec) {
+  const RoutingConfig& config = spec.routing;
+  if (spec.transformer) return config.width;
   return feature_blocks(config.features) *
          (config.encoder == SentenceEncoder::kLstm ? config.lstm_width : config.width);
 }
@@ -20,28 +27,38 @@ double classifier_gain(const NliSpec& spec) {
 }  // namespace
 
 RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
-    : spec_(&spec),
-      body_{&registry.add({.name = "network"}), &bounds_},
+    : transformer(transformer_of(spec, registry)),
+      spec_(&spec),
+      body_{&registry.add({.name = "network",
+                           .role = transformer ? Unit::Role::kHead : Unit::Role::kEncoder,
+                           .always_fp32 = true}),
+            &bounds_},
       projection_(body_, spec),
-      classifier_(body_, "classifier", features_width(spec.routing), spec.routing.classifier_width,
+      classifier_(body_, "classifier", features_width(spec), spec.routing.classifier_width,
                   kRelationNames.size(), classifier_gain(spec)) {
   const RoutingConfig& config = spec.routing;
   const auto unit = [&](const char* name, bool trainable = true,
                         Unit::Role role = Unit::Role::kEncoder) {
-    return UnitBuilder{&registry.add({.name = name, .role = role, .trainable = trainable}),
-                       &bounds_};
+    return UnitBuilder{
+        &registry.add({.name = name, .role = role, .trainable = trainable, .always_fp32 = true}),
+        &bounds_};
   };
   const auto declare_matrix = [&](const char* name, bool trainable, int64_t rows) {
     return &unit(name, trainable)
                 .unit->declare(name, {rows, config.width}, Parameter::Start::kZeros);
   };
-  fixed_vectors = vectors = declare_matrix("vectors", spec.learns_vectors, spec.words);
+  if (!transformer)
+    fixed_vectors = vectors = declare_matrix("vectors", spec.learns_vectors, spec.words);
   if (spec.learns_vectors && (spec.clusters_offline() || spec.learns_to_dispatch()))
     fixed_vectors = declare_matrix("first_vectors", false, spec.words);
   if (spec.clusters_offline()) centroids = declare_matrix("centroids", false, config.clusters);
 
-  if (spec.learns_to_dispatch())
+  if (spec.learns_to_dispatch() && transformer) {
+    trunk_dispatcher.emplace(unit("dispatcher", true, Unit::Role::kHead), "dispatcher.policy",
+                             config.width, 0, config.clusters + 1, Dispatcher::policy_gain(config));
+  } else if (spec.learns_to_dispatch()) {
     dispatcher.emplace(unit("dispatcher", true, Unit::Role::kHead), body_, spec, *fixed_vectors);
+  }
   if (config.is_routed() && !config.has_fixed_paths())
     agents.emplace(unit("agents", true, Unit::Role::kHead), spec);
   if (config.encoder == SentenceEncoder::kLstm)
@@ -51,12 +68,13 @@ RoutingNetwork::RoutingNetwork(const NliSpec& spec, UnitRegistry& registry)
 void RoutingNetwork::initialize(uint64_t seed, const at::Tensor& first_vectors) const {
   draw_first_weights(bounds_, seed);
   if (agents) agents->initialize_table(seed);
+  if (transformer) return;
   vectors->value.copy_(first_vectors);
   fixed_vectors->value.copy_(first_vectors);
 }
 
 std::vector<int> RoutingNetwork::actions_by_layer() const {
-  std::vector<int> actions(dispatcher ? 1 : 0, spec_->routing.clusters);
+  std::vector<int> actions(spec_->learns_to_dispatch() ? 1 : 0, spec_->routing.clusters);
   if (agents) actions.resize(actions.size() + spec_->routing.depth, spec_->routing.actions());
   return actions;
 }

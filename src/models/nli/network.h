@@ -5,11 +5,12 @@
 #include "models/nli/agents.h"
 #include "models/nli/dispatcher.h"
 #include "models/nli/projection.h"
+#include "models/nli/transformer.h"
 
 namespace modex {
 
-/// A routing network's weights. Every baseline and dispatcher is a setting of this one model, and
-/// all its units are replicated.
+/// A routing network's weights. Every baseline and dispatcher is a setting of this one model. All
+/// its units are replicated, but a transformer's experts.
 class RoutingNetwork {
  public:
   /// Declares the units. `spec` must outlive it.
@@ -19,11 +20,12 @@ class RoutingNetwork {
   RoutingNetwork& operator=(const RoutingNetwork&) = delete;
   ~RoutingNetwork() = default;
 
-  /// `first_vectors` is [words, width].
+  /// `first_vectors` is [words, width]. A transformer takes none, and its own weights stay as they
+  /// are.
   void initialize(uint64_t seed, const at::Tensor& first_vectors) const;
 
   const NliSpec& spec() const { return *spec_; }
-  at::Device device() const { return vectors->value.device(); }
+  at::Device device() const { return classifier_.output.weight->value.device(); }
   /// The number of actions of each decision layer, the dispatcher's first if it learns.
   std::vector<int> actions_by_layer() const;
   /// What k-means and Ward's method cluster.
@@ -31,6 +33,10 @@ class RoutingNetwork {
   /// For a dispatcher that does not learn, or none.
   std::vector<int32_t> fixed_clusters(PairBatch batch) const;
 
+  /// In place of the vectors and the projection. It is the first to declare its units.
+  std::optional<RoutedTransformer> transformer;
+  /// A transformer's dispatcher, which reads the trunk's output.
+  std::optional<Perceptron> trunk_dispatcher;
   const Parameter* vectors = nullptr;
   /// The first vectors, for the dispatcher: a cluster must not drift as the words are learned.
   const Parameter* fixed_vectors = nullptr;

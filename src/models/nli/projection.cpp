@@ -34,7 +34,7 @@ at::Tensor part_of(const at::Tensor& x, const Indices& firsts, size_t module) {
 
 Projection::Projection(const UnitBuilder& builder, const NliSpec& spec) {
   const RoutingConfig& config = spec.routing;
-  for (int depth = 0; depth < config.depth; ++depth) {
+  for (int depth = 0; !spec.transformer && depth < config.depth; ++depth) {
     if (depth > 0 && spec.routing.is_recursive()) {
       modules.push_back(modules.front());
       continue;

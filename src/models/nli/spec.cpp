@@ -14,6 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoutingConfig, encoder, width, lstm_width, cl
                                    dispatcher, clusters, cluster_sample, autoencoder, learner,
                                    gumbel_estimator, reward, collaboration, collaboration_window,
                                    table_rate, first_epsilon, last_epsilon, balance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PairTransformer, name, revision, shape, second_segment,
+                                   mean_tokens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NliSpec, routing, words, training_words, learns_vectors,
                                    signatures)
 
@@ -29,13 +31,24 @@ void NliSpec::resolve() {
   if (routing.lstm_width == RoutingConfig::kAuto) routing.lstm_width = routing.width;
   routing.storage = routing.uses_tables() ? PolicyStorage::kTable : PolicyStorage::kNetwork;
   if (!routing.is_routed()) routing.modules = 1;
-  if (routing.encoder == SentenceEncoder::kLstm) routing.depth = 0;
+  if (routing.encoder == SentenceEncoder::kLstm || (transformer && !routing.is_routed()))
+    routing.depth = 0;
   if (routing.dispatcher == DispatcherKind::kNone) routing.clusters = 1;
   if (routing.dispatcher == DispatcherKind::kSignature)
     routing.clusters = static_cast<int>(signatures.size());
   if (routing.clusters != RoutingConfig::kAuto) return;
   routing.clusters = clusters_offline() ? kOfflineClusters : kLearnedClusters;
   if (routing.has_fixed_paths()) routing.clusters = routing.modules;
+}
+
+void NliSpec::check() const {
+  check_routing(routing);
+  if (!transformer) return;
+  if (!transformer->shape.is_valid()) throw InputError("the encoder's sizes do not fit together");
+  if (routing.depth < transformer->shape.layers) return;
+  throw InputError(
+      "routing.depth is {}, but {} has {} layers, and at least the first must be shared",
+      routing.depth, transformer->name, transformer->shape.layers);
 }
 
 int64_t NliSpec::autoencoder_words() const {
@@ -48,14 +61,19 @@ bool NliSpec::falls_back_for(const std::string& signature) const {
          std::ranges::find(signatures, signature) == signatures.end();
 }
 
-Json nli_spec_to_json(const NliSpec& spec) { return spec; }
+Json nli_spec_to_json(const NliSpec& spec) {
+  Json json = spec;
+  if (spec.transformer) json["transformer"] = *spec.transformer;
+  return json;
+}
 
 NliSpec nli_spec_from_json(const Json& json) {
   Json complete = json;
   // Models from before all_paths have no such key.
   complete.at("routing").emplace("balance", RoutingConfig{}.balance);
   auto spec = complete.get<NliSpec>();
-  check_routing(spec.routing);
+  if (json.contains("transformer")) spec.transformer = json["transformer"].get<PairTransformer>();
+  spec.check();
   return spec;
 }
 

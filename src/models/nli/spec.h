@@ -2,13 +2,27 @@
 
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "config/routing.h"
+#include "models/encoders/shape.h"
 #include "models/nli/decisions.h"
 
 namespace modex {
+
+/// A pretrained encoder, whose last `routing.depth` layers have `routing.modules` experts.
+struct PairTransformer {
+  std::string name;
+  /// The hub's commit, if it came from there.
+  std::string revision;
+  EncoderShape shape;
+  /// Whether the hypothesis has a token type of its own.
+  bool second_segment = false;
+  /// Of a training pair.
+  double mean_tokens = 0;
+};
 
 /// All that decides a routing network's shape.
 struct NliSpec {
@@ -22,9 +36,13 @@ struct NliSpec {
   bool learns_vectors = false;
   /// Those of the training split, most frequent first.
   std::vector<std::string> signatures;
+  /// In place of the word vectors and their modules.
+  std::optional<PairTransformer> transformer;
 
   /// Settles the keys that are `auto`, or that the others leave no choice.
   void resolve();
+  /// Throws an InputError if its parts contradict each other.
+  void check() const;
 
   bool clusters_offline() const {
     return routing.dispatcher == DispatcherKind::kKmeans ||
@@ -33,6 +51,11 @@ struct NliSpec {
   bool has_autoencoder() const { return routing.dispatcher >= DispatcherKind::kAe; }
   bool learns_to_dispatch() const {
     return routing.dispatcher == DispatcherKind::kBasic || has_autoencoder();
+  }
+
+  /// How many paths a pair takes in training.
+  int paths_in_training() const {
+    return routing.has_fixed_paths() && learns_to_dispatch() ? routing.clusters : 1;
   }
 
   /// The words that an autoencoder tells apart. It takes the others for the unknown word.

@@ -1,8 +1,6 @@
 #include "models/nlu/gated_experts.h"
 
-#include <memory>
-
-#include "models/nlu/experts.h"
+#include "models/encoders/expert_runner.h"
 #include "nn/ragged_linear.h"
 #include "nn/stacked_linear.h"
 
@@ -16,13 +14,14 @@ GatedExperts::GatedExperts(const std::vector<Branch>& branches, int top_k, int64
       rows_(branches, rows_per_branch_, top_k, layers, routed.source_rows.device()),
       training_(std::move(training)) {}
 
-at::Tensor GatedExperts::operator()(const Tape& tape, const at::Tensor& x,
-                                    const ExpertLayer& layer) const {
+at::Tensor GatedExperts::operator()(const Tape& tape, const at::Tensor& x, int64_t layer,
+                                    const std::vector<Linear>& gates,
+                                    const std::vector<FeedForward>& experts) const {
   const InPhase phase(Phase::kExperts);
   const Tape gating = tape.fork();
   const Tape running = tape.fork();
-  const ExpertChoices choices(rows_, layer.number, logits_of(gating, x, layer), training_);
-  const at::Tensor copies = run_copies(running, choices.scatter(x), choices, layer.experts);
+  const ExpertChoices choices(rows_, layer, logits_of(gating, x, gates), training_);
+  const at::Tensor copies = run_copies(running, choices.scatter(x), choices, experts);
   tape.record_adding([=](const at::Tensor& grad, const at::Tensor& sum) {
     const at::Tensor grad_x =
         choices.scatter_grads(running.backward(choices.gather_grads(grad, copies)), sum);
@@ -32,10 +31,10 @@ at::Tensor GatedExperts::operator()(const Tape& tape, const at::Tensor& x,
 }
 
 at::Tensor GatedExperts::logits_of(const Tape& tape, const at::Tensor& x,
-                                   const ExpertLayer& layer) const {
+                                   const std::vector<Linear>& gates) const {
   std::vector<RaggedGroup> groups;
   groups.reserve(branches_->size());
-  const Linear* gate = layer.gates.data();
+  const Linear* gate = gates.data();
   for (size_t index = 0; index < branches_->size(); ++index)
     groups.push_back({(*branches_)[index].has_gate() ? gate++ : nullptr, rows_per_branch_[index]});
   return ragged_linear(tape, x, groups, rows_.columns);
@@ -51,11 +50,8 @@ at::Tensor GatedExperts::run_copies(const Tape& tape, const at::Tensor& copies,
   }
   layout_->group().drain();
   const at::Tensor counts = choices.counts().cpu().to(at::kLong);
-  const auto plan = std::make_shared<const ExchangePlan>(ExchangePlan::negotiate(
-      *layout_, {counts.const_data_ptr<int64_t>(), experts.size()}, copies.device()));
-  // It holds the plan for the steps that follow.
-  tape.record([plan](const at::Tensor& grad) { return grad; });
-  return ExpertRunner(*plan)(tape, copies, experts);
+  return run_experts(tape, copies, {counts.const_data_ptr<int64_t>(), experts.size()}, experts,
+                     *layout_);
 }
 
 }  // namespace modex

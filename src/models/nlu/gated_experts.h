@@ -9,15 +9,6 @@
 
 namespace modex {
 
-/// One expert layer's parameters.
-struct ExpertLayer {
-  /// Counting from the first expert layer.
-  int64_t number = 0;
-  /// One for each branch that has a gate.
-  std::vector<Linear> gates;
-  std::vector<FeedForward> experts;
-};
-
 /// Takes one micro-batch's rows through the experts that their gates choose, layer after layer.
 class GatedExperts {
  public:
@@ -26,10 +17,15 @@ class GatedExperts {
 
   /// x: [rows sorted by branch, width]. All ranks call it together, once for each layer. The host
   /// waits for the experts' counts only if it needs them, to size an exchange or separate products.
-  at::Tensor operator()(const Tape& tape, const at::Tensor& x, const ExpertLayer& layer) const;
+  /// `layer` counts from the first expert layer, and `gates` has one for each branch that has a
+  /// gate.
+  at::Tensor operator()(const Tape& tape, const at::Tensor& x, int64_t layer,
+                        const std::vector<Linear>& gates,
+                        const std::vector<FeedForward>& experts) const;
 
  private:
-  at::Tensor logits_of(const Tape& tape, const at::Tensor& x, const ExpertLayer& layer) const;
+  at::Tensor logits_of(const Tape& tape, const at::Tensor& x,
+                       const std::vector<Linear>& gates) const;
   at::Tensor run_copies(const Tape& tape, const at::Tensor& copies, const ExpertChoices& choices,
                         const std::vector<FeedForward>& experts) const;
 

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
-#include "models/nlu/experts.h"
+#include "models/encoders/expert_runner.h"
 #include "nn/dropout.h"
 #include "nn/ragged_linear.h"
 #include "nn/rows.h"
@@ -36,16 +36,6 @@ at::Tensor run_heads(const Tape& tape, const at::Tensor& x, const std::vector<Li
   // A GPU would take longer to launch a product for each head than to run it.
   if (!x.is_cpu() && groups.size() > 1) return ragged_linear(tape, x, ragged, width, x_learns);
   return linear(tape, x, maps_of(std::move(groups), x.size(1), width), x_learns);
-}
-
-at::Tensor sum_of(const Tape& tape, const at::Tensor& x, const Block& deltas,
-                  const FeedForward& shared) {
-  const Tape first = tape.fork();
-  const Tape second = tape.fork();
-  tape.record_adding([first, second](const at::Tensor& grad, const at::Tensor& sum) {
-    return second.backward(grad, first.backward(grad, sum));
-  });
-  return shared(second, x, deltas(first, x));
 }
 
 }  // namespace
@@ -86,19 +76,9 @@ NluModel::NluModel(const NluSpec& spec, UnitRegistry& registry)
 
 void NluModel::add_expert_layers(const NluSpec& spec, UnitRegistry& registry) {
   // Before the expert layers, as a gate's gradient is whole only once they have all gone backward.
-  const std::vector<std::vector<Linear>> gates = add_gates(spec, registry);
-  for (int64_t number = 0; number < spec.expert_layers(); ++number) {
-    const int64_t layer = spec.shared_layers + number;
-    Unit& unit = registry.add({.name = format_text("layer.{}", layer)});
-    Level& level = levels_.emplace_back(Level{.unit = &unit, .networks = {number, gates[number]}});
-    if (spec.has_adapters()) {
-      level.adapter_norm.emplace(unit, unit.name + ".delta.norm", spec.encoder.width,
-                                 spec.encoder.norm_epsilon);
-      continue;
-    }
-    level.layer.emplace(unit, layer, embeddings_);
-    if (spec.expert_rank > 0) level.shared.emplace(unit, layer, spec.encoder);
-  }
+  gates_ = add_gates(spec, registry);
+  for (int64_t number = 0; number < spec.expert_layers(); ++number)
+    layers_.emplace_back(registry, embeddings_, spec.shared_layers + number, spec.expert_rank);
 }
 
 // It is trained as a model of its own, so here it is frozen.
@@ -145,12 +125,7 @@ void NluModel::add_branch(int index, const NluSpec& spec, UnitRegistry& registry
                                  .branch = index,
                                  .expert_number = labels.first_expert + number});
     if (spec.whole_encoders) encoders_.add(expert, embeddings_);
-    for (Level& level : levels_) {
-      const int64_t layer = spec.shared_layers + level.networks.number;
-      level.networks.experts.push_back(spec.expert_rank > 0
-                                           ? FeedForward(expert, layer, shape, spec.expert_rank)
-                                           : FeedForward(expert, layer, shape));
-    }
+    for (ExpertLayer& layer : layers_) layer.add_expert(expert);
   }
 }
 
@@ -171,7 +146,7 @@ at::Tensor NluModel::branch(const Tape& tape, const at::Tensor& states, const Ro
   at::Tensor rows = select_rows(tape.if_needed(trunk_.learns()), states, routed.source_rows);
   if (!encoders_.empty())
     rows = encoders_(tape, rows, routed.packing, *access.plan, trunk_.learns());
-  if (!levels_.empty()) rows = run_expert_layers(tape, rows, routed, access, on_gradients);
+  if (!layers_.empty()) rows = run_expert_layers(tape, rows, routed, access, on_gradients);
   const Tape top = tape.if_needed(learns_below_heads());
   return dropout(top, rows, routed.packing, "heads", at::kFloat);
 }
@@ -180,32 +155,24 @@ at::Tensor NluModel::run_expert_layers(const Tape& tape, at::Tensor rows, const 
                                        const ExpertAccess& access,
                                        const OnGradients& on_gradients) const {
   const Mixture* mixture = access.mixture;
-  std::function<at::Tensor(const Tape&, const at::Tensor&, const ExpertLayer&)> run_experts;
+  std::optional<GatedExperts> gated;
+  std::optional<ExpertRunner> by_domain;
   if (has_gates_) {
-    run_experts = GatedExperts(branches_, top_k_, std::ssize(levels_), *access.layout,
-                               mixture != nullptr ? mixture->copies() : routed, access.training);
+    gated.emplace(branches_, top_k_, std::ssize(layers_), *access.layout,
+                  mixture != nullptr ? mixture->copies() : routed, access.training);
   } else {
-    run_experts = [runner = ExpertRunner(*access.plan)](const Tape& inner, const at::Tensor& x,
-                                                        const ExpertLayer& layer) mutable {
-      return runner(inner, x, layer.experts);
-    };
+    by_domain.emplace(*access.plan);
   }
-  for (const Level& level : levels_) {
-    const auto experts = [&](const Tape& inner, const at::Tensor& x) {
-      if (mixture == nullptr) return run_experts(inner, x, level.networks);
-      return mixture->blend(run_experts(inner, mixture->spread(x), level.networks));
+  for (int64_t number = 0; number < std::ssize(layers_); ++number) {
+    const auto router = [&](const Tape& inner, const at::Tensor& x,
+                            const std::vector<FeedForward>& experts) {
+      const at::Tensor copies = mixture != nullptr ? mixture->spread(x) : x;
+      const at::Tensor y = gated ? (*gated)(inner, copies, number, gates_[number], experts)
+                                 : by_domain.value()(inner, copies, experts);
+      return mixture != nullptr ? mixture->blend(y) : y;
     };
-    const auto networks = [&](const Tape& inner, const at::Tensor& x) {
-      return level.shared ? sum_of(inner, x, experts, *level.shared) : experts(inner, x);
-    };
-    report_gradients(tape, level.unit, on_gradients);
-    if (level.layer) {
-      rows = (*level.layer)(tape, rows, routed.packing, networks,
-                            level.networks.number > 0 || trunk_.learns());
-    } else if (level.adapter_norm) {
-      rows = residual_norm(tape, rows, networks, routed.packing, "adapter",
-                           {{&*level.adapter_norm, rows.size(0)}});
-    }
+    rows = layers_[number](tape, rows, routed.packing, router, number > 0 || trunk_.learns(),
+                           on_gradients);
   }
   return rows;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/encoders/expert_layer.h"
 #include "models/encoders/trunk.h"
 #include "models/nlu/domain_encoders.h"
 #include "models/nlu/gated_experts.h"
@@ -75,16 +76,6 @@ class NluModel {
                          const RoutedBatch& routed) const;
 
  private:
-  struct Level {
-    const Unit* unit;
-    /// One of these two. An adapter has no attention.
-    std::optional<Layer> layer;
-    std::optional<LayerNorm> adapter_norm;
-    ExpertLayer networks;
-    /// What low-rank experts add to.
-    std::optional<FeedForward> shared;
-  };
-
   /// Returns each expert layer's gates.
   std::vector<std::vector<Linear>> add_gates(const NluSpec& spec, UnitRegistry& registry) const;
   void add_branch(int index, const NluSpec& spec, UnitRegistry& registry);
@@ -103,7 +94,9 @@ class NluModel {
   Embeddings embeddings_;
   Trunk trunk_;
   /// The layers that share their attention, and have experts for the rest.
-  std::deque<Level> levels_;
+  std::deque<ExpertLayer> layers_;
+  /// By expert layer, and then for each branch that has a gate.
+  std::vector<std::vector<Linear>> gates_;
   DomainEncoders encoders_;
   std::optional<Router> router_;
   /// Unless it reads the same frozen ones.

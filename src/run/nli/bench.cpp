@@ -1,8 +1,10 @@
+#include <array>
 #include <ostream>
 
 #include "config/schedule.h"
 #include "core/format.h"
 #include "nn/safetensors.h"
+#include "parallel/meter.h"
 #include "run/nli/commands.h"
 #include "run/runtime.h"
 #include "train/nli/task.h"
@@ -11,12 +13,17 @@
 namespace modex {
 namespace {
 
-void write_weights(const UnitRegistry& registry, const std::string& file) {
+/// Other ranks than the first write only the experts that they hold, into files of their own.
+void write_weights(const UnitRegistry& registry, const std::string& stem) {
+  const int rank = registry.layout().world().rank();
   std::map<std::string, at::Tensor> weights;
   for (const Unit& unit : registry.units()) {
-    for (const Parameter& parameter : unit.parameters) weights[parameter.name] = parameter.value;
+    if (!unit.held() || (rank > 0 && !unit.expert())) continue;
+    for (const Parameter& parameter : unit.parameters)
+      weights[unit.expert() ? unit.name + "." + parameter.name : parameter.name] = parameter.value;
   }
-  write_safetensors(file, weights);
+  if (weights.empty()) return;
+  write_safetensors(stem + (rank > 0 ? format_text(".{}", rank) : "") + ".safetensors", weights);
 }
 
 /// All that another trainer needs in order to take the same steps, but the first weights.
@@ -39,6 +46,7 @@ Json workload_of(NliTask& task, const RunConfig& config, const BenchArguments& a
   }
   const Json train = {{"optimizer", config.train.optimizer},
                       {"head_lr_scale", config.train.head_lr_scale},
+                      {"expert_lr_scale", config.train.expert_lr_scale},
                       {"weight_decay", config.train.weight_decay},
                       {"clip_norm", config.train.clip_norm},
                       {"dropout", config.model.dropout}};
@@ -54,7 +62,10 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
                std::ostream& out) {
   RunConfig config = given;
   const Runtime& runtime = *run.runtime;
-  const DeviceContext& context = runtime.context();
+  DeviceContext context = runtime.context();
+  Traffic traffic;
+  const auto world = meter(context.world->split(0), traffic, context.nodes);
+  context.world = world.get();
   Channel& channel = context.world->channel();
   NliCorpus corpus(config, channel);
   config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
@@ -64,11 +75,9 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
                                  static_cast<int>(steps / std::max<int64_t>(whole_batches, 1)) + 1);
   NliTask task(config, corpus, context);
   const std::string& file = arguments.batches_file;
-  const bool saves = channel.is_root() && !file.empty();
-  if (saves) {
-    write_json(file, workload_of(task, config, arguments));
-    write_weights(task.registry(), file + ".first.safetensors");
-  }
+  const bool saves = !file.empty();
+  if (saves && channel.is_root()) write_json(file, workload_of(task, config, arguments));
+  if (saves) write_weights(task.registry(), file + ".first");
   Stepper stepper(task.registry(), task.layout(), config.train);
   channel.barrier("the ranks to load the model");
   run.session->set_timeout(config.parallel.timeout_seconds);
@@ -78,7 +87,10 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
   int64_t examples = 0;
   Stopwatch watch;
   for (int step = 0; step < steps; ++step) {
-    if (step == arguments.warmup) watch = {};
+    if (step == arguments.warmup) {
+      watch = {};
+      traffic = {};
+    }
     const Stepper::Totals totals = stepper.read(stepper.step(
         task,
         learning_rate_at(config.train, step + 1, config.train.epochs * task.steps_per_epoch())));
@@ -89,7 +101,9 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
   runtime.settle();
   const double seconds = watch.seconds();
   task.end_training();
-  if (saves) write_weights(task.registry(), file + ".last.safetensors");
+  if (saves) write_weights(task.registry(), file + ".last");
+  std::array sent = {traffic.exchanged_bytes, traffic.reduced_bytes};
+  channel.sum(sent, "the bytes that were sent");
   if (!channel.is_root()) return;
   const double speed = static_cast<double>(examples) / seconds;
   if (!arguments.json) {
@@ -98,6 +112,7 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
     return;
   }
   out << Json{{"device", context.device.is_cpu() ? "cpu" : "cuda"},
+              {"precision", context.precision == at::kFloat ? Precision::kFp32 : Precision::kBf16},
               {"communicator", context.world->name()},
               {"ranks", context.world->size()},
               {"threads", runtime.threads()},
@@ -105,16 +120,11 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
               {"examples_per_second", speed},
               {"seconds_per_step", seconds / arguments.steps},
               {"peak_memory_bytes", runtime.peak_memory_bytes()},
+              {"exchange_bytes_per_step", static_cast<double>(sent[0]) / arguments.steps},
+              {"reduction_bytes_per_step", static_cast<double>(sent[1]) / arguments.steps},
               {"losses", losses},
               {"grad_norms", norms}}
       << '\n';
-}
-
-void nli_plan(const RunConfig& /*config*/, const PlanArguments& /*arguments*/,
-              std::ostream& /*out*/) {
-  throw InputError(
-      "plan places experts, but with task nli every rank holds the whole model; `modex bench` "
-      "times it");
 }
 
 }  // namespace modex

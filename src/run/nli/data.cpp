@@ -8,6 +8,7 @@
 #include "data/service/nli_store.h"
 #include "run/nli/commands.h"
 #include "run/splits_json.h"
+#include "train/encoder_source.h"
 
 namespace modex {
 
@@ -71,6 +72,8 @@ void nli_prepare(const RunConfig& config, std::ostream& out) {
   if (NliStore(store, data.pairs).summary().rows[Split::kTrain] == 0)
     throw InputError("data.path {} has no training rows", data.path);
   out << "store    " << store.string() << '\n';
+  if (!config.uses_word_vectors())
+    out << "encoder  " << find_pretrained(config.model.encoder).folder << '\n';
   if (data.embeddings.empty()) return;
   const fs::path vectors = vectors_file(data.embeddings);
   open_input(vectors);

@@ -14,9 +14,13 @@ DataIdentity identity_of(const NliCorpus& corpus) {
   return {corpus.summary.fingerprint, split_facts(corpus.summary.rows)};
 }
 
+std::string encoder_name(const NliSpec& spec) {
+  return spec.transformer ? "transformer" : name_of(spec.routing.encoder);
+}
+
 std::string describe(const NliSpec& spec) {
   const RoutingConfig& config = spec.routing;
-  if (!spec.routing.is_routed()) return "unrouted " + name_of(config.encoder);
+  if (!spec.routing.is_routed()) return "unrouted " + encoder_name(spec);
   return format_text(
       "{} {} modules, {} deep, routed by {} with {}", config.modules, config.layout, config.depth,
       config.learner,
@@ -30,8 +34,12 @@ void announce(const NliTask& task, const NliSummary& data, const Runtime& runtim
   note(format_text("data:   {} train, {} dev and {} test pairs of the {} variant{}",
                    data.rows[Split::kTrain], data.rows[Split::kDev], data.rows[Split::kTest],
                    task.model().description().variant, data.derived ? ", in derived splits" : ""));
-  note(format_text("model:  {}; {} vectors of width {}, {:.2f}M parameters", describe(spec),
-                   spec.learns_vectors ? "learned" : "frozen", spec.routing.width,
+  const std::string input =
+      spec.transformer
+          ? spec.transformer->name
+          : format_text("{} vectors of width {}", spec.learns_vectors ? "learned" : "frozen",
+                        spec.routing.width);
+  note(format_text("model:  {}; {}, {:.2f}M parameters", describe(spec), input,
                    static_cast<double>(task.registry().parameter_count()) / 1e6));
   note("layout: " + runtime.describe());
   if (data.rows[Split::kDev] == 0)
@@ -48,7 +56,7 @@ Assessment assess(NliTask& task, const NliSummary& data, const Progress& progres
   results.summary.update({{"task", TaskKind::kNli},
                           {"variant", task.model().description().variant},
                           {"derived", data.derived},
-                          {"encoder", config.encoder},
+                          {"encoder", encoder_name(spec)},
                           {"routed", spec.routing.is_routed()},
                           {"policy", config.policy},
                           {"dispatcher", config.dispatcher},
@@ -86,6 +94,7 @@ int nli_train(const RunContext& run, const RunConfig& given, const std::filesyst
   find_start(run, config, out, folder,
              [&](const Repair& repair) { repair(NliTask(config, corpus, context)); });
   NliTask task(config, corpus, context);
+  check_room_to_save(run, config.checkpoint, task.model().has_room_for_snapshots());
   claim_run(run, {config, out}, identity_of(corpus), folder);
   if (folder != nullptr) announce(task, corpus.summary, *run.runtime);
   return train_to_end(run, {config, out}, folder, task, [&](const Progress& progress) {

@@ -12,7 +12,7 @@
 #include "infer/nlu/description.h"
 #include "run/nlu/commands.h"
 #include "run/splits_json.h"
-#include "train/nlu/encoder_source.h"
+#include "train/encoder_source.h"
 
 namespace modex {
 namespace {

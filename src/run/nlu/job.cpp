@@ -39,15 +39,6 @@ void announce(const NluTask& task, const NluCorpus& corpus, const Runtime& runti
     note("warning: there is no dev split, so the last epoch's model is kept");
 }
 
-void check_room_to_save(CheckpointConfig& config, const NluTask& task, Channel& channel) {
-  int64_t crowded = task.model().has_room_for_snapshots() ? 0 : 1;
-  channel.sum({&crowded, 1}, "the ranks to load the model");
-  if (crowded == 0 || !config.background) return;
-  config.background = false;
-  if (channel.is_root())
-    note("warning: memory has no room for a copy of the model, so training waits for each save");
-}
-
 DataIdentity identity_of(const NluCorpus& corpus) {
   Settings facts = split_facts(corpus.summary.rows);
   for (const Domain& domain : corpus.statistics.domains) {
@@ -85,7 +76,7 @@ int run_job(const RunContext& run, NluJob job, RunFolder* folder) {
   if (!initialization.pretrained.empty() && !config.train.resuming)
     check_same_encoder(run.session->world().channel(), initialization.pretrained);
   NluTask task(config, corpus, context, initialization);
-  check_room_to_save(config.checkpoint, task, run.session->world().channel());
+  check_room_to_save(run, config.checkpoint, task.model().has_room_for_snapshots());
   claim_run(run, job, identity_of(corpus), folder);
   if (task.needs_classifier()) {
     if (const int status = provide_classifier(run, job, initialization.pretrained, task);

@@ -156,8 +156,9 @@ class PipelineReader {
     return id;
   }
 
-  void frame_with(const Stage& first, const Stage& last) {
-    pipeline_.special = {counted(first), counted(last)};
+  void frame_with(const Stage& first, const Stage& last, bool two_separators) {
+    pipeline_.special = {
+        .first = counted(first), .last = counted(last), .separators = two_separators ? 2 : 1};
     ++frames_;
   }
 
@@ -167,7 +168,7 @@ class PipelineReader {
       pipeline_.adds_prefix_space = option(stage, "add_prefix_space", true);
     }
     if (type == "RobertaProcessing" || type == "BertProcessing") {
-      frame_with(stage.at("cls").at(1), stage.at("sep").at(1));
+      frame_with(stage.at("cls").at(1), stage.at("sep").at(1), type == "RobertaProcessing");
     } else if (type == "TemplateProcessing") {
       read_template(stage);
     } else if (type != "ByteLevel") {
@@ -186,7 +187,9 @@ class PipelineReader {
       const std::string name = place["SpecialToken"].at("id");
       for (const Stage& id : stage.at("special_tokens").at(name).at("ids")) ids.push_back(id);
     }
-    if (ids.size() == 2) frame_with(ids[0], ids[1]);
+    constexpr size_t kPairWithTwoSeparators = 6;
+    if (ids.size() == 2)
+      frame_with(ids[0], ids[1], stage.value("pair", Stage()).size() == kPairWithTwoSeparators);
   }
 
   void read_added(const Stage& token) {

@@ -31,9 +31,9 @@ void warn_of_unknown_signatures(const NliSpec& spec, const NliTally& tally) {
 }
 
 NliTally evaluate_nli(const NliModel& model, NliService& service, EncodedSplit& rows) {
-  constexpr int64_t kRowsPerRank = 256;
+  const bool has_transformer = model.spec().transformer.has_value();
   const int ranks = service.channel().size();
-  const int64_t size = kRowsPerRank * ranks;
+  const int64_t size = int64_t{has_transformer ? 32 : 256} * ranks;
   NliStream stream(service, Channel::Topic::kEvaluation, (rows.size() + size - 1) / size,
                    [&](const NliStore& store, int64_t batch) {
                      return scatter_pairs(rows.read(store, rows.rows_from(batch * size, size)),
@@ -42,7 +42,7 @@ NliTally evaluate_nli(const NliModel& model, NliService& service, EncodedSplit& 
   NliTally tally;
   while (!stream.ended()) {
     const auto batch = wire::decode<std::vector<EncodedPair>>(stream.next());
-    if (batch.empty()) continue;
+    if (batch.empty() && !has_transformer) continue;
     const Episode episode(model.network(), batch);
     for (size_t i = 0; i < batch.size(); ++i) {
       tally.add({episode.clusters()[i], episode.path(i), batch[i].signature, batch[i].label,

@@ -70,7 +70,7 @@ double Reinforcement::classify(Episode& episode, PairBatch own, Rewards& rewards
 }
 
 void Reinforcement::balance_paths(Episode* episode, int64_t examples) {
-  if (!network_->dispatcher || !config_->has_fixed_paths()) return;
+  if (!network_->spec().learns_to_dispatch() || !config_->has_fixed_paths()) return;
   std::vector<int64_t> sums = episode != nullptr ? sum_path_shares(episode->layers().front())
                                                  : std::vector<int64_t>(config_->clusters);
   channel_->sum(sums, "the shares of the paths");
@@ -117,22 +117,26 @@ void Reinforcement::add_reconstruction(const Episode& episode, Rewards& rewards)
     rewards.external.push_back(static_cast<float>(-loss / (relative ? usual_reconstruction_ : 1)));
 }
 
-double Reinforcement::step(PairBatch own, int64_t examples, double epsilon) {
+double Reinforcement::step(PairBatch own, int64_t examples, double epsilon,
+                           const OnGradients& on_gradients) {
   const at::AutoDispatchBelowADInplaceOrView without_autograd;
   const double weight = 1 / static_cast<double>(examples);
   const auto& agents = network_->agents;
   Rewards rewards{.collaboration = config_->collaboration,
                   .popularity = popularity_,
-                  .dispatched = network_->dispatcher.has_value()};
+                  .dispatched = network_->spec().learns_to_dispatch()};
   std::vector<int64_t> table_sums(agents ? agents->table_size() : 0);
   double loss = 0;
-  if (own.empty()) {
+  std::optional<Episode> played;
+  // With no pairs of its own, a rank's experts still have the others' to run.
+  if (own.empty() && !network_->transformer) {
     pool_counts(nullptr, rewards, examples);
     balance_paths(nullptr, examples);
   } else {
     Exploration exploration{epsilon};
     for (const EncodedPair& pair : own) exploration.keys.push_back(pair.key);
-    Episode episode(*network_, own, Episode::Training{std::move(exploration), dropout_, weight});
+    Episode& episode = played.emplace(
+        *network_, own, Episode::Training{std::move(exploration), dropout_, weight, on_gradients});
     loss = classify(episode, own, rewards);
     pool_counts(&episode, rewards, examples);
     balance_paths(&episode, examples);
@@ -145,6 +149,7 @@ double Reinforcement::step(PairBatch own, int64_t examples, double epsilon) {
     channel_->sum(table_sums, "the tables' statistics");
     agents->update_table(table_sums, config_->table_rate * weight);
   }
+  if (played) played->learn_in_trunk();
   return loss * weight;
 }
 

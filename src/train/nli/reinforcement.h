@@ -20,7 +20,8 @@ class Reinforcement {
 
   /// Adds the gradients of this rank's part of a batch of `examples`, which may be empty, and
   /// updates the tables. Returns its share of the mean classification loss.
-  double step(PairBatch own, int64_t examples, double epsilon);
+  double step(PairBatch own, int64_t examples, double epsilon,
+              const OnGradients& on_gradients = {});
 
   /// Of the last global batch.
   std::span<const Scores::Metric> measures() const { return measures_; }

@@ -7,7 +7,6 @@
 #include "core/log.h"
 #include "data/nli/import.h"
 #include "data/service/readers.h"
-#include "kernels/tensors.h"
 #include "train/nli/clusters.h"
 #include "train/nli/evaluate.h"
 
@@ -43,14 +42,14 @@ NliCorpus::NliCorpus(const RunConfig& config, Channel& channel)
 NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context)
     : NliTask(config, corpus, context,
               config.train.start_from.empty()
-                  ? plan_nli_model(config, corpus.service)
+                  ? plan_nli_model(config, corpus.service, Weights::kNeeded)
                   : NliInitialization{NliDescription::read(config.train.start_from)}) {}
 
 NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext& context,
                  NliInitialization initialization)
     : config_(config),
       corpus_(&corpus),
-      model_(std::move(initialization.description), context, all_units),
+      model_(std::move(initialization.description), context, all_units, config.train.batch_size),
       reinforcement_(model_.network(), corpus.service.channel(), config.model.dropout),
       rows_(encoded_splits(model_, corpus.summary, config.train.reuse_megabytes)),
       batches_(rows_[Split::kTrain], config.train, config.seed),
@@ -62,20 +61,22 @@ NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext
     load_units(registry(), config.train.start_from);
     return;
   }
-  const Points& vectors = initialization.first_vectors;
-  model_.network().initialize(config.seed,
-                              to_tensor(vectors.values, at::kCPU).view({-1, vectors.width}));
+  set_first_weights(model_, initialization, config.seed);
   if (model_.spec().clusters_offline())
     fit_clusters(model_, corpus.service, rows_[Split::kTrain], config.seed);
 }
 
-// The host's sums all come before the first collective on the device, so neither waits on the
-// other.
-Contribution NliTask::accumulate(GradientReducer& /*reducer*/) {
+// The host's sums all come before the first reduction on the device, so neither waits on the other.
+Contribution NliTask::accumulate(GradientReducer& reducer) {
+  // The trunk comes last, so all above it can leave while it goes backward.
+  const auto reduce = [&](const Unit& unit) {
+    reducer.complete_experts({});
+    reducer.complete_from(unit);
+  };
   const auto own = wire::decode<std::vector<EncodedPair>>(stream_.next());
   const int64_t examples = batches_.size_of(steps_);
-  const double loss =
-      reinforcement_.step(own, examples, epsilon_at(model_.spec().routing, steps_, total_steps()));
+  const double loss = reinforcement_.step(
+      own, examples, epsilon_at(model_.spec().routing, steps_, total_steps()), reduce);
   ++steps_;
   return {at::scalar_tensor(loss, at::device(model_.network().device()).dtype(at::kDouble)),
           examples};

@@ -2,9 +2,9 @@
 
 #include "config/run.h"
 #include "train/nli/batches.h"
+#include "train/nli/initialization.h"
 #include "train/nli/reinforcement.h"
 #include "train/nli/tally.h"
-#include "train/nli/vocabulary.h"
 #include "train/task.h"
 
 namespace modex {

@@ -20,18 +20,6 @@ constexpr size_t kMostSignatures = 256;
 
 using Counts = std::map<std::string, int64_t>;
 
-struct NliStatistics {
-  /// As NliSpec has them.
-  std::vector<std::string> words;
-  int64_t training_words = 0;
-  std::vector<std::string> signatures;
-  Points vectors;
-
-  static auto fields(auto& self) {
-    return std::tie(self.words, self.training_words, self.signatures, self.vectors);
-  }
-};
-
 std::vector<std::string> most_frequent_first(const Counts& counts) {
   std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
   std::ranges::stable_sort(sorted, std::greater{}, &std::pair<std::string, int64_t>::second);
@@ -71,7 +59,7 @@ double deviation_of(const WordVectors& given) {
 
 /// `words` start with all those of training. A common one without a vector gets a random one, so
 /// that it can still be told apart.
-void take_vectors(NliStatistics& statistics, const std::vector<std::string>& words,
+void take_vectors(NliVocabulary& vocabulary, const std::vector<std::string>& words,
                   const std::map<std::string, Support>& trained, const std::string& embeddings,
                   Random random) {
   const WordVectors given = read_vectors(vectors_file(embeddings), words);
@@ -80,47 +68,41 @@ void take_vectors(NliStatistics& statistics, const std::vector<std::string>& wor
   note(format_text("words:  {} of {} training words have a vector of width {}", known,
                    trained.size(), given.width));
   const double deviation = deviation_of(given);
-  statistics.vectors = {given.width, std::vector<float>(given.width)};
+  vocabulary.vectors = {given.width, std::vector<float>(given.width)};
   for (size_t i = 0; i < words.size(); ++i) {
     if (given.found[i] != 0) {
-      statistics.vectors.add(std::span(given.values).subspan(i * given.width, given.width));
+      vocabulary.vectors.add(std::span(given.values).subspan(i * given.width, given.width));
     } else if (i < trained.size() && trained.at(words[i]).enough()) {
-      add_random_vector(statistics.vectors, deviation, random.fork(words[i]));
+      add_random_vector(vocabulary.vectors, deviation, random.fork(words[i]));
     } else {
       continue;
     }
-    statistics.words.push_back(words[i]);
-    if (i < trained.size()) ++statistics.training_words;
+    vocabulary.words.push_back(words[i]);
+    if (i < trained.size()) ++vocabulary.training_words;
   }
 }
 
-NliStatistics count_training_words(const NliStore& store, const RunConfig& config) {
+}  // namespace
+
+NliVocabulary count_training_words(const NliStore& store, const RunConfig& config) {
   Counts trained;
   std::map<std::string, Support> support;
-  Counts signatures;
   store.for_each(Split::kTrain, [&](const Pair& pair) {
     count_words(pair, trained);
     add_support(pair, support);
-    if (config.routing.dispatcher == DispatcherKind::kSignature) ++signatures[pair.signature];
   });
-  if (signatures.size() > kMostSignatures) {
-    throw InputError(
-        "the data has {} signatures, and a dispatcher can have {}; is "
-        "data.signature_key right?",
-        signatures.size(), kMostSignatures);
-  }
   std::vector<std::string> words = most_frequent_first(trained);
-  NliStatistics statistics{{""}, 1, most_frequent_first(signatures)};
+  NliVocabulary vocabulary{{""}, 1};
   const Random random = Random(config.seed).fork("vectors");
   if (config.data.embeddings.empty()) {
-    statistics.vectors = {config.routing.width, std::vector<float>(config.routing.width)};
+    vocabulary.vectors = {config.routing.width, std::vector<float>(config.routing.width)};
     for (const std::string& word : words) {
       if (!support.at(word).enough()) continue;
-      statistics.words.push_back(word);
-      ++statistics.training_words;
-      add_random_vector(statistics.vectors, kLearnedDeviation, random.fork(word));
+      vocabulary.words.push_back(word);
+      ++vocabulary.training_words;
+      add_random_vector(vocabulary.vectors, kLearnedDeviation, random.fork(word));
     }
-    return statistics;
+    return vocabulary;
   }
   // Given vectors are frozen, so the other splits' words can use theirs with nothing learned.
   Counts others;
@@ -129,22 +111,20 @@ NliStatistics count_training_words(const NliStore& store, const RunConfig& confi
   for (const auto& [word, count] : others) {
     if (!trained.contains(word)) words.push_back(word);
   }
-  take_vectors(statistics, words, support, config.data.embeddings, random);
-  return statistics;
+  take_vectors(vocabulary, words, support, config.data.embeddings, random);
+  return vocabulary;
 }
 
-}  // namespace
-
-NliInitialization plan_nli_model(const RunConfig& config, NliService& service) {
-  NliStatistics statistics = service.share(
-      "the vocabulary", [&](const NliStore& store) { return count_training_words(store, config); });
-  NliSpec spec{config.routing, std::ssize(statistics.words), statistics.training_words,
-               config.data.embeddings.empty(), std::move(statistics.signatures)};
-  spec.routing.width = static_cast<int>(statistics.vectors.width);
-  spec.resolve();
-  return {{std::move(spec), std::move(statistics.words), config.data.pairs.variant,
-           config.data.signature_key},
-          std::move(statistics.vectors)};
+std::vector<std::string> training_signatures(const NliStore& store) {
+  Counts signatures;
+  store.for_each(Split::kTrain, [&](const Pair& pair) { ++signatures[pair.signature]; });
+  if (signatures.size() > kMostSignatures) {
+    throw InputError(
+        "the data has {} signatures, and a dispatcher can have {}; is "
+        "data.signature_key right?",
+        signatures.size(), kMostSignatures);
+  }
+  return most_frequent_first(signatures);
 }
 
 }  // namespace modex

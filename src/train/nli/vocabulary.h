@@ -1,20 +1,27 @@
 #pragma once
 
+#include <string>
+#include <tuple>
+#include <vector>
+
 #include "config/run.h"
-#include "data/service/service.h"
-#include "infer/nli/model.h"
+#include "data/service/nli_store.h"
 #include "models/nli/nearest.h"
 
 namespace modex {
 
-/// What a new model takes from its data.
-struct NliInitialization {
-  NliDescription description;
-  /// A row for each word.
-  Points first_vectors;
+struct NliVocabulary {
+  /// As NliSpec has them.
+  std::vector<std::string> words;
+  int64_t training_words = 0;
+  Points vectors;
+
+  static auto fields(auto& self) { return std::tie(self.words, self.training_words, self.vectors); }
 };
 
-/// Counts the words, and reads their vectors. All ranks call it together.
-NliInitialization plan_nli_model(const RunConfig& config, NliService& service);
+/// Counts the words, and reads or draws their vectors.
+NliVocabulary count_training_words(const NliStore& store, const RunConfig& config);
+/// Most frequent first.
+std::vector<std::string> training_signatures(const NliStore& store);
 
 }  // namespace modex

@@ -5,12 +5,6 @@
 
 namespace modex {
 
-int64_t forward_flops(const EncoderShape& shape, int64_t layers, int64_t tokens) {
-  return 2 * tokens * layers *
-         ((shape.width * ((4 * shape.width) + (2 * tokens))) +
-          shape.network_weights(shape.inner_width));
-}
-
 int64_t encoder_flops(const NluSpec& spec, const Example& example, bool minor_update) {
   const EncoderShape& shape = spec.encoder;
   const int64_t tokens = std::ssize(example.ids);

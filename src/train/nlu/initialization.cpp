@@ -6,6 +6,7 @@
 #include "config/architecture.h"
 #include "core/format.h"
 #include "core/json.h"
+#include "data/nlu/statistics.h"
 #include "models/nlu/allotment.h"
 #include "models/nlu/architecture.h"
 #include "text/encoding.h"
@@ -81,17 +82,16 @@ NluInitialization saved_initialization(const RunConfig& config,
   }
 }
 
-double unknown_share(const Tokenizer& tokenizer, std::span<const Utterance> rows, int64_t longest) {
-  double words = 0;
-  double unknown = 0;
-  for (const Utterance& row : rows) {
-    // By words, since one unknown token can stand for a whole sentence.
-    const Encoding encoding = encode(tokenizer, row.text, longest);
-    words += static_cast<double>(encoding.anchors.size());
-    for (const Anchor word : encoding.anchors)
-      unknown += encoding.ids[word.piece] == tokenizer.special_ids().unknown ? 1 : 0;
+/// Rank 0 finds the encoder or learns a scratch one's vocabulary, and all ranks get the result.
+EncoderSource find_encoder(const ModelConfig& config, NluService& service, Weights weights) {
+  constexpr int64_t kVocabularyTexts = 200'000;
+  if (config.encoder == "scratch") {
+    return service.share("the vocabulary", [&](const NluStore& store) {
+      return make_scratch(config.scratch, training_texts(store, kVocabularyTexts));
+    });
   }
-  return unknown / std::max(words, 1.0);
+  return service.channel().from_root("the encoder",
+                                     [&] { return find_pretrained(config.encoder, weights); });
 }
 
 }  // namespace
@@ -106,19 +106,14 @@ NluInitialization find_initialization(const RunConfig& config, NluCorpus& corpus
 }
 
 void check_encoder_reads(const NluInitialization& initialization, const NluCorpus& corpus) {
-  constexpr double kMostUnknown = 1.0 / 3;
   const NluSpec& spec = initialization.model.spec;
   const auto tokenizer = make_tokenizer(initialization.model.tokenizer);
   for (const auto& [domain, rows] : corpus.statistics.samples) {
     if (initialization.update && !initialization.update->trains(domain)) continue;
-    const double share = unknown_share(*tokenizer, rows, spec.encoder.longest_sequence());
-    if (share <= kMostUnknown) continue;
-    throw InputError(
-        "the encoder '{}' cannot read the domain '{}': {:.0f}% of its words are unknown, as in "
-        "{}. "
-        "Train a model with a multilingual encoder, such as "
-        "model.encoder=FacebookAI/xlm-roberta-base",
-        spec.encoder_name, domain, 100 * share, Json(slice(rows[0].text, {0, 40})).dump());
+    std::vector<std::string_view> texts;
+    for (const Utterance& row : rows) texts.emplace_back(row.text);
+    check_readable(*tokenizer, spec.encoder, spec.encoder_name, texts,
+                   format_text("the domain '{}'", domain));
   }
 }
 

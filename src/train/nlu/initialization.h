@@ -2,8 +2,8 @@
 
 #include "config/run.h"
 #include "models/nlu/spec.h"
+#include "train/encoder_source.h"
 #include "train/nlu/corpus.h"
-#include "train/nlu/encoder_source.h"
 #include "train/nlu/update.h"
 
 namespace modex {

@@ -1,17 +1,17 @@
-#include "train/nlu/encoder_source.h"
+#include "train/encoder_source.h"
 
 #include "core/files.h"
 #include "data/download/hub.h"
-#include "data/nlu/statistics.h"
 #include "models/encoders/families.h"
 #include "models/encoders/weight_files.h"
+#include "text/encoding.h"
 #include "text/sentencepiece.h"
 #include "text/tokenizers/pretrained.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
 
-constexpr int64_t kVocabularyTexts = 200'000;
 constexpr int64_t kScratchPositions = 256;
 
 /// The small files come first, so that an encoder is refused before its weights are downloaded.
@@ -43,18 +43,6 @@ EncoderSource download_encoder(const std::string& name, Weights weights,
   return encoder;
 }
 
-EncoderSource make_scratch(const ModelConfig::Scratch& sizes, const NluStore& store) {
-  TokenizerSpec tokenizer =
-      learn_vocabulary(training_texts(store, kVocabularyTexts), sizes.vocabulary);
-  return {.shape = {.vocabulary = make_tokenizer(tokenizer)->size(),
-                    .width = sizes.width,
-                    .layers = sizes.layers,
-                    .heads = sizes.heads,
-                    .inner_width = sizes.inner_width,
-                    .positions = kScratchPositions},
-          .tokenizer = std::move(tokenizer)};
-}
-
 }  // namespace
 
 EncoderSource find_pretrained(const std::string& name, Weights weights, const std::string& commit) {
@@ -70,14 +58,35 @@ EncoderSource find_pretrained(const std::string& name, Weights weights, const st
   }
 }
 
-EncoderSource find_encoder(const ModelConfig& config, NluService& service, Weights weights) {
-  if (config.encoder == "scratch") {
-    return service.share("the vocabulary", [&](const NluStore& store) {
-      return make_scratch(config.scratch, store);
-    });
+EncoderSource make_scratch(const ModelConfig::Scratch& sizes,
+                           const std::vector<std::string>& texts) {
+  TokenizerSpec tokenizer = learn_vocabulary(texts, sizes.vocabulary);
+  return {.shape = {.vocabulary = make_tokenizer(tokenizer)->size(),
+                    .width = sizes.width,
+                    .layers = sizes.layers,
+                    .heads = sizes.heads,
+                    .inner_width = sizes.inner_width,
+                    .positions = kScratchPositions},
+          .tokenizer = std::move(tokenizer)};
+}
+
+void check_readable(const Tokenizer& tokenizer, const EncoderShape& shape, const std::string& name,
+                    std::span<const std::string_view> texts, const std::string& what) {
+  constexpr double kMostUnknown = 1.0 / 3;
+  double words = 0;
+  double unknown = 0;
+  for (const std::string_view text : texts) {
+    // By words, since one unknown token can stand for a whole sentence.
+    const Encoding encoding = encode(tokenizer, text, shape.longest_sequence());
+    words += static_cast<double>(encoding.anchors.size());
+    for (const Anchor word : encoding.anchors)
+      unknown += encoding.ids[word.piece] == tokenizer.special_ids().unknown ? 1 : 0;
   }
-  return service.channel().from_root("the encoder",
-                                     [&] { return find_pretrained(config.encoder, weights); });
+  if (unknown <= kMostUnknown * words) return;
+  throw InputError(
+      "the encoder '{}' cannot read {}: {:.0f}% of its words are unknown, as in {}. Train a model "
+      "with a multilingual encoder, such as model.encoder=FacebookAI/xlm-roberta-base",
+      name, what, 100 * unknown / words, Json(slice(texts[0], {0, 40})).dump());
 }
 
 }  // namespace modex

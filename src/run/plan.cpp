@@ -4,6 +4,8 @@
 #include "core/format.h"
 #include "core/json.h"
 #include "core/memory.h"
+#include "run/nli/commands.h"
+#include "run/nli/forecast.h"
 #include "run/nlu/commands.h"
 #include "run/nlu/forecast.h"
 
@@ -96,9 +98,8 @@ void print(const Forecast& plan, const Rates& rates, std::ostream& out) {
   part(plan.seconds.between_nodes, "sending between nodes", rates.network, "GB/s a node");
 }
 
-}  // namespace
-
-void nlu_plan(const RunConfig& config, const PlanArguments& arguments, std::ostream& out) {
+void show_plan(decltype(nlu_forecast) forecast, const RunConfig& config,
+               const PlanArguments& arguments, std::ostream& out) {
   const int per_node = arguments.ranks_per_node > 0 ? arguments.ranks_per_node : arguments.ranks;
   const Rates& rates = arguments.rates;
   Cluster cluster{.ranks = arguments.ranks, .ranks_per_node = per_node, .rates = rates};
@@ -111,6 +112,16 @@ void nlu_plan(const RunConfig& config, const PlanArguments& arguments, std::ostr
   } else {
     print(plan, rates, out);
   }
+}
+
+}  // namespace
+
+void nlu_plan(const RunConfig& config, const PlanArguments& arguments, std::ostream& out) {
+  show_plan(nlu_forecast, config, arguments, out);
+}
+
+void nli_plan(const RunConfig& config, const PlanArguments& arguments, std::ostream& out) {
+  show_plan(nli_forecast, config, arguments, out);
 }
 
 }  // namespace modex

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "config/model.h"
-#include "data/service/service.h"
 #include "models/encoders/shape.h"
 #include "text/tokenizer.h"
 
@@ -30,7 +32,12 @@ enum class Weights : uint8_t { kNeeded, kNotNeeded };
 EncoderSource find_pretrained(const std::string& name, Weights weights = Weights::kNeeded,
                               const std::string& commit = "");
 
-/// Rank 0 finds the encoder or learns a scratch one's vocabulary, and all ranks get the result.
-EncoderSource find_encoder(const ModelConfig& config, NluService& service, Weights weights);
+/// One to be trained from scratch, with a vocabulary that is learned from `texts`.
+EncoderSource make_scratch(const ModelConfig::Scratch& sizes,
+                           const std::vector<std::string>& texts);
+
+/// Throws an InputError if many words of `texts`, which are `what`, are unknown to the tokenizer.
+void check_readable(const Tokenizer& tokenizer, const EncoderShape& shape, const std::string& name,
+                    std::span<const std::string_view> texts, const std::string& what);
 
 }  // namespace modex

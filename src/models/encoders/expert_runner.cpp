@@ -1,4 +1,6 @@
-#include "models/nlu/experts.h"
+#include "models/encoders/expert_runner.h"
+
+#include <memory>
 
 #include "kernels/tensors.h"
 #include "nn/stacked_linear.h"
@@ -42,6 +44,15 @@ MapsPtr ExpertRunner::maps_here(const at::Tensor& x, const std::vector<FeedForwa
   }
   if (!ends_.defined()) ends_ = to_tensor(ends, x.device());
   return stacked_maps(std::move(maps), ends_);
+}
+
+at::Tensor run_experts(const Tape& tape, const at::Tensor& x, std::span<const int64_t> rows,
+                       const std::vector<FeedForward>& experts, const Layout& layout) {
+  const auto plan =
+      std::make_shared<const ExchangePlan>(ExchangePlan::negotiate(layout, rows, x.device()));
+  // It holds the plan for the steps that follow.
+  tape.record([plan](const at::Tensor& grad) { return grad; });
+  return ExpertRunner(*plan)(tape, x, experts);
 }
 
 }  // namespace modex

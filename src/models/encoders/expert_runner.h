@@ -29,4 +29,8 @@ class ExpertRunner {
   at::Tensor ends_;
 };
 
+/// The same for one layer's routes, which only this rank knows: x has so many rows for each expert.
+at::Tensor run_experts(const Tape& tape, const at::Tensor& x, std::span<const int64_t> rows,
+                       const std::vector<FeedForward>& experts, const Layout& layout);
+
 }  // namespace modex

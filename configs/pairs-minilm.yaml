@@ -1,0 +1,16 @@
+# Sentence pairs on a pretrained English encoder (a 90 MB download), whose upper layers have experts.
+task: nli
+data:
+  path: ../examples/implicatives.jsonl
+model:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+routing:
+  dispatcher: basic
+  modules: 4
+  clusters: 4
+  classifier_width: 0
+train:
+  epochs: 3
+  batch_size: 32
+  learning_rate: 2e-4
+  head_lr_scale: 10
