@@ -12,8 +12,12 @@ from pathlib import Path
 from options import ROOT, add_subset, at_least
 from processes import ALLOCATOR, RunError, run_together
 
-CONFIG = "configs/sci-paper.yaml"
-FORMS = ["padded", "compiled", "grouped", "shared"]
+# Each model's config, and its forms in PyTorch.
+MODELS = {
+    "vectors": ("configs/sci-paper.yaml", ["padded", "compiled", "grouped", "shared"]),
+    "transformer": ("configs/pairs-minilm.yaml", ["padded", "packed", "by_length", "compiled"]),
+}
+FORMS = list(dict.fromkeys(form for _, forms in MODELS.values() for form in forms))
 TIME_LIMIT = 1800
 CHECKED_STEPS = 3  # Later, one flipped decision parts two runs for good.
 CLOSE = 0.85  # A layout with this share of its contender's best speed may yet be the faster one.
@@ -45,7 +49,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("data", type=Path, help="sentence pairs")
-    add("settings", nargs="*", metavar="key=value", help=f"further settings of {CONFIG}")
+    add("settings", nargs="*", metavar="key=value", help="further settings of the model's config")
+    add("--model", choices=MODELS, default="vectors")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--cores", type=at_least(1), default=2, help="the most that each may use (default: 2)")
     add("--steps", type=at_least(1), default=300, help="timed steps (default: %(default)s)")
@@ -58,7 +63,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def entries_for(args: argparse.Namespace, batches: Path) -> list[Entry]:
     cores = sorted({1, args.cores}) if args.device == "cpu" else [1]
-    bench = ["bench", str(ROOT / CONFIG), "--json", f"--steps={args.steps}"]
+    config, forms = MODELS[args.model]
+    bench = ["bench", str(ROOT / config), "--json", "model.dropout=0", f"--steps={args.steps}"]
     bench += [f"--warmup={args.warmup}", f"data.path={args.data}", f"device={args.device}"]
     entries = [
         Entry(
@@ -76,6 +82,7 @@ def entries_for(args: argparse.Namespace, batches: Path) -> list[Entry]:
             f"PyTorch, {form}", f"1 x {threads} threads", [*peer, form, str(threads), args.device]
         )
         for form in args.forms
+        if form in forms
         for threads in cores
     ]
 
@@ -87,10 +94,12 @@ def best_of(entries: list[Entry], contender: str) -> Entry:
 def race(entries: list[Entry], batches: Path, rounds: int) -> None:
     """Contenders take turns, so that a machine's drift falls on all of them alike."""
     entries[0].run(f"--save-batches={batches}")
+    in_bf16 = json.loads(batches.read_text())["train"]["precision"] == "bf16"
+    tolerance = 3e-2 if in_bf16 else 1e-3
     for entry in entries[1:]:
         entry.run()
         pairs = zip(entry.losses, entries[0].losses, strict=True)
-        if not all(math.isclose(own, of_modex, rel_tol=1e-3) for own, of_modex in pairs):
+        if not all(math.isclose(own, of_modex, rel_tol=tolerance) for own, of_modex in pairs):
             raise RunError(f"{entry.contender} does not train the same model with these settings")
     finalists = [e for e in entries if e.speed >= CLOSE * best_of(entries, e.contender).speed]
     for entry in finalists * (rounds - 1):

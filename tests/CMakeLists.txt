@@ -147,6 +147,13 @@ add_test(NAME reference.routing COMMAND ${MODEX_PYTHON}
   ${CMAKE_CURRENT_SOURCE_DIR}/reference/routing_test.py $<TARGET_FILE:modex> ${MPIEXEC_EXECUTABLE})
 set_tests_properties(reference.routing PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 300)
 
+foreach(suite SameSteps AsTheEncoderExpects Commands)
+  add_test(NAME reference.routed_transformer.${suite} COMMAND ${MODEX_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/reference/routed_transformer_test.py $<TARGET_FILE:modex> ${MPIEXEC_EXECUTABLE} ${suite})
+  set_tests_properties(reference.routed_transformer.${suite} PROPERTIES FIXTURES_REQUIRED references
+    ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench TIMEOUT 600 LABELS single)
+endforeach()
+
 add_test(NAME launch.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/scripts_test.sh)
 add_test(NAME launch.unpack COMMAND ${MODEX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/launch/unpack_test.py)
 set_tests_properties(launch.scripts launch.unpack PROPERTIES LABELS single)

@@ -1,5 +1,7 @@
 """The learner that runs every path, written as its loss is."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as functional
 from torch import Tensor
@@ -13,6 +15,17 @@ from routing_peer.projections import padded_sums
 def fixed_path(agents: Tensor, modules: int, depth: int) -> list[Tensor]:
     first, *others = (agents // modules**place % modules for place in range(depth))
     return [first, *((first + digit) % modules for digit in others)]
+
+
+def mixture_losses(
+    q: Tensor, losses_of: Callable[[Tensor], Tensor], balance: float
+) -> tuple[Tensor, Tensor]:
+    """`losses_of` gives each example's loss on the path of its agent."""
+    examples, count = q.shape
+    agents = torch.arange(count, device=q.device).expand(examples, count)
+    p = torch.stack([(-losses_of(column)).exp() for column in agents.unbind(1)], 1)
+    losses, mean = -(q * p).sum(1).log(), q.mean(0)
+    return losses, losses + balance * (mean * (count * mean).log()).sum()
 
 
 def all_paths_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -30,10 +43,7 @@ def all_paths_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
     count = routing["clusters"]
     encoded = dispatchers.encode_premises(weights, network.spec, batch)
     q = weights.perceptron("dispatcher.policy", encoded)[:, :count].softmax(1)
-    p = torch.stack([(-losses_of(torch.full_like(batch.labels, k))).exp() for k in range(count)], 1)
-    losses = -(q * p).sum(1).log()
-    mean = q.mean(0)
-    total = losses + routing["balance"] * (mean * (count * mean).log()).sum()
+    losses, total = mixture_losses(q, losses_of, routing["balance"])
     if routing["dispatcher"] != "basic":
         total = total + dispatchers.reconstruction_losses(
             weights, routing, batch, encoded, q.argmax(1)

@@ -1,17 +1,19 @@
 """A training step: rewards, autograd and the optimizers."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
 import torch.nn.functional as functional
-from safetensors.torch import load_file
 from torch import Tensor
 
 from routing_peer.all_paths import all_paths_losses
 from routing_peer.batches import Batch
 from routing_peer.network import Episode, Network, sums_named
-from routing_peer.weights import Weights
+from routing_peer.transformer import TokenBatch, Transformer
+from routing_peer.weights import Weights, load_weights
 
 WPL_FLOOR = 1e-3
 
@@ -27,10 +29,18 @@ class Trainer:
         if self.train["dropout"]:
             raise ValueError("the peer has no dropout")
         self.routing = self.spec["routing"]
-        self.weights = Weights(load_file(f"{file}.first.safetensors", device), self.spec)
-        self.network = Network(self.weights, self.spec, sums_named(form))
+        self.weights = Weights(load_weights(f"{file}.first", device), self.spec)
+        self.autocast = torch.autocast(device, torch.bfloat16, self.train["precision"] == "bf16")
+        heads: tuple[str, ...] = ("dispatcher", "agents")
+        self.network: Network
+        if "transformer" in self.spec:
+            self.network = Transformer(self.weights, self.spec, form)
+            batch_of: Callable[..., Batch] = partial(TokenBatch, form=form)
+            heads += ("classifier",)
+        else:
+            self.network, batch_of = Network(self.weights, self.spec, sums_named(form)), Batch
         self.batches = [
-            Batch(step, self.spec, self.network.actions, device) for step in workload["steps"]
+            batch_of(step, self.spec, self.network.actions, device) for step in workload["steps"]
         ]
         self.popularity: dict[int, Tensor] = {}
         self.usual_reconstruction: Tensor | None = None
@@ -39,8 +49,9 @@ class Trainer:
         self.learned = list(learned.values())
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, tensor in learned.items():
-            scale = self.train["head_lr_scale"] if name.startswith(("dispatcher", "agents")) else 1
-            decay = 0 if name.endswith("bias") else self.train["weight_decay"]
+            scale = self.train["head_lr_scale"] if name.startswith(heads) else 1
+            scale *= self.train["expert_lr_scale"] if name.startswith("expert.") else 1
+            decay = 0 if name.endswith(("bias", "norm.weight")) else self.train["weight_decay"]
             groups.setdefault((scale, decay), []).append(tensor)
         settings = [
             {"params": own, "scale": s, "weight_decay": d} for (s, d), own in groups.items()
@@ -96,6 +107,8 @@ class Trainer:
     def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each example's classification loss, and that with the other terms."""
         if self.network.routed and self.routing["learner"] == "all_paths":
+            if isinstance(self.network, Transformer):
+                return self.network.all_paths_losses(batch)
             return all_paths_losses(self.network, batch)
         logits, episode = self.network(batch)
         losses = total = functional.cross_entropy(logits, batch.labels, reduction="none")
@@ -109,7 +122,8 @@ class Trainer:
 
     def step(self, batch: Batch) -> tuple[float, float]:
         """Returns the classification loss and the gradient's norm."""
-        losses, total = self.losses(batch)
+        with self.autocast:
+            losses, total = self.losses(batch)
         total.mean().backward()
         norm = torch.nn.utils.clip_grad_norm_(
             self.learned, self.train["clip_norm"] or torch.inf, foreach=True

@@ -1,10 +1,18 @@
 """A model's tensors under modex's names, and the plain layers that use them."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 import torch.nn.functional as functional
+from safetensors.torch import load_file
 from torch import Tensor
+
+
+def load_weights(stem: str, device: str = "cpu") -> dict[str, Tensor]:
+    """Those of all ranks."""
+    files = sorted(Path(stem).parent.glob(f"{Path(stem).name}.*safetensors"))
+    return {name: tensor for file in files for name, tensor in load_file(file, device).items()}
 
 
 class Weights(dict[str, Tensor]):
@@ -22,8 +30,11 @@ class Weights(dict[str, Tensor]):
             set() if network["learns_vectors"] else {"vectors"}
         )
         for name, tensor in self.items():
-            tensor.requires_grad_(name not in frozen)
-        self.fixed_vectors = self.get("first_vectors", self["vectors"])
+            tensor.requires_grad_(name not in frozen and not name.startswith("embeddings."))
+
+    @property
+    def fixed_vectors(self) -> Tensor:
+        return self.get("first_vectors", self["vectors"])
 
     def modules(self, depth: int) -> tuple[Tensor, Tensor]:
         """A recursive network has only the first depth's."""

@@ -8,6 +8,7 @@
 #include "kernels/tensors.h"
 #include "train/nli/batches.h"
 #include "train/nli/kmeans.h"
+#include "train/nli/task.h"
 #include "train/nli/ward.h"
 
 namespace modex {
@@ -17,6 +18,12 @@ NliDescription describe(const RoutingTrainer::Settings& settings, const Points& 
   const auto words = static_cast<int64_t>(vectors.size());
   NliDescription description{{settings.routing, words, words, settings.learns_vectors, {"0", "1"}}};
   description.spec.routing.width = static_cast<int>(vectors.width);
+  if (settings.encoder) {
+    description.spec.transformer =
+        PairTransformer{.shape = *settings.encoder, .second_segment = true};
+    description.spec.routing.width = static_cast<int>(settings.encoder->width);
+    description.tokenizer = {TokenizerSpec::Kind::kWordPiece, "[UNK]\n[CLS]\n[SEP]\n"};
+  }
   description.spec.resolve();
   return description;
 }
@@ -61,6 +68,9 @@ RoutingTrainer::RoutingTrainer(const DeviceContext& context, const Settings& set
       model_(describe(settings, vectors), context, all_units),
       reinforcement_(model_.network(), context.world->channel(), settings.dropout),
       stepper_(model_.registry(), model_.layout(), settings.train) {
+  for (const Unit& unit : model_.registry().units()) {
+    if (settings.encoder && unit.role != Unit::Role::kHead) unit.initialize(settings.seed);
+  }
   model_.network().initialize(settings.seed,
                               to_tensor(vectors.values, at::kCPU).view({-1, vectors.width}));
 }
@@ -80,8 +90,8 @@ double RoutingTrainer::step(PairBatch batch, double epsilon) {
   Communicator& world = model_.layout().world();
   const size_t first = part_start(batch.size(), world.rank(), world.size());
   const size_t end = part_start(batch.size(), world.rank() + 1, world.size());
-  const double loss =
-      reinforcement_.step(batch.subspan(first, end - first), std::ssize(batch), epsilon);
+  const double loss = reinforcement_.step(batch.subspan(first, end - first), std::ssize(batch),
+                                          epsilon, reduce_from_trunk(stepper_.reducer()));
   const Contribution own{
       at::scalar_tensor(loss, at::device(model_.network().device()).dtype(at::kDouble))};
   return stepper_.read(stepper_.finish(own, settings_.train.learning_rate)).loss;

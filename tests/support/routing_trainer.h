@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "core/random.h"
 #include "infer/nli/model.h"
@@ -26,6 +27,8 @@ class RoutingTrainer {
     bool learns_vectors = false;
     double dropout = 0;
     uint64_t seed = 1;
+    /// Of a transformer with random weights, in place of the vectors.
+    std::optional<EncoderShape> encoder;
   };
 
   RoutingTrainer(const DeviceContext& context, const Settings& settings, const Points& vectors);

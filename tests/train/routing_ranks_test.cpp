@@ -69,6 +69,51 @@ TEST(RoutingRanks, SoDoTheOtherLayouts) {
   expect_as_on_one_rank(settings, 5);
 }
 
+void expect_transformer_as_on_one_rank(RoutingTrainer::Settings settings, int replicas) {
+  SCOPED_TRACE(name_of(settings.routing.dispatcher) + " " + name_of(settings.routing.learner));
+  settings.encoder = EncoderShape{.vocabulary = kWords,
+                                  .width = 32,
+                                  .layers = 4,
+                                  .heads = 2,
+                                  .inner_width = 64,
+                                  .positions = 12};
+  settings.routing.depth = 2;
+  settings.routing.modules = 4;
+  const Points vectors = random_vectors(kWords, 1, 1);
+  RoutingTrainer one({&alone()}, settings, vectors);
+  DeviceContext context = target().context(world(), replicas);
+  context.copies = 1;
+  RoutingTrainer many(context, settings, vectors);
+  for (int step = 0; step < 20; ++step) {
+    const std::vector<EncodedPair> batch = random_pairs(step % 5 == 4 ? 1 : 11, kWords, step);
+    EXPECT_NEAR(many.step(batch, 0.3), one.step(batch, 0.3), target().tolerance(1e-5, 2e-2));
+  }
+  int64_t experts_held = 0;
+  for (const Unit& unit : many.model().registry().units()) {
+    if (!unit.held()) continue;
+    experts_held += unit.expert() ? 1 : 0;
+    const at::Tensor expected = one.model().registry().units()[unit.index].values;
+    EXPECT_TRUE(unit.values.cpu().allclose(expected, 0, target().tolerance(1e-5, 1e-2)))
+        << unit.name;
+  }
+  world().channel().sum({&experts_held, 1}, "the experts");
+  EXPECT_EQ(experts_held, 4 * replicas);
+}
+
+TEST(RoutingRanks, ATransformersShardedExpertsTakeTheSameSteps) {
+  for (const int replicas : {1, 2}) {
+    if (world().size() % replicas != 0) continue;
+    expect_transformer_as_on_one_rank(small("signature", "all_paths"), replicas);
+    expect_transformer_as_on_one_rank(small("basic", "all_paths"), replicas);
+    // In bf16, rounding would soon flip a decision.
+    if (target().precision != at::kFloat) continue;
+    RoutingTrainer::Settings settings = small("basic", "advantage");
+    expect_transformer_as_on_one_rank(settings, replicas);
+    settings.routing.storage = PolicyStorage::kNetwork;
+    expect_transformer_as_on_one_rank(settings, replicas);
+  }
+}
+
 TEST(RoutingRanks, KMeansFindsTheSameCentroids) {
   if (!target().device.is_cpu()) GTEST_SKIP() << "it runs on the host";
   for (const int count : {2, 101}) {

@@ -26,6 +26,10 @@ void write_weights(const UnitRegistry& registry, const std::string& stem) {
   write_safetensors(stem + (rank > 0 ? format_text(".{}", rank) : "") + ".safetensors", weights);
 }
 
+Precision precision_of(const NliTask& task) {
+  return task.registry().precision() == at::kFloat ? Precision::kFp32 : Precision::kBf16;
+}
+
 /// All that another trainer needs in order to take the same steps, but the first weights.
 Json workload_of(NliTask& task, const RunConfig& config, const BenchArguments& arguments) {
   const NliSpec& spec = task.model().spec();
@@ -44,7 +48,8 @@ Json workload_of(NliTask& task, const RunConfig& config, const BenchArguments& a
                      {"epsilon", epsilon_at(spec.routing, step, total_steps)},
                      {"pairs", pairs}});
   }
-  const Json train = {{"optimizer", config.train.optimizer},
+  const Json train = {{"precision", precision_of(task)},
+                      {"optimizer", config.train.optimizer},
                       {"head_lr_scale", config.train.head_lr_scale},
                       {"expert_lr_scale", config.train.expert_lr_scale},
                       {"weight_decay", config.train.weight_decay},
@@ -112,7 +117,7 @@ void nli_bench(const RunContext& run, const RunConfig& given, const BenchArgumen
     return;
   }
   out << Json{{"device", context.device.is_cpu() ? "cpu" : "cuda"},
-              {"precision", context.precision == at::kFloat ? Precision::kFp32 : Precision::kBf16},
+              {"precision", precision_of(task)},
               {"communicator", context.world->name()},
               {"ranks", context.world->size()},
               {"threads", runtime.threads()},

@@ -32,6 +32,13 @@ PerSplit<EncodedSplit> encoded_splits(const NliModel& model, const NliSummary& d
 
 }  // namespace
 
+OnGradients reduce_from_trunk(GradientReducer& reducer) {
+  return [&reducer](const Unit& unit) {
+    reducer.complete_experts({});
+    reducer.complete_from(unit);
+  };
+}
+
 NliCorpus::NliCorpus(const RunConfig& config, Channel& channel)
     : service(open_nli_service(config.data, channel)), summary(service.summary()) {
   if (summary.rows[Split::kTrain] == 0)
@@ -68,15 +75,11 @@ NliTask::NliTask(const RunConfig& config, NliCorpus& corpus, const DeviceContext
 
 // The host's sums all come before the first reduction on the device, so neither waits on the other.
 Contribution NliTask::accumulate(GradientReducer& reducer) {
-  // The trunk comes last, so all above it can leave while it goes backward.
-  const auto reduce = [&](const Unit& unit) {
-    reducer.complete_experts({});
-    reducer.complete_from(unit);
-  };
   const auto own = wire::decode<std::vector<EncodedPair>>(stream_.next());
   const int64_t examples = batches_.size_of(steps_);
-  const double loss = reinforcement_.step(
-      own, examples, epsilon_at(model_.spec().routing, steps_, total_steps()), reduce);
+  const double loss =
+      reinforcement_.step(own, examples, epsilon_at(model_.spec().routing, steps_, total_steps()),
+                          reduce_from_trunk(reducer));
   ++steps_;
   return {at::scalar_tensor(loss, at::device(model_.network().device()).dtype(at::kDouble)),
           examples};

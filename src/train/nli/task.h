@@ -17,6 +17,9 @@ struct NliCorpus {
   NliSummary summary;
 };
 
+/// A transformer's trunk goes backward last, so all gradients above it can leave meanwhile.
+OnGradients reduce_from_trunk(GradientReducer& reducer);
+
 /// Natural language inference with a routing network.
 class NliTask final : public Task {
  public:
