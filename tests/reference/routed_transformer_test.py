@@ -206,7 +206,7 @@ class Commands(PairsTest):
     def test_a_run_resumes_on_other_ranks_without_its_encoder_and_then_predicts(self):
         self.train(1, "whole")
         encoder = f"model.encoder={shutil.copytree(SMALL / 'bert', self.folder / 'encoder')}"
-        self.train(2, "parts", f"{encoder} train.stop_after_steps=4", status=75)
+        self.train(2, "parts", f"{encoder} train.stop_after_steps=4")
         shutil.rmtree(self.folder / "encoder")
         self.train(3, "parts", encoder)
         torch.testing.assert_close(self.losses("parts"), self.losses("whole"), rtol=1e-4, atol=0)
