@@ -50,7 +50,7 @@ OTHERS = [
 ]
 PAIRS = [
     ("Ann managed to leave", "Ann left"),
-    ("a cat failed to sit on the mat", "no cat sat [SEP] </s>"),
+    ("a cat failed to sit on the mat", "no cat sat [SEP]"),
     ("he forgot to pay " * 300, "he paid"),
     ("they tried " * 400, "they won " * 300),
     ("we left " * 300, "we left " * 300),
