@@ -3,6 +3,7 @@
 python onnx_predict.py FOLDER < texts.txt
 """
 
+import io
 import json
 import sys
 import unicodedata
@@ -101,5 +102,5 @@ class Model:
 
 if __name__ == "__main__":
     model = Model(Path(sys.argv[1]))
-    for line in sys.stdin:
+    for line in io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig"):
         print(json.dumps(model.parse(line.rstrip("\r\n"))), flush=True)

@@ -2,6 +2,7 @@
 // Only a variable stops that, and setenv has no effect so early. So for the commands that send
 // nothing over MPI, this getenv gives the variable a default.
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,14 @@
 static bool only_predicts = false;
 
 static void read_command(int argc, char** argv) {
-  only_predicts = argc > 1 && (strcmp(argv[1], "serve") == 0 || strcmp(argv[1], "predict") == 0);
+  const bool serves = argc > 1 && strcmp(argv[1], "serve") == 0;
+  only_predicts = serves || (argc > 1 && strcmp(argv[1], "predict") == 0);
+  if (!serves) return;
+  // A call to reload must wait for the server's handler. UCX's own, or none, would end the process.
+  sigset_t reload;
+  sigemptyset(&reload);
+  sigaddset(&reload, SIGHUP);
+  sigprocmask(SIG_BLOCK, &reload, NULL);
 }
 
 __attribute__((used, section(".preinit_array"))) static void (*const before_libraries)(

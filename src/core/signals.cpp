@@ -95,6 +95,10 @@ bool stop_signalled() { return signalled; }
 void queue_signals() {
   ::sem_init(&queued, 0, 0);
   set_handler(SIGHUP, [](int) { ::sem_post(&queued); });
+  sigset_t reload;
+  ::sigemptyset(&reload);
+  ::sigaddset(&reload, SIGHUP);
+  ::pthread_sigmask(SIG_UNBLOCK, &reload, nullptr);  // The program starts with it blocked.
   handle_stop_signals([](int) {
     signalled = true;
     ::sem_post(&queued);

@@ -10,6 +10,7 @@
 #include "core/stopwatch.h"
 #include "kernels/errors.h"
 #include "serve/rasa.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -38,16 +39,24 @@ bool is_same_secret(const std::string& given, const std::string& secret) {
 
 /// A web page can reach loopback through a name of its own, which it then has to send as the Host.
 bool names_this_machine(std::string_view header, std::string_view own) {
-  const std::string_view host = header.starts_with('[') ? header.substr(1, header.find(']') - 1)
-                                                        : header.substr(0, header.find(':'));
-  return host.empty() || host == own || host == "localhost" || host == "::1" ||
-         host.find_first_not_of("0123456789.") == std::string_view::npos;
+  const std::string host = ascii_lower(header.substr(0, header.find(':')));
+  return host.starts_with('[') || host == ascii_lower(own) || host == "localhost" ||
+         host.find_first_not_of("0123456789.") == std::string::npos;
 }
 
 nlohmann::json body_of(const HttpRequest& request) {
+  // A parsed value takes many times its bytes.
+  static constexpr int kMostValues = 10'000;
   check_json_shape(request.body, kDeepestRow);
+  const auto count = [values = 0](int /*depth*/, nlohmann::json::parse_event_t event,
+                                  nlohmann::json& /*parsed*/) mutable {
+    using enum nlohmann::json::parse_event_t;
+    if ((event == value || event == object_start || event == array_start) && ++values > kMostValues)
+      throw LimitError("the body has more JSON values than the limit of {}", kMostValues);
+    return true;
+  };
   try {
-    return nlohmann::json::parse(request.body);
+    return nlohmann::json::parse(request.body, count);
   } catch (const Json::exception& error) {
     throw InputError("the body is not JSON in UTF-8: {}", json_problem(error));
   }
@@ -155,11 +164,11 @@ HttpResponse Api::parse(const HttpRequest& request, bool batch) {
   if (request.query.contains("emulation_mode"))
     throw InputError("modex answers only in Rasa's own layout, and has no emulation_mode");
   const std::shared_ptr<const Release> model = release();
-  const nlohmann::json body = body_of(request);
   const size_t most = std::min(kLargestServedBatch, batcher_.most_waiting());
+  std::vector<Question> questions = batch ? questions_in(body_of(request), *model, most)
+                                          : std::vector{model->read(body_of(request))};
   std::string json;
-  for (const Answer& answer : batcher_.answer(
-           *model, batch ? questions_in(body, *model, most) : std::vector{model->read(body)})) {
+  for (const Answer& answer : batcher_.answer(*model, std::move(questions))) {
     metrics_.count_answer(answer);
     json += (json.empty() ? "" : ",") + answer.json;
   }

@@ -14,7 +14,8 @@ namespace {
 
 /// How often a wait looks whether the server is stopping.
 constexpr int kGlanceMilliseconds = 250;
-constexpr std::chrono::milliseconds kLingerTime{100};
+/// A closing connection reads on for so long, unless its client pauses for a glance.
+constexpr std::chrono::seconds kLingerTime{5};
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
@@ -44,10 +45,12 @@ Connection::~Connection() {
   }
   // Closing with bytes unread resets the connection, and the client might lose its refusal.
   ::shutdown(socket_, SHUT_WR);
-  std::array<char, 4096> unread{};
+  std::array<char, 16384> unread{};
   pollfd readable{socket_, POLLIN, 0};
-  const Clock::time_point deadline = Clock::now() + kLingerTime;
-  while (Clock::now() < deadline && ::poll(&readable, 1, kLingerTime.count()) > 0 &&
+  // Those that made room come in floods, and would hold up the newcomers.
+  const Clock::time_point deadline =
+      Clock::now() + (evicted_ ? std::chrono::milliseconds(kGlanceMilliseconds) : kLingerTime);
+  while (Clock::now() < deadline && ::poll(&readable, 1, kGlanceMilliseconds) > 0 &&
          ::recv(socket_, unread.data(), unread.size(), MSG_DONTWAIT) > 0) {
   }
   ::close(socket_);

@@ -194,6 +194,9 @@ class HttpServer::Listener final : public httplib::Server {
     const auto simplify = [](httplib::Request& request) {
       request.headers.erase("Content-Type");
       request.ranges.clear();
+      // The library would wait for a body until the client closes.
+      if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding"))
+        request.set_header("Content-Length", "0");
     };
     for (bool last = false; !last;) {
       this_exchange = {&connection};

@@ -20,7 +20,9 @@ std::shared_ptr<const Release> open_release(const ServeArguments& arguments,
 
 void reload(Api& api, const ServeArguments& arguments) {
   try {
-    api.swap_in(open_release(arguments, api.release().get()));
+    const std::shared_ptr<const Release> before = api.release();
+    api.swap_in(open_release(arguments, before.get()));
+    if (api.release()->id == before->id) note("warning: it is the same model as before");
     api.metrics().count_reload(true);
   } catch (const std::exception& error) {
     note(format_text("warning: keeping the model {}: {}", api.release()->id, message_of(error)));

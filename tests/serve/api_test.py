@@ -3,12 +3,15 @@
 import contextlib
 import json
 import shutil
+import signal
 import socket
 import subprocess
 from pathlib import Path
 
 from program import MODEX, json_lines, main
 from served import ALARM, FIRST, INT8, NONSENSE, PAIRS, UPDATED, ServerTest
+
+from server import wait_until
 
 TEXTS = [ALARM, "🙂 add milk to my shopping list", 'a "quoted"\ttext \\', "", "play jazz " * 900]
 SNOOZE = "snooze until seven"
@@ -78,6 +81,7 @@ class Refusals(ServerTest):
             ("/model/parse", {"text": 7}, 400, "'text' is missing, or is not a string"),
             ("/model/parse", ["secret"], 400, "'text' is missing"),
             ("/model/parse", b"[" * 100_000, 413, "64"),
+            ("/model/parse", {"text": "secret", "x": [{}] * 10_000}, 413, "10000"),
             ("/model/parse", {"text": "secret " * 1429}, 413, "10000 characters"),
             ("/model/parse?emulation_mode=WIT", {"text": "secret"}, 400, "emulation_mode"),
             ("/model/parse/batch", {"text": "secret"}, 400, "array"),
@@ -104,7 +108,15 @@ class Refusals(ServerTest):
             self.assertEqual(status, 413)
             self.assertIn("1048576 bytes", error["message"])
 
-    def test_so_is_one_in_chunks_once_it_passes_the_limit(self):
+    def test_a_client_that_sends_it_anyway_still_reads_why(self):
+        self.assertEqual(self.serve().call("/model/parse", b" " * 2**26)[0], 413)
+
+    def test_a_post_that_announces_no_body_has_none(self):
+        with socket.create_connection(("127.0.0.1", self.serve().port), timeout=60) as client:
+            client.sendall(b"POST /model/parse HTTP/1.1\r\nHost: LocalHost\r\n\r\n")
+            self.assertIn(b" 400 ", client.recv(100))
+
+    def test_a_body_in_chunks_is_refused_once_it_passes_the_limit(self):
         server = self.serve()
         for spaces, status in ((10, 200), (2**20, 413)):
             with contextlib.closing(server.connect()) as connection:
@@ -153,6 +165,18 @@ class Swaps(ServerTest):
         self.assertEqual(*(one.call("/model/parse/batch", TEXTS) for one in (server, fresh)))
         # The router, and the domain's expert and heads.
         self.assertEqual(server.wait_for(r"loaded (\d+) of its"), "3")
+
+    def test_a_call_to_reload_during_the_start_waits(self):
+        def blocks_it():
+            status = Path(f"/proc/{process.pid}/status").read_text().split()
+            return int(status[status.index("SigBlk:") + 1], 16) & 1 << (signal.SIGHUP - 1)
+
+        command = [MODEX, "serve", FIRST, "--port", "0"]
+        process = self.enterContext(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        self.addCleanup(process.kill)
+        wait_until(blocks_it, "the program to start")
+        process.send_signal(signal.SIGHUP)
+        self.assertTrue(any("the same model as before" in line for line in process.stderr))
 
     def test_a_damaged_model_is_refused_and_the_old_one_needs_no_files(self):
         served = shutil.copytree(FIRST, self.folder / "served")
