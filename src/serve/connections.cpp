@@ -101,17 +101,14 @@ bool Connection::await_request() {
   enter(State::kIdle);
   if (taken_ == input_.size() && !receive()) return false;
   enter(State::kReading);
-  request_bytes_ = 0;
   return true;
 }
 
 ssize_t Connection::read(char* bytes, size_t most) {
-  if (overlong()) return -1;
   // A client may be waiting for "100 Continue".
   if (taken_ == input_.size() && !(flush() && receive())) return evicted_ || timed_out_ ? -1 : 0;
   const size_t count = input_.copy(bytes, most, taken_);
   taken_ += count;
-  request_bytes_ += count;
   return static_cast<ssize_t>(count);
 }
 

@@ -38,8 +38,6 @@ class Connection {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::seconds kIdleTime{75};
   static constexpr std::chrono::seconds kTransferTime{10};
-  /// With its headers, of which the library would read a line of any length.
-  static constexpr size_t kLargestRequest = size_t{2} << 20;
 
   /// Takes over the socket.
   Connection(Connections& all, int socket);
@@ -51,7 +49,6 @@ class Connection {
   /// Whether it has had to make room, or found none.
   bool evicted() const { return evicted_; }
   bool timed_out() const { return timed_out_; }
-  bool overlong() const { return request_bytes_ > kLargestRequest; }
 
   /// Waits for the first byte of a request.
   bool await_request();
@@ -82,7 +79,7 @@ class Connection {
   bool ended_ = false;
   std::string input_;
   size_t taken_ = 0;
-  size_t request_bytes_ = 0;
+
   std::string output_;
 };
 

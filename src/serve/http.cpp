@@ -173,12 +173,6 @@ class HttpServer::Listener final : public httplib::Server {
                      format_text("the request took more than {} s to arrive",
                                  Connection::kTransferTime.count()));
     }
-    if (this_exchange.connection->overlong()) {
-      return refuse_(
-          httplib::PayloadTooLarge_413,
-          format_text("the request is larger than the limit of {} bytes, with its headers",
-                      Connection::kLargestRequest));
-    }
     if (status == httplib::PayloadTooLarge_413)
       return refuse_(status,
                      format_text("the body is larger than the limit of {} bytes", kLargestBody));

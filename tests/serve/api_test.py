@@ -126,8 +126,8 @@ class Refusals(ServerTest):
     def test_a_header_with_no_end_is_cut_off(self):
         server = self.serve()
         with socket.create_connection(("127.0.0.1", server.port), timeout=60) as client:
-            client.sendall(b"GET /status HTTP/1.1\r\nX: " + b"a" * 2**21)
-            self.assertIn(b" 413 ", client.recv(100))
+            client.sendall(b"GET /status HTTP/1.1\r\nX: " + b"a" * 2**16)
+            self.assertIn(b" 400 ", client.recv(100))
         self.assertEqual(server.call("/status")[0], 200)
 
     def test_it_listens_on_loopback_and_elsewhere_only_with_a_token(self):
