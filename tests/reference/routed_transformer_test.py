@@ -104,7 +104,7 @@ class SameSteps(PairsTest):
 
     def test_gradients_in_every_layout(self):
         for learner in ("", ALL_PATHS):
-            # At this rate, a step's change is the gradient itself, well above the weights' rounding.
+            # At this rate, a step's change is the gradient, well above the weights' rounding.
             keys = f"{learner} train.learning_rate=1 train.clip_norm=0"
             runs = self.bench_all([(ranks, f"{keys} {layout}") for ranks, layout in LAYOUTS], 1)
             self.check(runs, tolerance=1e-4)
