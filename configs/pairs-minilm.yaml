@@ -9,8 +9,12 @@ routing:
   modules: 4
   clusters: 4
   classifier_width: 0
+  # Experts can specialise only while an agent keeps to its path.
+  table_rate: 0.01
+  first_epsilon: 0.2
+  last_epsilon: 0.02
 train:
-  epochs: 3
+  epochs: 2
   batch_size: 32
-  learning_rate: 2e-4
+  learning_rate: 4e-4
   head_lr_scale: 10

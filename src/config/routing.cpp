@@ -55,7 +55,7 @@ void check_routing(const RoutingConfig& config) {
   }
   if (config.encoder != SentenceEncoder::kCbow || config.depth == 0) {
     throw InputError(
-        "only word projections are routed: {} needs routing.dispatcher=none and "
+        "{} leaves nothing to route, so it needs routing.dispatcher=none and "
         "routing.policy=dispatched",
         config.depth == 0 ? "routing.depth 0" : "routing.encoder lstm");
   }

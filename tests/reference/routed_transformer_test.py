@@ -12,6 +12,7 @@ import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -221,6 +222,21 @@ class Commands(PairsTest):
         answer, error = map(json.loads, lines.splitlines())
         self.assertEqual(len(answer["path"]), 2)
         self.assertIn("the hypothesis is empty", error["error"])
+
+    def test_a_study_gives_word_vectors_and_a_transformer_their_own_precision(self):
+        self.enterContext(mock.patch.dict(os.environ, MODEX_MAX_CPU_ISA="avx512_bf16"))
+        auto = self.bench(1, "precision=auto", 1)[1]["precision"]
+        bert = {"model.encoder": str(SMALL / "bert")}
+        study = {
+            "set": {"task": "nli", "data.path": str(self.store), "train.epochs": 1},
+            "variants": {"a": {"routing.width": 8}, "b": bert, "c": {"routing.width": 4}},
+        }
+        (self.folder / "study.yaml").write_text(json.dumps(study | {"base": "empty.yaml"}))
+        (self.folder / "empty.yaml").write_text("device: cpu")
+        run_modex(1, "study", self.folder / "study.yaml", "--out", self.folder / "study")
+        runs = (json.loads(run.read_text())["settings"] for run in self.folder.rglob("run.json"))
+        found = [(run["model.encoder"], run["precision"]) for run in runs]
+        self.assertCountEqual(found, [("scratch", "fp32")] * 2 + [(bert["model.encoder"], auto)])
 
     def test_what_cannot_work_is_refused(self):
         rows = (

@@ -173,13 +173,13 @@ void run_int8_task(const Int8Task& task) {
 
 /// Cuts a product into about `parts` tasks or more: by rows if it has many, and else by panels.
 void add_int8_tasks(const Int8Product& product, int64_t parts, std::vector<Int8Task>& tasks) {
-  constexpr int64_t kFewRows = 4 * kTileRows;
+  constexpr int64_t kFewRows = int64_t{4} * kTileRows;
   const int64_t lines = product.floats.a.lines;
   const int64_t all_panels = Int8Panel::count(product.floats.b.lines);
   const bool by_rows = lines >= parts * kFewRows;
   const int64_t down = round_up(parts_of(lines, kMostInt8Rows), by_rows ? parts : 1);
-  const int64_t rows = parts_of(lines, down);
-  const int64_t panels = parts_of(all_panels, by_rows ? 1 : parts);
+  const int64_t rows = parts_of(lines, std::max<int64_t>(down, 1));
+  const int64_t panels = parts_of(all_panels, by_rows ? 1 : std::max<int64_t>(parts, 1));
   for (int64_t row = 0; row < lines; row += rows) {
     for (int64_t panel = 0; panel < all_panels; panel += panels) {
       tasks.push_back({&product, row, std::min(rows, lines - row), panel,
@@ -196,6 +196,7 @@ void int8_gemm(std::span<const Int8Product> products) {
   };
   int64_t work = 0;
   for (const Int8Product& product : products) work += work_of(product);
+  if (work == 0) return;
   const int64_t threads = std::clamp<int64_t>(work / kLeastInt8PerThread, 1, at::get_num_threads());
   std::vector<Int8Task> tasks;
   for (const Int8Product& product : products) {

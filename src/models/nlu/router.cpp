@@ -87,7 +87,7 @@ at::Tensor Router::similarities(const at::Tensor& pooled, const at::Tensor& logi
 }
 
 at::Tensor Router::row_divisors(double longest_row) const {
-  at::Tensor rows = row_lengths();
+  const at::Tensor rows = row_lengths();
   if (longest_row > 0) rows.clamp_max_(longest_row);
   return rows.clamp_min_(kShortest);
 }

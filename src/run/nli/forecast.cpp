@@ -73,18 +73,18 @@ void describe_experts(Forecast& forecast, const UnitRegistry& registry,
 }  // namespace
 
 Forecast nli_forecast(RunConfig config, const Cluster& cluster, int64_t steps) {
+  if (config.uses_word_vectors()) {
+    throw InputError(
+        "plan places experts, but with word vectors every rank holds the whole model; `modex "
+        "bench` times it");
+  }
   const auto alone = make_local_communicator();
   NliCorpus corpus(config, alone->channel());
   config.train = with_schedule(config.train, corpus.summary.rows[Split::kTrain]);
   const NliModel model(plan_nli_model(config, corpus.service, Weights::kNotNeeded).description,
                        {.world = alone.get(), .allocates_units_apart = true}, all_units);
   const NliSpec& spec = model.spec();
-  if (!spec.transformer) {
-    throw InputError(
-        "plan places experts, but with word vectors every rank holds the whole model; `modex "
-        "bench` times it");
-  }
-  const EncoderShape& shape = spec.transformer->shape;
+  const EncoderShape shape = spec.transformer.value_or(PairTransformer{}).shape;
   Forecaster sums(model.registry(), shape,
                   place_experts(spec, model.registry(), context_on(cluster, config), cluster.ranks,
                                 config.train.batch_size),

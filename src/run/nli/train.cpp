@@ -15,12 +15,13 @@ DataIdentity identity_of(const NliCorpus& corpus) {
 }
 
 std::string encoder_name(const NliSpec& spec) {
-  return spec.transformer ? "transformer" : name_of(spec.routing.encoder);
+  return spec.transformer ? spec.transformer->name : name_of(spec.routing.encoder);
 }
 
 std::string describe(const NliSpec& spec) {
   const RoutingConfig& config = spec.routing;
-  if (!spec.routing.is_routed()) return "unrouted " + encoder_name(spec);
+  if (!spec.routing.is_routed())
+    return "unrouted " + (spec.transformer ? "transformer" : encoder_name(spec));
   return format_text(
       "{} {} modules, {} deep, routed by {} with {}", config.modules, config.layout, config.depth,
       config.learner,

@@ -25,6 +25,7 @@ class NluForecaster {
   void add_step(std::span<const Example> examples) {
     const std::vector<RankBatch> shares = partition_batch(examples, sums_.placement(), partition_);
     std::vector<Load> loads;
+    loads.reserve(shares.size());
     for (const RankBatch& share : shares)
       loads.push_back({.batch_bytes = std::ssize(wire::encode(share))});
     for (int replica = 0; replica < sums_.placement().replicas(); ++replica) {

@@ -135,7 +135,10 @@ bool StudyFolder::finished(const Cell& cell) const { return RunFiles(path_ / cel
 
 Precision StudyFolder::settled_precision() const {
   for (const Json& cell : cells_) {
-    if (cell.at("settings").at("precision") != name_of(Precision::kAuto)) continue;
+    const Json& settings = cell.at("settings");
+    const bool has_no_choice =
+        settings.at("task") == name_of(TaskKind::kNli) && settings.at("model.encoder") == "scratch";
+    if (has_no_choice || settings.at("precision") != name_of(Precision::kAuto)) continue;
     const Precision precision = recorded_precision(path_ / cell.at("run").get<std::string>());
     if (precision != Precision::kAuto) return precision;
   }

@@ -38,9 +38,14 @@ CellJob StudyQueue::job_of(const Chain& chain) {
   CellJob job{.out = folder_->path() / cell.run};
   note(format_text("\nstudy:  chain {} of {}, {}, in {}", chain_ + 1, chains_.size(), chain.variant,
                    job.out));
+  // Cells are compared, so those that have a choice take one precision, whatever hardware they
+  // meet.
+  if (const Precision settled = folder_->settled_precision();
+      settled != Precision::kAuto && !cell.config.uses_word_vectors())
+    job.overrides.push_back(format_text("precision={}", settled));
   if (cell_ > 0) {
     job.model = RunFiles(folder_->path() / chain.cells[cell_ - 1].run).model();
-    job.overrides = update_overrides(cell);
+    for (const std::string& key : update_overrides(cell)) job.overrides.push_back(key);
     return job;
   }
   // Not the base config, which someone may have edited in the hours since it was checked.

@@ -46,14 +46,6 @@ struct Director {
         queue(folder, std::move(own)),
         budget_minutes(all.front().cells.front().config.train.stop_after_minutes) {}
 
-  /// Cells are compared, so they take one precision, whatever hardware they meet.
-  CellJob next() {
-    CellJob job = queue.next();
-    if (const Precision settled = folder.settled_precision(); settled != Precision::kAuto)
-      job.overrides.insert(job.overrides.begin(), format_text("precision={}", settled));
-    return job;
-  }
-
   StudyFolder folder;
   StudyQueue queue;
   double budget_minutes;
@@ -100,7 +92,7 @@ int run_study(MpiSession& session, const StudyArguments& arguments, std::ostream
   const double budget = channel.from_root("the study", [&] { return director->budget_minutes; });
   std::vector<std::string> diverged;
   for (;;) {
-    CellJob job = channel.from_root("the next cell", [&] { return director->next(); });
+    CellJob job = channel.from_root("the next cell", [&] { return director->queue.next(); });
     if (job.out.empty()) break;
     const double minutes_left =
         channel.from_root("the time", [&] { return budget - command.seconds() / 60; });

@@ -106,6 +106,7 @@ Value ExpertLayers::of_branch(int64_t layer, const Value& x, const Value& branch
   const Value weights = gate_weights(layer, x, branch);
   const Value numbers = op("Gather", {numbers_, branch});
   std::vector<Value> parts;
+  parts.reserve(most_);
   for (int64_t place = 0; place < most_; ++place)
     parts.push_back(run(select(numbers, 1, place)) * slice(weights, -1, place, place + 1));
   return op("Sum", parts);

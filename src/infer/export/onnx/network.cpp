@@ -176,6 +176,7 @@ class NetworkGraph {
     const Value chances = slice(chances_, 1, tried, tried + count) + graph_->constant(least);
     const Value weights = unsqueeze(chances / sum(chances, 1), 2);
     std::vector<Share> mixture;
+    mixture.reserve(count);
     for (int64_t i = 0; i < count; ++i)
       mixture.push_back({select(choices_, 1, tried + i), slice(weights, 1, i, i + 1)});
     return mixture;
