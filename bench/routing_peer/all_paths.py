@@ -30,10 +30,11 @@ def all_paths_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
     count = routing["clusters"]
     encoded = dispatchers.encode_premises(weights, network.spec, batch)
     q = weights.perceptron("dispatcher.policy", encoded)[:, :count].softmax(1)
-    p = torch.stack([(-losses_of(torch.full_like(batch.labels, k))).exp() for k in range(count)], 1)
-    losses = -(q * p).sum(1).log()
+    own = torch.stack([losses_of(torch.full_like(batch.labels, k)) for k in range(count)], 1)
+    losses = -(q * (-own).exp()).sum(1).log()
     mean = q.mean(0)
-    total = losses + routing["balance"] * (mean * (count * mean).log()).sum()
+    balance = (mean * (count * mean).log()).sum()
+    total = losses + (q.detach() * own).sum(1) / 2 + routing["balance"] * balance
     if routing["dispatcher"] != "basic":
         total = total + dispatchers.reconstruction_losses(
             weights, routing, batch, encoded, q.argmax(1)

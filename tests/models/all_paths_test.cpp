@@ -21,7 +21,7 @@ TEST(AllPaths, OneExampleByHand) {
   const PathCredit credit =
       credit_all_paths(dispatch, std::vector{-std::log(0.8F), -std::log(0.4F)});
   EXPECT_THAT(credit.losses, near({std::numbers::ln2_v<float>}));
-  EXPECT_THAT(credit.posteriors, near({0.4F, 0.6F}));
+  EXPECT_THAT(credit.path_weights, near({0.4F + 0.125F, 0.6F + 0.375F}));
   EXPECT_THAT(dispatch.grads, near({-0.15F, 0.15F, 0}));
 }
 

@@ -8,6 +8,9 @@
 namespace modex {
 namespace {
 
+// The mixture alone lets each of two paths keep to one label, and never shows it the other.
+constexpr float kOwnLossWeight = 0.5F;
+
 // By way of the best score, whose share cannot underflow.
 float log_sum_exp(std::span<const float> scores, std::span<const float> shares) {
   const int32_t best = first_best(scores);
@@ -25,18 +28,21 @@ int32_t fixed_module(int32_t agent, int depth, int modules) {
 
 PathCredit credit_all_paths(Decisions& dispatch, std::span<const float> path_losses) {
   const size_t paths = dispatch.actions;
-  PathCredit credit{.posteriors = std::vector<float>(path_losses.size())};
+  PathCredit credit{.path_weights = std::vector<float>(path_losses.size())};
   dispatch.grads.assign(dispatch.outputs.size(), 0);
   std::vector<float> joint(paths);
+  std::vector<float> posteriors(paths);
   for (size_t example = 0; example < dispatch.examples(); ++example) {
     const std::span<const float> scores = dispatch.scores(example);
     for (size_t k = 0; k < paths; ++k) joint[k] = scores[k] - path_losses[(example * paths) + k];
-    const auto posteriors = std::span(credit.posteriors).subspan(example * paths, paths);
     const std::span<float> grads = dispatch.grads_of(example);
     softmax(joint, posteriors);
     softmax(scores, grads);
     credit.losses.push_back(log_sum_exp(scores, grads) - log_sum_exp(joint, posteriors));
-    for (size_t k = 0; k < paths; ++k) grads[k] -= posteriors[k];
+    for (size_t k = 0; k < paths; ++k) {
+      credit.path_weights[(example * paths) + k] = posteriors[k] + (kOwnLossWeight * grads[k]);
+      grads[k] -= posteriors[k];
+    }
   }
   return credit;
 }

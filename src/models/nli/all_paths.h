@@ -18,9 +18,9 @@ int32_t fixed_module(int32_t agent, int depth, int modules);
 struct PathCredit {
   /// For each example.
   std::vector<float> losses;
-  /// For each example and path, q_k p_k as a share of its sum. That is the factor on the gradient
-  /// of the path's own loss.
-  std::vector<float> posteriors;
+  /// For each example and path, the factor on the gradient of the path's own loss. It is q_k p_k as
+  /// a share of its sum, plus q_k / 2 so that a path also learns from the examples that it fails.
+  std::vector<float> path_weights;
 };
 
 /// `path_losses` has -log p_k for each example and path. Fills the dispatcher's `grads`.

@@ -58,7 +58,7 @@ double Reinforcement::classify(Episode& episode, PairBatch own, Rewards& rewards
   }
   if (paths > 1) {
     PathCredit credit = credit_all_paths(episode.layers().front(), losses);
-    for (size_t i = 0; i < grads.size(); ++i) grads[i] *= credit.posteriors[i / kLabels];
+    for (size_t i = 0; i < grads.size(); ++i) grads[i] *= credit.path_weights[i / kLabels];
     losses = std::move(credit.losses);
   }
   for (size_t i = 0; i < own.size(); ++i) {
