@@ -50,7 +50,7 @@ struct TrainConfig {
   double balance_loss_weight = 0.1;
   /// The share of pieces that training replaces by the unknown piece.
   double piece_masking = 0;
-  /// For pairs: training hides a word with probability this / (this + the word's count).
+  /// For pairs: a word that training has this often is hidden half the time, and rarer ones more.
   double word_dropout = 0;
   /// The share of slot values that training replaces by other values of their slot.
   double slot_swaps = 0;
