@@ -23,9 +23,10 @@ def mixture_losses(
     """`losses_of` gives each example's loss on the path of its agent."""
     examples, count = q.shape
     agents = torch.arange(count, device=q.device).expand(examples, count)
-    p = torch.stack([(-losses_of(column)).exp() for column in agents.unbind(1)], 1)
-    losses, mean = -(q * p).sum(1).log(), q.mean(0)
-    return losses, losses + balance * (mean * (count * mean).log()).sum()
+    own = torch.stack([losses_of(column) for column in agents.unbind(1)], 1)
+    losses, mean = -(q * (-own).exp()).sum(1).log(), q.mean(0)
+    uneven = (mean * (count * mean).log()).sum()
+    return losses, losses + (q.detach() * own).sum(1) / 2 + balance * uneven
 
 
 def all_paths_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
