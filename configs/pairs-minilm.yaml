@@ -1,14 +1,15 @@
-# Sentence pairs on a pretrained English encoder (a 90 MB download), whose upper layers have experts.
+# Sentence pairs on a pretrained English encoder (a 90 MB download).
 task: nli
 data:
   path: ../examples/implicatives.jsonl
 model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
 routing:
-  dispatcher: basic
+  classifier_width: 0
+  # With `basic`, the upper layers get experts and the keys below apply. That has not scored better.
+  dispatcher: none
   modules: 4
   clusters: 4
-  classifier_width: 0
   # Experts can specialise only while an agent keeps to its path.
   table_rate: 0.01
   first_epsilon: 0.2
