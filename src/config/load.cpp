@@ -144,7 +144,7 @@ std::string changed_key(const RunConfig& config, std::initializer_list<std::stri
 void check_word_vector_keys(const RunConfig& config) {
   if (config.precision == Precision::kBf16)
     throw InputError("task nli trains word vectors only in precision fp32");
-  if (!changed_key(config, {"train.expert_lr_scale"}).empty())
+  if (config.train.expert_lr_scale != TrainConfig{}.expert_lr_scale)
     throw InputError("with task nli, train.expert_lr_scale needs a pretrained model.encoder");
 }
 

@@ -60,14 +60,19 @@ void set_handler(int number, void (*handler)(int)) {
   ::sigaction(number, &action, nullptr);
 }
 
-void handle_stop_signals(void (*handler)(int)) {
+void handle_signals(std::initializer_list<int> numbers, void (*handler)(int)) {
   sigset_t signals;
   ::sigemptyset(&signals);
-  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
+  for (const int number : numbers) {
     set_handler(number, handler);
     ::sigaddset(&signals, number);
   }
-  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A launcher may have blocked them.
+  // A launcher may have blocked them, and a server starts with SIGHUP blocked.
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+void handle_stop_signals(void (*handler)(int)) {
+  handle_signals({SIGUSR1, SIGTERM, SIGINT}, handler);
 }
 
 }  // namespace
@@ -94,11 +99,7 @@ bool stop_signalled() { return signalled; }
 
 void queue_signals() {
   ::sem_init(&queued, 0, 0);
-  set_handler(SIGHUP, [](int) { ::sem_post(&queued); });
-  sigset_t reload;
-  ::sigemptyset(&reload);
-  ::sigaddset(&reload, SIGHUP);
-  ::pthread_sigmask(SIG_UNBLOCK, &reload, nullptr);  // The program starts with it blocked.
+  handle_signals({SIGHUP}, [](int) { ::sem_post(&queued); });
   handle_stop_signals([](int) {
     signalled = true;
     ::sem_post(&queued);
