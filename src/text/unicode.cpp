@@ -88,19 +88,23 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
 }
 
+void check_accents(std::u32string_view text) {
+  // The library sorts a run of accents in quadratic time.
+  constexpr int kMostAccents = 256;
+  for (int run = 0; const char32_t c : text) {
+    run = continues_character(c) ? run + 1 : 0;
+    if (run > kMostAccents)
+      throw InputError("a character has more accents than the limit of {}", kMostAccents);
+  }
+}
+
 std::string to_nfc(std::string_view text) {
   if (is_ascii(text)) return std::string(text);
   // Latin and the common Han characters never change.
   const auto is_stable = [](char32_t c) { return c < 0x300 || (c >= 0x3400 && c < 0xA000); };
   const std::u32string characters = decode_utf8(text);
   if (std::ranges::all_of(characters, is_stable)) return std::string(text);
-  // The library sorts a run of accents in quadratic time.
-  constexpr int kMostAccents = 256;
-  for (int run = 0; const char32_t c : characters) {
-    run = continues_character(c) ? run + 1 : 0;
-    if (run > kMostAccents)
-      throw InputError("a character has more accents than the limit of {}", kMostAccents);
-  }
+  check_accents(characters);
   utf8proc_uint8_t* composed = nullptr;
   const auto length =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),

@@ -24,6 +24,8 @@ std::string ascii_lower(std::string_view text);
 std::u32string_view trim(std::u32string_view text);
 
 bool is_ascii(std::string_view text);
+/// Throws an InputError if a character has more accents than `to_nfc` takes.
+void check_accents(std::u32string_view text);
 /// Unicode's composed form. Throws an InputError if `text` is not UTF-8.
 std::string to_nfc(std::string_view text);
 /// Whether `c` may compose with what precedes it, as an accent does.

@@ -63,6 +63,18 @@ TEST_F(Input, PredictAnswersEveryLine) {
   EXPECT_EQ(rows.at(1).at("sentence"), "ł");
 }
 
+TEST_F(Input, PredictGoesOnAfterALineOfTooManyAccents) {
+  train_on(source, {"model.architecture=dense"});
+  std::string lines = "stop\na";
+  for (int i = 0; i < 257; ++i) lines += "\u0301";
+  const std::vector<Json> answers = json_lines(alone({"predict", model}, 0, lines + "\ngo").out);
+  ASSERT_EQ(answers.size(), 3);
+  EXPECT_EQ(answers[0].at("text"), "stop");
+  EXPECT_EQ(answers[1],
+            (Json{{"error", "a character has more accents than the limit of 256"}, {"line", 2}}));
+  EXPECT_EQ(answers[2].at("text"), "go");
+}
+
 TEST_F(Input, ASourceIsSplitAsItWasForTraining) {
   const fs::path store = imported("1");
   train_on(store);

@@ -9,6 +9,7 @@
 #include "models/nlu/architecture.h"
 #include "run/nlu/commands.h"
 #include "run/serve_lines.h"
+#include "text/unicode.h"
 
 namespace modex {
 namespace {
@@ -53,10 +54,10 @@ void nlu_predict(const DeviceContext& context, const PredictArguments& arguments
   std::vector<std::string> texts;
   std::deque<Json> names;
   const auto take = [&](const std::string& line) {
-    if (!for_slurp) return texts.push_back(line);
-    auto [text, its_names] = parse_slurp_request(line);
+    auto [text, its_names] = for_slurp ? parse_slurp_request(line) : std::pair(line, Json());
+    check_accents(decode_utf8(text));  // Now, or it would fail its whole batch.
     texts.push_back(std::move(text));
-    names.push_back(std::move(its_names));
+    if (for_slurp) names.push_back(std::move(its_names));
   };
   const auto to_line = [&](const Prediction& prediction) {
     if (!for_slurp) return to_json_line(prediction);
