@@ -12,6 +12,7 @@
 
 #include <cmath>
 
+#include "core/error.h"
 #include "kernels/gemm.h"
 #include "support/each_isa.h"
 
@@ -39,7 +40,7 @@ void check_shape(int64_t rows, int64_t inputs, int64_t outputs) {
   const at::Tensor x = at::randint(-54, 201, {rows, inputs}, at::kFloat).div_(4);
   x.select(1, 0).fill_(-13.5);
   x.select(1, inputs - 1).fill_(50);
-  const Int8Rows weights = quantize_rows(at::randn({outputs, inputs}).div_(inputs));
+  const Int8Rows weights = quantize_map(at::randn({outputs, inputs}).div_(inputs));
   const at::Tensor bias = at::randn({outputs});
   const at::Tensor sums = x.to(at::kDouble).mm(restored(weights).t()).add(bias);
   const auto matches = [&](const GemmOptions& options, const at::Tensor& expected, double within) {
@@ -59,12 +60,30 @@ TEST(Int8, ProductsOfWhatEightBitsHoldAreExactWithEachInstructionSet) {
   });
 }
 
-TEST(Int8, TheLargestNumbersDoNotSaturate) {
+TEST(Int8, TheLargestNumbersDoNotOverflow) {
+  // The ones become the byte 255, as zero falls between two steps.
   const at::Tensor x = at::ones({3, 4096});
-  for_each_isa([&] {
-    for (const double sign : {1, -1})
-      EXPECT_TRUE(product(x, quantize_rows(x.mul(sign))).div(sign * 4096).allclose(x.new_ones({})));
-  });
+  x.select(1, 0).fill_(-0.4 / 253.6);
+  const at::Tensor values = at::ones({2, 4096}, at::kChar).mul_(16);
+  values[1].neg_();
+  const Int8Rows weights{values, at::ones({2})};
+  const at::Tensor expected = restored(weights).sum(1).mul(4095.0 / 4096 * 254 / 253.6);
+  for_each_isa([&] { EXPECT_TRUE(product(x, weights).to(at::kDouble).allclose(expected)); });
+}
+
+TEST(Int8, AMapKeepsToTheLimitOnAGroupAndNoOtherIsPacked) {
+  // Weights of one sign, many of which are rounded up by nearly half a step.
+  const at::Tensor matrix = at::ones({200, 50}).mul_(15.5).add_(at::randn({200, 50}).mul_(0.01));
+  matrix.slice(0, 100).neg_();
+  const at::Tensor x = at::ones({1, 50});
+  const Int8Rows weights = quantize_map(matrix);
+  EXPECT_EQ(weights.values.abs().max().item<int>(), 16);
+  EXPECT_TRUE(product(x, weights).to(at::kDouble).allclose(restored(weights).sum(1)));
+  for (const int sign : {1, -1}) {
+    const Int8Rows larger{at::ones({1, 50}, at::kChar).mul_(16 * sign), at::ones({1})};
+    larger.values[0][47].add_(sign);
+    EXPECT_THROW(product(x, larger), InputError);
+  }
 }
 
 TEST(Int8, RoundingMovesEachNumberByAtMostHalfAStep) {
@@ -72,12 +91,12 @@ TEST(Int8, RoundingMovesEachNumberByAtMostHalfAStep) {
   x[0].zero_();
   x[1].abs_();
   x[2].abs_().neg_();
-  const Int8Rows rows = quantize_rows(x);
+  const Int8Rows rows = quantize_table(x);
   const at::Tensor steps = x.abs().amax(1, true).div(127);
   EXPECT_TRUE(restored(rows).sub(x).abs().le(steps.mul(0.501)).all().item<bool>());
 
   const at::Tensor range = x.amax(1, true).clamp_min(0).sub(x.amin(1, true).clamp_max(0));
-  const Int8Rows identity = quantize_rows(at::ones({100}).diag());
+  const Int8Rows identity = quantize_map(at::ones({100}).diag());
   for_each_isa([&] {
     EXPECT_TRUE(product(x, identity).sub(x).abs().le(range.mul(0.501 / 254)).all().item<bool>());
   });
@@ -85,7 +104,7 @@ TEST(Int8, RoundingMovesEachNumberByAtMostHalfAStep) {
 
 TEST(Int8, ARowIsTheSameInAnyBatchAndOnAnyThreads) {
   const at::Tensor x = at::randn({500, 400});
-  const Int8Rows weights = quantize_rows(at::randn({900, 400}));
+  const Int8Rows weights = quantize_map(at::randn({900, 400}));
   const int before = at::get_num_threads();
   at::set_num_threads(1);
   const at::Tensor all = product(x, weights);

@@ -182,8 +182,10 @@ std::string write_int8_unit(const Unit& unit, const fs::path& from, const fs::pa
   Tensors tensors;
   for (const Parameter& parameter : unit.parameters) {
     at::Tensor& tensor = tensors[parameter.name] = reader.read(parameter.name);
-    if (storage_in_int8(unit, parameter) == Parameter::Storage::kFloat) continue;
-    const Int8Rows rows = quantize_rows(tensor);
+    const Parameter::Storage storage = storage_in_int8(unit, parameter);
+    if (storage == Parameter::Storage::kFloat) continue;
+    const Int8Rows rows =
+        storage == Parameter::Storage::kInt8Map ? quantize_map(tensor) : quantize_table(tensor);
     tensor = rows.values;
     tensors[scales_of(parameter.name)] = rows.scales;
   }

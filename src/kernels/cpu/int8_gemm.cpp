@@ -139,8 +139,10 @@ void multiply_int8_panel(const Product<float>& p, Int8Sums all, Int8Tile tile) {
   // Tiles of even heights, as a low one would wait for its weights.
   for (int64_t left = parts_of(all.rows, kTileRows); left > 0; --left) {
     const int64_t rows = parts_of(all.rows - row, left);
-    tile.ahead = next + (left % 2 * 2 * kCacheLine);
     for (int64_t column = 0; column < columns; column += kStrip) {
+      // A strip as wide as the panel fetches half of the next one, in turns.
+      tile.ahead =
+          next + ((kStrip == kPanel ? left % 2 * kPanel / 2 : column) * Int8Panel::kPerWord);
       tile.columns = all.panel + (column * Int8Panel::kPerWord);
       tile.sums = sums.data() + column;
       multiply_int8_rows<S>(tile, rows);

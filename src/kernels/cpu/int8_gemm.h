@@ -13,13 +13,21 @@ struct Int8Panel {
   static constexpr int64_t kColumns = 64;
   static constexpr int64_t kPerWord = 4;
   static constexpr int64_t kLine = kColumns * kPerWord;
+  /// In each run of this many words, the first two weights of the words are one group and the last
+  /// two another. A group's positive weights total at most `kMostInGroup`, and so do its negative
+  /// ones, so that its products with any bytes can be summed in 16 bits.
+  static constexpr int64_t kRun = 4;
+  static constexpr int64_t kMostInGroup = 128;
   // Offsets in bytes.
   static constexpr int64_t kScales = 0;
   static constexpr int64_t kTotals = kLine;
   static constexpr int64_t kWeights = 2 * kLine;
 
   static int64_t count(int64_t outputs) { return (outputs + kColumns - 1) / kColumns; }
-  static int64_t words(int64_t inputs) { return (inputs + kPerWord - 1) / kPerWord; }
+  static int64_t runs(int64_t inputs) {
+    return (inputs + (kRun * kPerWord) - 1) / (kRun * kPerWord);
+  }
+  static int64_t words(int64_t inputs) { return runs(inputs) * kRun; }
   static int64_t bytes(int64_t inputs) { return kWeights + (words(inputs) * kLine); }
 };
 
