@@ -75,6 +75,8 @@ def main() -> None:
     }
     if world.rank == 0:
         args.result.write_text(json.dumps(result))
+    # If DDP outlives the group, it joins Gloo's threads while it holds the GIL that they wait for.
+    del trainer
     distributed.destroy_process_group()
 
 
