@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import shutil
 import signal
 import socket
@@ -33,6 +34,15 @@ class Answers(ServerTest):
                     self.assertEqual(entity.pop("extractor"), "modex")
             self.assertEqual(answers, json_lines(piped))
             self.assertEqual(server.call("/status")[1]["int8"], model == INT8)
+
+    def test_do_not_depend_on_the_batch_even_in_the_last_digit(self):
+        # Made-up words, since a confidence near 0 or 1 hides a difference.
+        chooser = random.Random(1)
+        texts = ["".join(chooser.choices("aeioulnrstmdp    ", k=80)) for _ in range(1000)]
+        server = self.serve()
+        _, answers = server.call("/model/parse/batch", texts)
+        for text, answer in zip(texts, answers, strict=True):
+            self.assertEqual(self.parse(server, text), answer)
         self.assertEqual(server.call("/model/parse/batch", []), (200, []))
 
     def test_a_rejected_text_falls_back_with_the_best_guess_in_the_ranking(self):

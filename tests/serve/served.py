@@ -21,7 +21,10 @@ NONSENSE = "wvb krrzt plmq"
 class ServerTest(ProgramTest):
     def serve(self, model=FIRST, *options, **variables):
         environment = self.environment | variables
-        return self.enterContext(Server(MODEX, model, *options, environment=environment))
+        server = self.enterContext(Server(MODEX, model, *options, environment=environment))
+        # It ends by SIGKILL, so only its log shows what a sanitizer found.
+        self.addCleanup(lambda: self.assertNotIn("Sanitizer:", server.log()))
+        return server
 
     def parse(self, server, text):
         status, answer = server.call("/model/parse", {"text": text})

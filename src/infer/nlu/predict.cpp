@@ -1,10 +1,12 @@
 #include "infer/nlu/predict.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/constant_pad_nd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <limits>
 #include <numeric>
 
 #include "config/architecture.h"
@@ -91,6 +93,14 @@ std::vector<Candidate> next_batch(const ShardedNluModel& model, std::span<const 
   return batch;
 }
 
+/// Logits are as wide as their batch's widest head, and libtorch sums a row that is narrower than
+/// a vector in another order. Without this, a confidence's last digit would depend on the batch.
+at::Tensor in_whole_vectors(const at::Tensor& logits) {
+  constexpr int64_t kLanes = 16;
+  return at::constant_pad_nd(logits, {0, (kLanes - (logits.size(1) % kLanes)) % kLanes},
+                             -std::numeric_limits<float>::infinity());
+}
+
 /// A batch's tries of one domain after another.
 class Rounds {
  public:
@@ -126,8 +136,10 @@ class Rounds {
                                                  : run_branches(routes, routed);
     if (retries_heads_only_ && !first_tops_.defined())
       first_tops_ = top.index_copy(0, routed.source_rows, top);
-    const HostMatrix intents(network_->intent_logits(tape_, top, routed).softmax(1));
-    const HostMatrix tags(network_->slot_logits(tape_, top, routed).log_softmax(1));
+    const HostMatrix intents(
+        in_whole_vectors(network_->intent_logits(tape_, top, routed)).softmax(1));
+    const HostMatrix tags(
+        in_whole_vectors(network_->slot_logits(tape_, top, routed)).log_softmax(1));
     size_t word = 0;
     for (size_t r = 0; r < routes.size(); word += routes[r++].words.size()) {
       consider(routes[r], intents_of(routes[r], intents.rows(r)),
