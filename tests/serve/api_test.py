@@ -34,6 +34,7 @@ class Answers(ServerTest):
                     self.assertEqual(entity.pop("extractor"), "modex")
             self.assertEqual(answers, json_lines(piped))
             self.assertEqual(server.call("/status")[1]["int8"], model == INT8)
+        self.assertEqual(server.call("/model/parse/batch", []), (200, []))
 
     def test_do_not_depend_on_the_batch_even_in_the_last_digit(self):
         # Made-up words, since a confidence near 0 or 1 hides a difference.
@@ -43,7 +44,6 @@ class Answers(ServerTest):
         _, answers = server.call("/model/parse/batch", texts)
         for text, answer in zip(texts, answers, strict=True):
             self.assertEqual(self.parse(server, text), answer)
-        self.assertEqual(server.call("/model/parse/batch", []), (200, []))
 
     def test_a_rejected_text_falls_back_with_the_best_guess_in_the_ranking(self):
         guess = json.loads(self.modex("predict", FIRST, lines=[NONSENSE]))

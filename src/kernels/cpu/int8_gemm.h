@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/cpu/gemm_pack.h"
 #include "kernels/cpu/product.h"
 
 namespace modex::cpu {
@@ -23,11 +24,8 @@ struct Int8Panel {
   static constexpr int64_t kTotals = kLine;
   static constexpr int64_t kWeights = 2 * kLine;
 
-  static int64_t count(int64_t outputs) { return (outputs + kColumns - 1) / kColumns; }
-  static int64_t runs(int64_t inputs) {
-    return (inputs + (kRun * kPerWord) - 1) / (kRun * kPerWord);
-  }
-  static int64_t words(int64_t inputs) { return runs(inputs) * kRun; }
+  static int64_t count(int64_t outputs) { return parts_of(outputs, kColumns); }
+  static int64_t words(int64_t inputs) { return round_up(parts_of(inputs, kPerWord), kRun); }
   static int64_t bytes(int64_t inputs) { return kWeights + (words(inputs) * kLine); }
 };
 
